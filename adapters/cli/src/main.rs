@@ -1,0 +1,3 @@
+//! The `extsort` program.
+
+fn main() {}

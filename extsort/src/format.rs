@@ -1,0 +1,62 @@
+//! Formats: how files that hold more than bare records get in and out.
+
+use std::sync::Arc;
+
+use crate::{Fold, Layout, Result, Source};
+
+/// A kind of file: finds the records in each input, and says how they are laid out.
+pub trait Format: Send + Sync {
+    /// Looks at all the inputs, in order, and narrows each to its records with
+    /// [`Source::skip`] and its kin. There are none when the records are pushed.
+    fn open(&self, sources: &mut [Source<'_>]) -> Result<Schema>;
+}
+
+/// What a [`Format`] found: the layout of the records, and what goes in front of the output.
+#[derive(Clone)]
+pub struct Schema {
+    pub(crate) layout: Arc<dyn Layout>,
+    pub(crate) header: Header,
+    pub(crate) fold: Option<Arc<dyn Fold>>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Header {
+    Fixed(Arc<[u8]>),
+    Counted(Arc<dyn Fn(u64) -> Vec<u8> + Send + Sync>),
+}
+
+impl Schema {
+    /// Records of this layout, with no header.
+    pub fn new(layout: Arc<dyn Layout>) -> Self {
+        Self { layout, header: Header::Fixed(Arc::default()), fold: None }
+    }
+
+    /// Starts every output file with these bytes.
+    pub fn header(self, bytes: Vec<u8>) -> Self {
+        Self { header: Header::Fixed(bytes.into()), ..self }
+    }
+
+    /// Starts every output file with a header that states its number of records. The header must
+    /// be equally long for every count, because it is rewritten in place before the commit.
+    pub fn counted_header(self, header: impl Fn(u64) -> Vec<u8> + Send + Sync + 'static) -> Self {
+        Self { header: Header::Counted(Arc::new(header)), ..self }
+    }
+
+    /// Folds the records that have equal keys.
+    pub fn fold(self, fold: Arc<dyn Fold>) -> Self {
+        Self { fold: Some(fold), ..self }
+    }
+
+    /// The layout of the records.
+    pub fn layout(&self) -> &Arc<dyn Layout> {
+        &self.layout
+    }
+
+    /// The header of an output that holds this many records.
+    pub fn header_for(&self, records: u64) -> Vec<u8> {
+        match &self.header {
+            Header::Fixed(bytes) => bytes.to_vec(),
+            Header::Counted(header) => header(records),
+        }
+    }
+}

@@ -1,0 +1,302 @@
+//! Keys, and their order-preserving encoding.
+//!
+//! A key is never stored. The engine asks for one 64-bit word of its encoding at a time, and
+//! [`KeyEncoder`] keeps only the bytes that fall into that word. Once `encode` is inlined for a
+//! constant word, what remains is a load and a byte swap.
+
+use std::cmp::Reverse;
+
+use bytemuck::Pod;
+
+/// A plain-data record with a key.
+///
+/// Integers, floats and arrays of them are their own keys. For a struct, derive it or write:
+///
+/// ```
+/// # use extsort_core as extsort;
+/// # use bytemuck::{Pod, Zeroable};
+/// use std::cmp::Reverse;
+///
+/// #[derive(Clone, Copy, Pod, Zeroable)]
+/// #[repr(C)]
+/// struct Score { player: u32, points: f32 }
+///
+/// impl extsort::FixedKey for Score {
+///     type Key = (Reverse<f32>, u32);
+///     fn key(&self) -> Self::Key {
+///         (Reverse(self.points), self.player)
+///     }
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    note = "add `#[derive(FixedKey)]` and mark the key fields with `#[key]`, or use `Sorter::by_key`"
+)]
+pub trait FixedKey: Pod + Send + Sync {
+    /// What the records are ordered by.
+    type Key: Key;
+
+    /// This record's key. It is called several times a record, so keep it cheap and pure.
+    fn key(&self) -> Self::Key;
+
+    /// Encodes the key. Override it only to spare the copy of a very large key.
+    #[inline(always)]
+    fn encode_key(&self, out: &mut KeyEncoder) {
+        self.key().encode(out);
+    }
+
+    /// Checks input before it is sorted. See [`Layout::validate`](crate::Layout::validate).
+    fn validate(records: &[u8], first: u64) -> Result<(), String> {
+        let _ = (records, first);
+        Ok(())
+    }
+}
+
+/// A value that encodes to a fixed number of bytes whose order is the value's order.
+///
+/// Implemented for integers, floats, `bool`, `char`, arrays, tuples of up to 12 and
+/// [`Reverse`]. Floats order as in NumPy: `-inf < finite < inf < NaN`, with `-0 == +0` and all
+/// NaNs equal. A key of your own encodes other keys, most significant first:
+///
+/// ```
+/// # use extsort_core as extsort;
+/// use extsort::{Key, KeyEncoder};
+///
+/// struct Version { major: u16, minor: u16 }
+///
+/// impl Key for Version {
+///     const SIZE: usize = 4;
+///     fn encode(&self, out: &mut KeyEncoder) {
+///         (self.major, self.minor).encode(out);
+///     }
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a sort key",
+    note = "keys are integers, floats, `bool`, `char`, and arrays, tuples and `Reverse` of keys; \
+            implement `extsort::Key` for a type of your own"
+)]
+pub trait Key: Sized + 'static {
+    /// The number of bytes that [`encode`](Key::encode) writes.
+    const SIZE: usize;
+
+    /// Writes exactly [`SIZE`](Key::SIZE) bytes.
+    fn encode(&self, out: &mut KeyEncoder);
+
+    /// Encodes the elements of an array, skipping those outside the wanted word.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn encode_slice(items: &[Self], out: &mut KeyEncoder) {
+        let end = out.position + (items.len() * Self::SIZE) as isize;
+        let skipped = (out.position.min(0).unsigned_abs() / Self::SIZE.max(1)).min(items.len());
+        out.position += (skipped * Self::SIZE) as isize;
+        for item in &items[skipped..] {
+            if out.position >= 8 {
+                break;
+            }
+            item.encode(out);
+        }
+        out.position = end;
+    }
+}
+
+/// Receives the encoding of a [`Key`], and keeps one 64-bit word of it.
+#[derive(Debug)]
+pub struct KeyEncoder {
+    /// Where the next byte goes, counted from the first byte of the wanted word.
+    position: isize,
+    word: u64,
+    /// All ones inside an odd number of `Reverse`s.
+    invert: u64,
+}
+
+impl KeyEncoder {
+    /// Word `index` of what `encode` writes: bytes `8 * index..` as a big-endian number, padded
+    /// with zeros.
+    #[inline(always)]
+    pub fn word(index: usize, encode: impl FnOnce(&mut Self)) -> u64 {
+        let mut out = Self { position: -8 * index as isize, word: 0, invert: 0 };
+        encode(&mut out);
+        out.word
+    }
+
+    /// Appends bytes that compare as unsigned numbers, the first one most significant.
+    #[inline(always)]
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        let end = self.position + bytes.len() as isize;
+        let skipped = self.position.min(0).unsigned_abs().min(bytes.len());
+        self.position += skipped as isize;
+        let rest = &bytes[skipped..];
+        match rest.first_chunk() {
+            Some(eight) => self.put(u64::from_be_bytes(*eight), 8),
+            None if rest.is_empty() => {}
+            None => self.put(rest.iter().fold(0, |n, &b| n << 8 | u64::from(b)), rest.len()),
+        }
+        self.position = end;
+    }
+
+    /// Appends the low `size` bytes of `value`, where `size` is 1 to 8.
+    #[inline(always)]
+    fn put(&mut self, value: u64, size: usize) {
+        let top = (value ^ self.invert) << (64 - 8 * size);
+        match self.position {
+            0..8 => self.word |= top >> (8 * self.position),
+            -7..0 => self.word |= top << (8 * -self.position),
+            _ => {}
+        }
+        self.position += size as isize;
+    }
+}
+
+macro_rules! key {
+    ($($type:ty => |$value:ident, $out:ident| $encode:expr;)*) => {$(
+        impl Key for $type {
+            const SIZE: usize = size_of::<$type>();
+            #[inline(always)]
+            fn encode(&self, $out: &mut KeyEncoder) {
+                let $value = *self;
+                $encode
+            }
+        }
+    )*};
+}
+
+/// The unsigned integer that orders as the float does.
+macro_rules! float_rank {
+    ($x:ident: $bits:ty) => {{
+        const SIGN: $bits = 1 << (<$bits>::BITS - 1);
+        // Adding zero turns -0 into +0.
+        let bits = ($x + 0.0).to_bits();
+        let flip = if bits & SIGN == 0 { SIGN } else { <$bits>::MAX };
+        if $x.is_nan() { <$bits>::MAX } else { bits ^ flip }
+    }};
+}
+
+key! {
+    u16 => |n, out| out.put(n.into(), 2);
+    u32 => |n, out| out.put(n.into(), 4);
+    u64 => |n, out| out.put(n, 8);
+    u128 => |n, out| ((n >> 64) as u64, n as u64).encode(out);
+    usize => |n, out| out.put(n as u64, Self::SIZE);
+    i8 => |n, out| (n ^ Self::MIN).cast_unsigned().encode(out);
+    i16 => |n, out| (n ^ Self::MIN).cast_unsigned().encode(out);
+    i32 => |n, out| (n ^ Self::MIN).cast_unsigned().encode(out);
+    i64 => |n, out| (n ^ Self::MIN).cast_unsigned().encode(out);
+    i128 => |n, out| (n ^ Self::MIN).cast_unsigned().encode(out);
+    isize => |n, out| (n ^ Self::MIN).cast_unsigned().encode(out);
+    f32 => |x, out| float_rank!(x: u32).encode(out);
+    f64 => |x, out| float_rank!(x: u64).encode(out);
+    bool => |b, out| out.put(b.into(), 1);
+    char => |c, out| out.put(c.into(), 4);
+}
+
+impl Key for u8 {
+    const SIZE: usize = 1;
+    #[inline(always)]
+    fn encode(&self, out: &mut KeyEncoder) {
+        out.put((*self).into(), 1);
+    }
+    #[inline(always)]
+    fn encode_slice(items: &[u8], out: &mut KeyEncoder) {
+        out.bytes(items);
+    }
+}
+
+impl<K: Key, const N: usize> Key for [K; N] {
+    const SIZE: usize = K::SIZE * N;
+    #[inline(always)]
+    fn encode(&self, out: &mut KeyEncoder) {
+        K::encode_slice(self, out);
+    }
+}
+
+impl<K: Key> Key for Reverse<K> {
+    const SIZE: usize = K::SIZE;
+    #[inline(always)]
+    fn encode(&self, out: &mut KeyEncoder) {
+        out.invert = !out.invert;
+        self.0.encode(out);
+        out.invert = !out.invert;
+    }
+}
+
+macro_rules! tuple_keys {
+    () => {};
+    ($head:ident $($tail:ident)*) => {
+        impl<$head: Key, $($tail: Key),*> Key for ($head, $($tail),*) {
+            const SIZE: usize = $head::SIZE $(+ $tail::SIZE)*;
+            #[inline(always)]
+            #[allow(non_snake_case)]
+            fn encode(&self, out: &mut KeyEncoder) {
+                let ($head, $($tail),*) = self;
+                $head.encode(out);
+                $($tail.encode(out);)*
+            }
+        }
+        tuple_keys!($($tail)*);
+    };
+}
+tuple_keys!(A B C D E F G H I J K L);
+
+macro_rules! own_keys {
+    ($($type:ty)*) => {$(
+        impl FixedKey for $type {
+            type Key = Self;
+            #[inline(always)]
+            fn key(&self) -> Self {
+                *self
+            }
+        }
+    )*};
+}
+own_keys!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
+
+impl<T: Key + Pod + Send + Sync, const N: usize> FixedKey for [T; N] {
+    type Key = Self;
+    #[inline(always)]
+    fn key(&self) -> Self {
+        *self
+    }
+    #[inline(always)]
+    fn encode_key(&self, out: &mut KeyEncoder) {
+        self.encode(out);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use quickcheck::{Gen, QuickCheck};
+
+    use super::*;
+
+    fn words<K: Key>(key: &K) -> Vec<u64> {
+        (0..K::SIZE.div_ceil(8)).map(|i| KeyEncoder::word(i, |out| key.encode(out))).collect()
+    }
+
+    #[test]
+    fn words_order_as_the_values_do() {
+        type Fields = (bool, i8, u16, i128, i32, u64);
+        fn agree(a: Fields, b: Fields, shared: u8) -> bool {
+            let key = |f: Fields, shared: u8| {
+                let pick = |bit: u8| if shared >> bit & 1 == 1 { a } else { f };
+                let bytes: [u8; 11] = std::array::from_fn(|i| (pick(4).3 >> (8 * i)) as u8);
+                let nested = Reverse((pick(2).2, Reverse([pick(3).4, f.4, 7])));
+                (pick(0).0, pick(1).1, nested, bytes, pick(5).3, f.5)
+            };
+            let (x, y) = (key(a, 0), key(b, shared));
+            words(&x).cmp(&words(&y)) == x.cmp(&y)
+        }
+        QuickCheck::new()
+            .rng(Gen::from_size_and_seed(100, 1))
+            .tests(5000)
+            .quickcheck(agree as fn(Fields, Fields, u8) -> bool);
+    }
+
+    #[test]
+    fn floats_order_as_in_numpy() {
+        let ascending = [f64::NEG_INFINITY, -1.5, -1e-40, 0.0, 1e-40, 2.0, f64::INFINITY, f64::NAN];
+        assert!(ascending.is_sorted_by(|a, b| words(a) < words(b)));
+        assert!(ascending.map(|x| x as f32).is_sorted_by(|a, b| words(a) < words(b)));
+        assert_eq!(words(&-0.0f64), words(&0.0f64));
+        assert_eq!(words(&-f32::NAN), words(&f32::from_bits(0x7FC0_1234)));
+    }
+}

@@ -1,0 +1,182 @@
+//! The layout: all that the engine knows about records.
+
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use crate::{FixedKey, Key, KeyEncoder};
+
+/// The largest record: 64 MiB.
+pub const MAX_RECORD_SIZE: usize = 64 << 20;
+
+/// The longest encoded key: 64 MiB.
+pub const MAX_KEY_SIZE: usize = MAX_RECORD_SIZE;
+
+/// The size of a record, and its key as comparable 64-bit words.
+///
+/// Records order as their words do, word 0 first. Record bytes have no particular alignment.
+/// The engine holds a `dyn Layout` and asks for keys in bulk, so that it is compiled once and a
+/// layout built at run time is as fast as a type.
+pub trait Layout: Send + Sync {
+    /// The bytes in one record, from 1 to [`MAX_RECORD_SIZE`].
+    fn record_size(&self) -> usize;
+
+    /// The bytes in the encoded key, from 1 to [`MAX_KEY_SIZE`].
+    fn key_size(&self) -> usize;
+
+    /// Bytes `8 * word..` of the encoded key, as a big-endian number. Bytes of the last word that
+    /// lie past the key's end must be the same in every record.
+    fn key_word(&self, record: &[u8], word: usize) -> u64;
+
+    /// [`key_word`](Layout::key_word) of each of `out.len()` consecutive records. This is the hot
+    /// path: override it to choose specialised code once for all of them.
+    fn key_words(&self, records: &[u8], word: usize, out: &mut [u64]) {
+        for (record, out) in records.chunks_exact(self.record_size()).zip(out) {
+            *out = self.key_word(record, word);
+        }
+    }
+
+    /// Compares the keys of two records, as their words compare.
+    fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
+        (0..self.key_size().div_ceil(8))
+            .map(|word| self.key_word(a, word).cmp(&self.key_word(b, word)))
+            .find(|order| order.is_ne())
+            .unwrap_or(Ordering::Equal)
+    }
+
+    /// Checks whole records of one input before they are sorted; `first` is the number of the
+    /// first of them in that input, from 0. The message names the first bad record, counting from
+    /// 1, and the cause; the engine adds the file.
+    fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
+        let _ = (records, first);
+        Ok(())
+    }
+}
+
+/// The layout of a [`FixedKey`] type.
+#[derive(Debug)]
+pub struct Typed<T>(PhantomData<fn(&T)>);
+
+impl<T> Default for Typed<T> {
+    fn default() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<T: FixedKey> Layout for Typed<T> {
+    fn record_size(&self) -> usize {
+        size_of::<T>()
+    }
+    fn key_size(&self) -> usize {
+        T::Key::SIZE
+    }
+    #[inline]
+    fn key_word(&self, record: &[u8], word: usize) -> u64 {
+        typed_word(record, word, &T::encode_key)
+    }
+    fn key_words(&self, records: &[u8], word: usize, out: &mut [u64]) {
+        typed_words(records, word, out, &T::encode_key);
+    }
+    fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
+        T::validate(records, first)
+    }
+}
+
+/// The layout of a plain-data type under a key closure.
+pub struct ByKey<T, F>(F, PhantomData<fn(&T)>);
+
+impl<T, K, F: Fn(&T) -> K> ByKey<T, F> {
+    /// Orders records by what `key` returns.
+    pub fn new(key: F) -> Self {
+        Self(key, PhantomData)
+    }
+}
+
+impl<T: Pod, K: Key, F: Fn(&T) -> K + Send + Sync> Layout for ByKey<T, F> {
+    fn record_size(&self) -> usize {
+        size_of::<T>()
+    }
+    fn key_size(&self) -> usize {
+        K::SIZE
+    }
+    #[inline]
+    fn key_word(&self, record: &[u8], word: usize) -> u64 {
+        typed_word(record, word, &|record, out| self.0(record).encode(out))
+    }
+    fn key_words(&self, records: &[u8], word: usize, out: &mut [u64]) {
+        typed_words(records, word, out, &|record, out| self.0(record).encode(out));
+    }
+}
+
+/// Up to this size the compiler reduces a copy of the record to loads of the key's fields.
+const CHEAP_TO_COPY: usize = 64;
+
+#[inline(always)]
+fn typed_word<T: Pod>(bytes: &[u8], word: usize, encode: &impl Fn(&T, &mut KeyEncoder)) -> u64 {
+    if size_of::<T>() <= CHEAP_TO_COPY {
+        return KeyEncoder::word(word, |out| encode(&bytemuck::pod_read_unaligned(bytes), out));
+    }
+    match bytemuck::try_from_bytes(bytes) {
+        Ok(record) => KeyEncoder::word(word, |out| encode(record, out)),
+        Err(_) => misaligned_word(bytes, word, encode),
+    }
+}
+
+/// Out of line, so that only a misaligned large record costs a large stack frame.
+#[inline(never)]
+fn misaligned_word<T: Pod>(
+    bytes: &[u8],
+    word: usize,
+    encode: &impl Fn(&T, &mut KeyEncoder),
+) -> u64 {
+    KeyEncoder::word(word, |out| encode(&bytemuck::pod_read_unaligned(bytes), out))
+}
+
+#[inline(always)]
+fn typed_words<T: Pod>(
+    records: &[u8],
+    word: usize,
+    out: &mut [u64],
+    encode: &impl Fn(&T, &mut KeyEncoder),
+) {
+    macro_rules! each_record {
+        ($word:expr) => {
+            for (record, out) in records.chunks_exact(size_of::<T>()).zip(out) {
+                *out = typed_word(record, $word, encode);
+            }
+        };
+    }
+    // A constant word lets the compiler drop every field that lies outside it.
+    match word {
+        0 => each_record!(0),
+        1 => each_record!(1),
+        _ => each_record!(word),
+    }
+}
+
+/// Another layout's order, backwards. Equal keys stay equal, so the sort stays stable.
+pub(crate) struct Reversed(pub Arc<dyn Layout>);
+
+impl Layout for Reversed {
+    fn record_size(&self) -> usize {
+        self.0.record_size()
+    }
+    fn key_size(&self) -> usize {
+        self.0.key_size()
+    }
+    fn key_word(&self, record: &[u8], word: usize) -> u64 {
+        !self.0.key_word(record, word)
+    }
+    fn key_words(&self, records: &[u8], word: usize, out: &mut [u64]) {
+        self.0.key_words(records, word, out);
+        out.iter_mut().for_each(|word| *word = !*word);
+    }
+    fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
+        self.0.compare(b, a)
+    }
+    fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
+        self.0.validate(records, first)
+    }
+}

@@ -1,0 +1,19 @@
+//! The traits, the strategies, the plan and the pipeline of typed-extsort.
+//!
+//! Depend on `typed-extsort`, which re-exports what is stable here. This crate opens no file and
+//! knows no format: it is handed a [`Layout`] and an [`IoBackend`](io::IoBackend).
+
+mod error;
+mod fold;
+mod format;
+pub mod io;
+mod key;
+mod layout;
+mod source;
+
+pub use error::{Error, Result};
+pub use fold::{Accumulator, Fold};
+pub use format::{Format, Schema};
+pub use key::{FixedKey, Key, KeyEncoder};
+pub use layout::{ByKey, Layout, MAX_KEY_SIZE, MAX_RECORD_SIZE, Typed};
+pub use source::{Input, Source};

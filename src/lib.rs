@@ -1,0 +1,1 @@
+//! Sorts files of fixed-width records that are far larger than memory.
