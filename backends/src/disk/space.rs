@@ -1,0 +1,87 @@
+//! Room on disk and in the table of descriptors.
+
+use std::fs::{self, File};
+use std::io;
+use std::ops::Range;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use extsort_core::io::Volume;
+use rustix::process::{Resource, getrlimit};
+
+use super::target::{Target, resolve};
+
+/// Reserves blocks and extends the file: direct writes that extend it run one at a time.
+#[cfg(target_os = "linux")]
+pub fn allocate(file: &File, bytes: Range<u64>) -> io::Result<()> {
+    fallocate(file, rustix::fs::FallocateFlags::empty(), bytes)
+}
+
+/// Frees the whole blocks in `bytes`. Partial ones would be zeroed, at the cost of a write.
+#[cfg(target_os = "linux")]
+pub fn punch_hole(file: &File, bytes: Range<u64>) -> io::Result<()> {
+    use rustix::fs::FallocateFlags as Flags;
+    let block = file.metadata()?.blksize().max(4096);
+    let whole = bytes.start.next_multiple_of(block)..bytes.end - bytes.end % block;
+    fallocate(file, Flags::PUNCH_HOLE | Flags::KEEP_SIZE, whole)
+}
+
+#[cfg(target_os = "linux")]
+fn fallocate(file: &File, flags: rustix::fs::FallocateFlags, bytes: Range<u64>) -> io::Result<()> {
+    use rustix::io::Errno;
+    if bytes.is_empty() {
+        return Ok(());
+    }
+    match rustix::fs::fallocate(file, flags, bytes.start, bytes.end - bytes.start) {
+        Err(Errno::OPNOTSUPP | Errno::NOSYS | Errno::INVAL) => Ok(()),
+        outcome => Ok(outcome?),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn allocate(_: &File, _: Range<u64>) -> io::Result<()> {
+    Ok(())
+}
+
+#[cfg(not(target_os = "linux"))]
+pub use allocate as punch_hole;
+
+/// The file system of `path` or of its nearest ancestor that exists. A stream has none.
+pub fn volume(path: &Path) -> Option<Volume> {
+    let Target::Path(path, _) = resolve(path).ok()? else { return None };
+    let (path, found) = path.ancestors().find_map(|path| Some((path, fs::metadata(path).ok()?)))?;
+    if !found.is_dir() && !found.is_file() {
+        return None;
+    }
+    let stats = rustix::fs::statvfs(path).ok()?;
+    // ramfs and many FUSE file systems report no size at all.
+    let free =
+        if stats.f_blocks == 0 { u64::MAX } else { stats.f_bavail.saturating_mul(stats.f_frsize) };
+    Some(Volume::new(found.dev(), free, is_ram(path)))
+}
+
+/// Whether `path` is on tmpfs or ramfs.
+#[cfg(target_os = "linux")]
+pub fn is_ram(path: &Path) -> bool {
+    const TMPFS: u32 = 0x0102_1994;
+    const RAMFS: u32 = 0x8584_58f6;
+    rustix::fs::statfs(path).is_ok_and(|stats| matches!(stats.f_type as u32, TMPFS | RAMFS))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_ram(_: &Path) -> bool {
+    false
+}
+
+/// How many more inputs may be open, at `descriptors` each.
+pub fn max_open_files(descriptors: usize) -> usize {
+    /// For scratch, the output, and its directory during the commit.
+    const RESERVED: usize = 6;
+    /// For a system that does not list them.
+    const ASSUMED_IN_USE: usize = 16;
+    let limit = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).min(1 << 20) as usize;
+    let listed = fs::read_dir("/proc/self/fd").or_else(|_| fs::read_dir("/dev/fd"));
+    let files = limit.saturating_sub(listed.map_or(ASSUMED_IN_USE, Iterator::count)) / descriptors;
+    // The rest of the program goes on opening files too.
+    files.saturating_sub(RESERVED.max(files / 4)).max(2)
+}

@@ -1,0 +1,138 @@
+//! What a path leads to, and what files and directories have in common when they replace it.
+
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::fd::RawFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Access, AtFlags, CWD};
+use rustix::io::Errno;
+
+/// Linux gives up after as many.
+const MAX_LINKS: usize = 40;
+
+pub enum Target {
+    /// An absolute path that does not end in a symlink, and what is there.
+    Path(PathBuf, Option<Metadata>),
+    /// One of this process's descriptors, as `/dev/stdout` and `/dev/fd/7` name them.
+    Descriptor(RawFd),
+    /// A descriptor of another process. The text of such a link need not be a path.
+    Foreign(PathBuf),
+}
+
+/// Follows symlinks one at a time: `canonicalize` fails on a dangling one, and would take
+/// `/dev/stdout` for the file that the shell redirected it to.
+pub fn resolve(path: &Path) -> io::Result<Target> {
+    if path.as_os_str().is_empty() {
+        return Err(io::Error::new(ErrorKind::InvalidInput, "the path is empty"));
+    }
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let found = match fs::symlink_metadata(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Ok(Target::Path(path, None));
+            }
+            found => found?,
+        };
+        if let Some(target) = descriptor(&path) {
+            return Ok(target);
+        }
+        if !found.is_symlink() {
+            return Ok(Target::Path(path, Some(found)));
+        }
+        path = parent(&path).join(fs::read_link(&path)?);
+    }
+    Err(Errno::LOOP.into())
+}
+
+fn descriptor(path: &Path) -> Option<Target> {
+    let number = path.file_name()?.to_str()?.parse().ok()?;
+    let dir = parent(path).canonicalize().ok()?;
+    let in_proc = dir.starts_with("/proc") && dir.ends_with("fd");
+    let is_own = || fs::canonicalize("/proc/self").is_ok_and(|own| dir.starts_with(own));
+    if dir == Path::new("/dev/fd") || in_proc && is_own() {
+        Some(Target::Descriptor(number))
+    } else {
+        in_proc.then(|| Target::Foreign(path.into()))
+    }
+}
+
+pub fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Makes the hidden names under which outputs wait beside their paths.
+pub fn hidden_name() -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".extsort-");
+    builder
+}
+
+/// Refuses before the sort what the rename would refuse after it, and also what is
+/// write-protected, which a rename would replace.
+pub fn check_replaceable(path: &Path, old: &Metadata) -> io::Result<()> {
+    const STICKY: u32 = 0o1000;
+    rustix::fs::accessat(CWD, path, Access::WRITE_OK, AtFlags::EACCESS)?;
+    let (dir, user) = (fs::metadata(parent(path))?, rustix::process::geteuid().as_raw());
+    if dir.mode() & STICKY != 0 && ![0, dir.uid(), old.uid()].contains(&user) {
+        let reason = "only its owner may replace it in this directory; choose another path";
+        return Err(io::Error::new(ErrorKind::PermissionDenied, reason));
+    }
+    #[cfg(target_os = "linux")]
+    if rustix::fs::statx(CWD, path, AtFlags::empty(), rustix::fs::StatxFlags::empty())
+        .is_ok_and(|found| found.stx_attributes.contains(rustix::fs::StatxAttributes::MOUNT_ROOT))
+    {
+        let reason = "a mount point cannot be replaced; choose a path inside a mounted directory";
+        return Err(io::Error::new(ErrorKind::ResourceBusy, reason));
+    }
+    Ok(())
+}
+
+/// Gives `new` the permissions of `old`, and its owner and group as far as this user may.
+pub fn inherit(new: &File, old: &Metadata) -> io::Result<()> {
+    let same_group = fchown(new, None, Some(old.gid())).is_ok();
+    let same_owner = fchown(new, Some(old.uid()), None).is_ok();
+    // Set-user-ID and set-group-ID must not pass to another identity.
+    let mask = if same_owner && same_group { 0o7777 } else { 0o1777 };
+    match new.set_permissions(Permissions::from_mode(old.mode() & mask)) {
+        // FAT and some network file systems have no permissions to set.
+        Err(e) if matches!(e.kind(), ErrorKind::PermissionDenied | ErrorKind::Unsupported) => {
+            Ok(())
+        }
+        outcome => outcome,
+    }
+}
+
+/// Syncs data and metadata, with `F_FULLFSYNC` on macOS, which is what std uses there.
+pub fn sync(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        // Network file systems on macOS have only the plain call.
+        Err(error) if Errno::from_io_error(&error) == Some(Errno::NOTSUP) => {
+            Ok(rustix::fs::fsync(file)?)
+        }
+        outcome => outcome,
+    }
+}
+
+/// Runs `publish`, which gives `path` its new content, and makes that durable.
+pub fn publish(path: &Path, publish: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    // Opened first, so that a lack of descriptors shows while nothing has changed.
+    let dir = match File::open(parent(path)) {
+        // A directory may be writable and not readable.
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => return publish(),
+        dir => dir?,
+    };
+    publish()?;
+    sync_dir(&dir).map_err(|error| {
+        io::Error::other(format!("it is in place, but its directory failed to sync: {error}"))
+    })
+}
+
+pub fn sync_dir(dir: &File) -> io::Result<()> {
+    match sync(dir) {
+        // Not every file system can sync a directory.
+        Err(e) if matches!(e.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        outcome => outcome,
+    }
+}

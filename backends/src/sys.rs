@@ -1,0 +1,35 @@
+//! The system calls that neither std nor rustix offers safely.
+
+#![allow(unsafe_code)]
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{FromRawFd, RawFd};
+
+fn check(result: libc::c_int) -> io::Result<libc::c_int> {
+    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
+}
+
+/// A second descriptor that shares the position and the append mode of `descriptor`.
+pub fn duplicate(descriptor: RawFd) -> io::Result<File> {
+    // SAFETY: the call takes no pointer, and fails on a number that is not open.
+    let copy = check(unsafe { libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 3) })?;
+    // SAFETY: `copy` is new, so nothing else owns it.
+    Ok(unsafe { File::from_raw_fd(copy) })
+}
+
+/// The machine's RAM, in bytes.
+pub fn physical_memory() -> Option<u64> {
+    // SAFETY: `sysconf` takes no pointer.
+    let value = |name| u64::try_from(unsafe { libc::sysconf(name) }).ok();
+    value(libc::_SC_PHYS_PAGES)?.checked_mul(value(libc::_SC_PAGESIZE)?)
+}
+
+/// `sync_file_range`, which moves dirty pages to the device and makes nothing durable.
+#[cfg(target_os = "linux")]
+pub fn write_back(file: &File, offset: u64, len: usize, flags: libc::c_uint) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+    // SAFETY: the call takes no pointer, and `file` keeps the descriptor open.
+    check(unsafe { libc::sync_file_range(file.as_raw_fd(), offset as _, len as _, flags) })?;
+    Ok(())
+}
