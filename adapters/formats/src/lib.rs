@@ -2,7 +2,23 @@
 //!
 //! Depend on `typed-extsort`, which re-exports what is stable here.
 
-pub mod gensort;
-mod size;
+/// Returns an `Error::InvalidOption` with this message.
+macro_rules! refuse {
+    ($($message:tt)*) => {
+        return Err(extsort_core::Error::InvalidOption(format!($($message)*)))
+    };
+}
 
+mod field;
+mod format;
+pub mod gensort;
+pub mod limits;
+mod size;
+#[cfg(feature = "serde")]
+mod slot;
+
+pub use field::{ByteOrder, Field, FieldLayout, FieldType};
+pub use format::{FileFormat, FormatKind};
 pub use size::parse_size;
+#[cfg(feature = "serde")]
+pub use slot::Slot;

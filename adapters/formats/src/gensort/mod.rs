@@ -15,6 +15,8 @@ use extsort_core::FixedKey;
 pub use generator::Generator;
 use rayon::prelude::*;
 
+pub(crate) const RECORD_SIZE: usize = size_of::<Record>();
+
 /// The records that one rayon task takes.
 const BATCH: usize = 1024;
 
@@ -46,7 +48,7 @@ impl FixedKey for Record {
     /// follows it, so the records are scanned only if the first or the last is amiss.
     fn validate(records: &[u8], first: u64) -> Result<(), String> {
         let intact = |bytes: &[u8]| bytes.ends_with(b"\r\n");
-        let mut lines = records.chunks(size_of::<Self>());
+        let mut lines = records.chunks(RECORD_SIZE);
         if lines
             .clone()
             .next()
@@ -62,7 +64,7 @@ impl FixedKey for Record {
                 && line[98..] != *b"\r"
         };
         let Some(index) = lines.position(converted) else { return Ok(()) };
-        let (end, cure) = match records[index * size_of::<Self>() + 98] {
+        let (end, cure) = match records[index * RECORD_SIZE + 98] {
             b'\n' => ("LF", "restore them with unix2dos"),
             _ => ("a stray CR", "copy the file again in binary mode"),
         };

@@ -1,0 +1,195 @@
+//! The names of a record's fields, and how keys that use them become plain fields.
+
+use extsort_core::Result;
+
+use super::{Field, FieldType, split_direction};
+use crate::limits::MAX_FIELDS;
+
+/// The most names that an error lists.
+const LISTED: usize = 40;
+
+/// What a record, or a piece of one, is made of.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    /// One value, with the code of its NumPy type if it has one: inputs must agree on that too.
+    Value(FieldType, String),
+    /// A string of this many characters, each of this type.
+    Characters(FieldType, usize),
+    /// Bytes that can be moved but not compared, and the name of their type.
+    Unordered(usize, String),
+    /// This many elements, named by number.
+    Array(Box<Shape>, usize),
+    /// Named members in this many bytes.
+    Struct(Vec<Member>, usize),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Member {
+    pub name: String,
+    pub offset: usize,
+    pub shape: Shape,
+}
+
+impl Shape {
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Value(field_type, _) => field_type.size(),
+            Self::Characters(field_type, count) => field_type.size().saturating_mul(*count),
+            Self::Array(element, count) => element.size().saturating_mul(*count),
+            Self::Unordered(size, _) | Self::Struct(_, size) => *size,
+        }
+    }
+
+    /// The offset and shape of the piece at a path such as `position.x` or `samples.3`. A name
+    /// may itself hold dots.
+    fn find(&self, path: &str) -> Option<(usize, &Self)> {
+        fn descend<'a>(offset: usize, shape: &'a Shape, rest: &str) -> Option<(usize, &'a Shape)> {
+            if rest.is_empty() {
+                return Some((offset, shape));
+            }
+            let (inner, shape) = shape.find(rest.strip_prefix('.')?)?;
+            Some((offset + inner, shape))
+        }
+        match self {
+            Self::Array(element, count) => {
+                let (index, rest) = path.split_at(path.find('.').unwrap_or(path.len()));
+                let index: usize = index.parse().ok().filter(|index| index < count)?;
+                descend(index * element.size(), element, rest)
+            }
+            Self::Struct(members, _) => {
+                let exact = members.iter().find(|member| member.name == path);
+                exact.into_iter().chain(members).find_map(|member| {
+                    descend(member.offset, &member.shape, path.strip_prefix(&member.name)?)
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// All the values of this shape at `offset`, in order.
+    fn flatten(&self, offset: usize, out: &mut Vec<Field>) -> Result<()> {
+        match self {
+            _ if self.size() == 0 => {}
+            Self::Value(field_type, _) => out.push(Field::new(offset, *field_type)),
+            Self::Characters(field_type, count) => {
+                out.push(Field { elements: Some(*count), ..Field::new(offset, *field_type) });
+            }
+            Self::Unordered(_, name) => {
+                refuse!("{name} values cannot be part of a key; choose other fields as the key")
+            }
+            Self::Struct(members, _) => {
+                members.iter().try_for_each(|m| m.shape.flatten(offset + m.offset, out))?;
+            }
+            Self::Array(element, count) => {
+                let (mut first, step) = (Vec::new(), element.size());
+                element.flatten(offset, &mut first)?;
+                match first[..] {
+                    [] => {}
+                    [field] if field.size() == step => out.push(Field {
+                        elements: Some(count * field.elements.unwrap_or(1)),
+                        ..field
+                    }),
+                    _ => {
+                        let element = |index| {
+                            first
+                                .iter()
+                                .map(move |f| Field { offset: f.offset + index * step, ..*f })
+                        };
+                        out.extend((0..*count).flat_map(element).take(MAX_FIELDS + 1));
+                    }
+                }
+            }
+        }
+        if out.len() > MAX_FIELDS {
+            refuse!("the key has more than {MAX_FIELDS} fields; choose fewer as the key");
+        }
+        Ok(())
+    }
+
+    fn list(&self, prefix: &str, out: &mut Vec<String>) {
+        match self {
+            Self::Array(_, 1) => out.push(format!("{prefix}0")),
+            Self::Array(_, count @ 2..) => out.push(format!("{prefix}0 to {prefix}{}", count - 1)),
+            Self::Struct(members, _) => {
+                for member in members {
+                    if out.len() > LISTED {
+                        break;
+                    }
+                    let name = format!("{prefix}{}", member.name.escape_debug());
+                    out.push(name.clone());
+                    member.shape.list(&(name + "."), out);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// All that a key can name: the fields that the user named, then the record's own.
+pub struct Names<'a> {
+    named: Shape,
+    record: &'a Shape,
+}
+
+impl<'a> Names<'a> {
+    /// Refuses a name that is given twice.
+    pub fn new(named: &[(String, Field)], record: &'a Shape) -> Result<Self> {
+        if named.len() > MAX_FIELDS {
+            refuse!("{} fields are named, and the limit is {MAX_FIELDS}", named.len());
+        }
+        let mut seen = std::collections::HashSet::new();
+        let mut members = Vec::new();
+        for (name, field) in named {
+            if !seen.insert(name) {
+                refuse!("two fields are named {name:?}");
+            }
+            let shape = Shape::Value(field.field_type.check()?, String::new());
+            members.push(Member { name: name.clone(), offset: field.offset, shape });
+        }
+        Ok(Self { named: Shape::Struct(members, record.size()), record })
+    }
+
+    /// The fields that `NAME[:desc]` or `OFFSET:TYPE[:desc]` stands for.
+    pub fn resolve(&self, spec: &str) -> Result<Vec<Field>> {
+        let (name, descending) = split_direction(spec);
+        // A name may end in ":desc" or look like a place, so names are tried first.
+        for (name, descending) in [(spec, false), (name, descending)] {
+            if let Some((offset, shape)) = self.named.find(name).or_else(|| self.record.find(name))
+            {
+                let mut fields = Vec::new();
+                shape.flatten(offset, &mut fields)?;
+                return Ok(fields.into_iter().map(|field| Field { descending, ..field }).collect());
+            }
+        }
+        let mut choices = Vec::new();
+        self.named.list("", &mut choices);
+        self.record.list("", &mut choices);
+        let head = name.split_once(':');
+        if choices.is_empty() || head.is_some_and(|(head, _)| head.trim().parse::<usize>().is_ok())
+        {
+            return Ok(vec![spec.parse()?]);
+        }
+        if let Some((head, word)) = head
+            && self.named.find(head).or_else(|| self.record.find(head)).is_some()
+        {
+            refuse!("{word:?} in {spec:?} is not a direction; the directions are asc, desc");
+        }
+        if choices.len() > LISTED {
+            choices.truncate(LISTED);
+            choices.push("and more".into());
+        }
+        refuse!("no field is named {name:?}; the fields are {}", choices.join(", "))
+    }
+
+    /// All of the record's own values, in order, but for the bytes of `except`.
+    pub fn everything(&self, except: Option<Field>) -> Result<Vec<Field>> {
+        let mut fields = Vec::new();
+        self.record.flatten(0, &mut fields)?;
+        let Some(gap) = except.map(|field| field.range()) else { return Ok(fields) };
+        fields = fields.into_iter().flat_map(|field| field.without(&gap)).collect();
+        if fields.is_empty() {
+            refuse!("the field to sum is the whole record, which leaves no key to group by");
+        }
+        Ok(fields)
+    }
+}

@@ -1,0 +1,55 @@
+//! The names of the formats.
+
+use std::fmt;
+use std::str::FromStr;
+
+use extsort_core::{Error, Result};
+
+/// A format of files. It parses from its name in any letter case, and displays as it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FormatKind {
+    /// The 100-byte records of the Sort Benchmark.
+    Gensort,
+    /// Records of any one size, after an optional header.
+    Raw,
+    /// Lines of one width.
+    Text,
+    /// A NumPy array, whose first axis is sorted.
+    Npy,
+}
+
+impl FormatKind {
+    /// Every format.
+    pub const ALL: &[Self] = &[Self::Gensort, Self::Raw, Self::Text, Self::Npy];
+
+    /// Its name on the command line and in a layout file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gensort => "gensort",
+            Self::Raw => "raw",
+            Self::Text => "text",
+            Self::Npy => "npy",
+        }
+    }
+}
+
+impl FromStr for FormatKind {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match Self::ALL.iter().find(|kind| kind.name().eq_ignore_ascii_case(text.trim())) {
+            Some(&kind) => Ok(kind),
+            None => {
+                let names: Vec<_> = Self::ALL.iter().map(|kind| kind.name()).collect();
+                refuse!("{text:?} is not a format; the formats are {}", names.join(", "))
+            }
+        }
+    }
+}
+
+impl fmt::Display for FormatKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,230 @@
+//! NumPy's .npy files, versions 1 to 3.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+
+use extsort_core::{Error, Result, Schema, Source};
+
+use super::dtype;
+use super::literal::{self, Literal};
+use super::options::Options;
+use crate::field::Shape;
+use crate::limits::MAX_HEADER_SIZE;
+
+const MAGIC: &[u8] = b"\x93NUMPY";
+
+/// The data starts at a multiple of this.
+const ALIGNMENT: usize = 64;
+
+/// The room that NumPy leaves for the length of the first axis. With the same, the output equals
+/// what `np.save` would write.
+const COUNT_DIGITS: usize = 21;
+
+const NO_LAYOUT: &str = "give a format (gensort or text), a record size or a layout file";
+
+pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
+    let mut first: Option<(PathBuf, Header)> = None;
+    for source in sources {
+        let header = Header::read(source, options)?;
+        expect_rows(source, header.rows, header.record.size())?;
+        match &first {
+            Some((name, first))
+                if (&first.record, &first.axes) != (&header.record, &header.axes) =>
+            {
+                let cause = format!(
+                    "its dtype or the shape of its rows differs from that of {}; inputs must agree",
+                    name.display()
+                );
+                return Err(Error::invalid_input(source.name(), cause));
+            }
+            Some(_) => {}
+            None => first = Some((source.name().into(), header)),
+        }
+    }
+    let Some((_, header)) = first else {
+        refuse!("pushed records need a layout: give a record size, a dtype or the gensort format")
+    };
+    let resolved = options.resolve(&header.record)?;
+    let layout = resolved.layout(header.record.size())?;
+    Ok(resolved.schema(layout).counted_header(move |rows| header.write(rows)))
+}
+
+/// Keeps another format from sorting an npy header in among the records.
+pub fn refuse_npy(source: &mut Source<'_>, advice: &str) -> Result<()> {
+    if source.peek(0..MAGIC.len() as u64)? == MAGIC {
+        let cause = format!("it is an .npy file, which describes itself; {advice}");
+        return Err(Error::invalid_input(source.name(), cause));
+    }
+    Ok(())
+}
+
+struct Header {
+    version: u8,
+    /// The dtype as the input spells it.
+    descr: String,
+    rows: u64,
+    /// The shape after its first length and comma.
+    axes: String,
+    record: Shape,
+}
+
+impl Header {
+    /// Reads the header, and skips it.
+    fn read(source: &mut Source<'_>, options: &Options) -> Result<Self> {
+        let name = source.name().to_owned();
+        let invalid = |cause: &str| Error::invalid_input(&name, cause);
+        let cut_off = || invalid("it is cut off within its npy header");
+        let start = source.peek(0..12)?;
+        let (version, size, prefix) = match start.strip_prefix(MAGIC) {
+            Some(&[1, 0, a, b, ..]) => (1, u16::from_le_bytes([a, b]).into(), 10),
+            Some(&[version @ (2 | 3), 0, a, b, c, d]) => {
+                (version, u64::from(u32::from_le_bytes([a, b, c, d])), 12)
+            }
+            Some([] | [_] | [1..=3, 0, ..]) => return Err(cut_off()),
+            Some([major, minor, ..]) => {
+                return Err(invalid(&format!("it is npy version {major}.{minor}, not 1, 2 or 3")));
+            }
+            None if start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06") => {
+                return Err(invalid(
+                    "it is an .npz or zip archive; unzip it and sort one .npy file",
+                ));
+            }
+            None if options.kind.is_some() => {
+                return Err(invalid("it does not start as an .npy file does; check the format"));
+            }
+            None => return Err(invalid(&format!("its layout is not known; {NO_LAYOUT}"))),
+        };
+        if options.header.is_some_and(|size| size > 0) {
+            return Err(invalid("it is an .npy file, which has its own header; drop the option"));
+        }
+        if size > MAX_HEADER_SIZE as u64 {
+            let cause = format!("its header has {size} bytes, and the limit is {MAX_HEADER_SIZE}");
+            return Err(invalid(&cause));
+        }
+        let bytes = source.peek(prefix..prefix + size)?;
+        if (bytes.len() as u64) < size {
+            return Err(cut_off());
+        }
+        source.skip(prefix + size)?;
+        let text = match version {
+            3 => String::from_utf8(bytes).map_err(|_| invalid("its npy header is not UTF-8"))?,
+            _ => bytes.into_iter().map(char::from).collect(),
+        };
+        Self::parse(version, &text).map_err(|cause| invalid(&cause))
+    }
+
+    fn parse(version: u8, text: &str) -> Result<Self, String> {
+        let parsed = literal::parse(text).map_err(|cause| format!("bad npy header: {cause}"))?;
+        let entry = |name: &str| match &parsed {
+            Literal::Dict(entries) if entries.len() == 3 => {
+                entries.iter().find(|(key, ..)| matches!(key, Literal::Text(key) if key == name))
+            }
+            _ => None,
+        };
+        let (
+            Some((_, descr, spelling)),
+            Some((_, Literal::Bool(fortran), _)),
+            Some((_, Literal::Tuple(shape), _)),
+        ) = (entry("descr"), entry("fortran_order"), entry("shape"))
+        else {
+            return Err("bad npy header: it must hold descr, fortran_order and shape".into());
+        };
+        let (rows, axes) = match &shape[..] {
+            [] => return Err("it holds a 0-dimensional array, which has no axis to sort".into()),
+            [_, _, ..] if *fortran => {
+                return Err("it is in Fortran order, so its rows are not contiguous; save \
+                            np.ascontiguousarray(a) instead"
+                    .into());
+            }
+            [Literal::Integer(rows), axes @ ..] => (*rows, axes),
+            _ => return Err("bad npy header: its shape is not a tuple of lengths".into()),
+        };
+        let record = dtype::record(descr, axes)?;
+        let axes = axes.iter().filter_map(|axis| match axis {
+            Literal::Integer(length) => Some(format!(" {length}")),
+            _ => None,
+        });
+        let axes = axes.collect::<Vec<_>>().join(",");
+        Ok(Self { version, descr: (*spelling).into(), rows, axes, record })
+    }
+
+    /// The header for this many rows. Its length is the same for any.
+    fn write(&self, rows: u64) -> Vec<u8> {
+        let Self { descr, axes, .. } = self;
+        let room = " ".repeat(COUNT_DIGITS - rows.to_string().len());
+        let text = format!(
+            "{{'descr': {descr}, 'fortran_order': False, 'shape': ({rows},{axes}), }}{room}"
+        );
+        let text = match self.version {
+            3 => text.into_bytes(),
+            _ => text.chars().map(|latin1| latin1 as u8).collect(),
+        };
+        // At least one blank and the newline follow the text.
+        let size = |prefix: usize| (prefix + text.len() + 2).next_multiple_of(ALIGNMENT) - prefix;
+        let mut header = MAGIC.to_vec();
+        match u16::try_from(size(10)) {
+            Ok(size) if self.version == 1 => {
+                header.extend([1, 0].iter().chain(&size.to_le_bytes()))
+            }
+            _ => {
+                header.extend([self.version.max(2), 0]);
+                header.extend((size(12) as u32).to_le_bytes());
+            }
+        }
+        let end = header.len() + size(header.len());
+        header.extend(&text);
+        header.resize(end - 1, b' ');
+        header.push(b'\n');
+        header
+    }
+}
+
+/// Makes it an error if the rest of the source is not exactly this many rows.
+fn expect_rows(source: &mut Source<'_>, rows: u64, record_size: usize) -> Result<()> {
+    let promise = Promise { rows, record_size };
+    if let Some(size) = source.size() {
+        return promise.check(size, true).map_err(|e| Error::invalid_input(source.name(), e));
+    }
+    source.filter(|reader| Counted { reader, promise, seen: 0 });
+    Ok(())
+}
+
+/// What a header says of the data.
+struct Promise {
+    rows: u64,
+    record_size: usize,
+}
+
+impl Promise {
+    fn check(&self, seen: u64, at_end: bool) -> Result<(), String> {
+        let Self { rows, record_size } = *self;
+        let promised = u128::from(rows) * record_size as u128;
+        if u128::from(seen) > promised {
+            Err(format!(
+                "more data follows the {rows} rows that its header states; save each array in a \
+                 file of its own"
+            ))
+        } else if at_end && u128::from(seen) < promised {
+            Err(format!(
+                "it is cut off: its header states {rows} rows, or {promised} bytes, but {seen} follow"
+            ))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+struct Counted<R> {
+    reader: R,
+    promise: Promise,
+    seen: u64,
+}
+
+impl<R: Read> Read for Counted<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let count = self.reader.read(out)?;
+        self.seen += count as u64;
+        let verdict = self.promise.check(self.seen, count == 0 && !out.is_empty());
+        verdict.map(|()| count).map_err(|cause| io::Error::new(io::ErrorKind::InvalidData, cause))
+    }
+}

@@ -1,0 +1,63 @@
+//! The formats that are records and little else: raw and gensort.
+
+use extsort_core::{Error, FixedKey, Layout, Result, Schema, Source, Typed};
+
+use super::options::{Options, Validated, bytes};
+use super::{dtype, npy};
+use crate::FieldLayout;
+use crate::gensort::{RECORD_SIZE, Record};
+
+pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
+    let record = match (&options.dtype, options.record_size) {
+        (Some(descr), _) => dtype::parse(descr)?,
+        (None, Some(size)) => bytes(size),
+        (None, None) => refuse!("the raw format needs a record size"),
+    };
+    let size = record.size();
+    if let Some(given) = options.record_size.filter(|&given| given != size) {
+        refuse!("the record size is given as {given}, but the dtype has {size} bytes; drop one");
+    }
+    let resolved = options.resolve(&record)?;
+    let layout = resolved.layout(size)?;
+
+    let header_size = options.header.unwrap_or(0);
+    if header_size > 0 && sources.is_empty() {
+        refuse!("a header is copied from the first input, and pushed records have none");
+    }
+    let mut header = Vec::new();
+    for source in sources {
+        if header_size == 0 {
+            if options.kind.is_none() {
+                npy::refuse_npy(source, "drop the record size or dtype, or name the raw format")?;
+            }
+        } else if !source.peek(0..1)?.is_empty() {
+            if header.is_empty() {
+                header = source.peek(0..header_size)?;
+            }
+            source.skip(header_size)?;
+        }
+    }
+    Ok(resolved.schema(layout).header(header))
+}
+
+pub fn open_gensort(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
+    let mut keyed = options.clone();
+    if options.keys.is_empty() {
+        keyed.keys.push("0:bytes10".into());
+    }
+    let resolved = keyed.resolve(&bytes(RECORD_SIZE))?;
+    let layout = resolved.layout(RECORD_SIZE)?;
+    for source in sources {
+        npy::refuse_npy(source, "drop the format")?;
+        // A lone line that has lost its CR is not a whole record, so nothing else would see it.
+        let first = source.peek(0..RECORD_SIZE as u64)?;
+        Record::validate(&first, 0).map_err(|cause| Error::invalid_input(source.name(), cause))?;
+    }
+    if options.keys.is_empty() && options.sum.is_none() {
+        return Ok(resolved.schema(Typed::<Record>::default()));
+    }
+    Ok(resolved.schema(Validated(layout, |layout: &FieldLayout, records: &[u8], first| {
+        Record::validate(records, first)?;
+        layout.validate(records, first)
+    })))
+}

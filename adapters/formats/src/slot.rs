@@ -1,0 +1,122 @@
+//! Fixed-size slots, through which values that are not plain data are sorted.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use extsort_core::{Error, Key, KeyEncoder, Layout, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Field, FieldLayout, FieldType};
+
+/// The [`Layout`] of a serde type: a record holds the encoded key, then the value in [postcard]'s
+/// encoding, then zeros.
+///
+/// The key is computed once, and the value is decoded only on its way out. Postcard does not
+/// describe its data, so `T` cannot use serde's `flatten`, `untagged`, `tag` or
+/// `skip_serializing_if`.
+///
+/// ```
+/// # use extsort_core::Layout;
+/// # use extsort_formats::Slot;
+/// let slot = Slot::new(16, |(_, age): &(String, u8)| *age)?;
+/// let mut record = vec![0; slot.record_size()];
+/// slot.encode(&("Rex".into(), 7), &mut record)?;
+/// assert_eq!(slot.decode(&record)?, ("Rex".into(), 7));
+/// # Ok::<(), extsort_core::Error>(())
+/// ```
+///
+/// [postcard]: https://docs.rs/postcard
+pub struct Slot<T, K> {
+    layout: FieldLayout,
+    key: Box<dyn Fn(&T) -> K + Send + Sync>,
+}
+
+impl<T, K: Key> Slot<T, K> {
+    /// Slots for values of up to `capacity` encoded bytes, ordered by what `key` returns. Every
+    /// record takes the whole capacity, in memory and on disk.
+    pub fn new(capacity: usize, key: impl Fn(&T) -> K + Send + Sync + 'static) -> Result<Self> {
+        let field = Field::new(0, FieldType::Bytes(K::SIZE));
+        let layout = FieldLayout::new(K::SIZE.saturating_add(capacity), [field])?;
+        Ok(Self { layout, key: Box::new(key) })
+    }
+
+    /// The key of a value.
+    pub fn key(&self, value: &T) -> K {
+        (self.key)(value)
+    }
+
+    /// Fills `record` with a value. One that exceeds the capacity is an [`Error::Overflow`].
+    ///
+    /// # Panics
+    ///
+    /// If `record` does not have [`record_size`](Layout::record_size) bytes.
+    pub fn encode(&self, value: &T, record: &mut [u8]) -> Result<()>
+    where
+        T: Serialize,
+    {
+        assert_eq!(record.len(), self.record_size(), "a slot's size is its record size");
+        let (head, body) = record.split_at_mut(K::SIZE);
+        let key = self.key(value);
+        for (word, bytes) in head.chunks_mut(8).enumerate() {
+            let word = KeyEncoder::word(word, |out| key.encode(out));
+            bytes.copy_from_slice(&word.to_be_bytes()[..bytes.len()]);
+        }
+        let failed = |error| Error::other(format!("cannot serialize a value: {error}"));
+        match postcard::to_slice(value, body).map(|used| used.len()) {
+            Ok(used) => body[used..].fill(0),
+            Err(error) => {
+                let size = postcard::experimental::serialized_size(value).map_err(failed)?;
+                if size <= body.len() {
+                    return Err(failed(error));
+                }
+                return Err(Error::Overflow(format!(
+                    "a value of {size} bytes does not fit its slot of {}; raise the capacity",
+                    body.len()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// The value in a record that [`encode`](Self::encode) filled.
+    pub fn decode(&self, record: &[u8]) -> Result<T>
+    where
+        T: DeserializeOwned,
+    {
+        postcard::from_bytes(record.get(K::SIZE..).unwrap_or_default()).map_err(|error| {
+            Error::other(format!(
+                "cannot deserialize a value: {error}; slots do not support serde's flatten, \
+                 untagged, tag or skip_serializing_if"
+            ))
+        })
+    }
+}
+
+impl<T, K> Layout for Slot<T, K> {
+    fn record_size(&self) -> usize {
+        self.layout.record_size()
+    }
+    fn key_size(&self) -> usize {
+        self.layout.key_size()
+    }
+    #[inline]
+    fn key_word(&self, slot: &[u8], word: usize) -> u64 {
+        self.layout.key_word(slot, word)
+    }
+    fn key_words(&self, slots: &[u8], word: usize, out: &mut [u64]) {
+        self.layout.key_words(slots, word, out);
+    }
+    fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
+        self.layout.compare(a, b)
+    }
+}
+
+impl<T, K> fmt::Debug for Slot<T, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Slot")
+            .field("key_size", &self.key_size())
+            .field("record_size", &self.record_size())
+            .finish_non_exhaustive()
+    }
+}
