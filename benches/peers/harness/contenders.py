@@ -1,0 +1,201 @@
+"""Who sorts, and with what settings."""
+
+import shlex
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from . import BenchError
+from .tools import HERE, Command, Tools, output_of
+from .workloads import MB, Workload
+
+Role = Literal["ours", "floor", "peer", "unbudgeted"]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One sort to be done."""
+
+    workload: Workload
+    input: Path
+    output: Path
+    temp_dir: Path
+    threads: int
+    trial: bool
+
+
+class Contender:
+    role: Role = "peer"
+    # Whether its input and output are Parquet, not raw records.
+    parquet = False
+
+    def __init__(self, name: str, tools: Tools) -> None:
+        self.name = name
+        self.tools = tools
+
+    def program(self) -> Command:
+        """The start of the command. Asking for it builds the program."""
+        raise NotImplementedError
+
+    def arguments(self, job: Job) -> Command:
+        raise NotImplementedError
+
+    def version(self) -> str:
+        return ""
+
+    def takes(self, workload: Workload) -> bool:
+        return True
+
+    def switches(self, workload: Workload) -> dict[str, bool]:
+        """Flags for a trial to settle, each with its first guess."""
+        return {}
+
+
+class Ours(Contender):
+    role = "ours"
+
+    def __init__(self, name: str, tools: Tools, variant: str = "") -> None:
+        """`variant` is flags, after the path of another build if there is one."""
+        super().__init__(name, tools)
+        self.flags = shlex.split(variant)
+        self.binary = None
+        if self.flags and not self.flags[0].startswith("-"):
+            self.binary = Path(self.flags.pop(0)).resolve()
+            if not self.binary.is_file():
+                raise BenchError(f"--variant {name}: {self.binary} does not exist")
+
+    def program(self) -> Command:
+        return [self.binary or self.tools.extsort, "sort"]
+
+    def arguments(self, job: Job) -> Command:
+        workload = job.workload
+        layout = workload.raw_layout() if workload.fields else ["--format", "gensort"]
+        means = {
+            ("-S", "--memory"): f"{workload.memory / MB:g}MB",
+            ("--threads", "--parallel"): str(job.threads),
+            ("-T", "--temp-dir"): str(job.temp_dir),
+        }
+        given = {flag.partition("=")[0] for flag in self.flags}
+        kept = [
+            x
+            for names, value in means.items()
+            if given.isdisjoint(names)
+            for x in (names[0], value)
+        ]
+        return [job.input, "-o", job.output, *layout, *kept, *self.flags]
+
+
+class Floor(Contender):
+    role = "floor"
+
+    def program(self) -> Command:
+        return [self.tools.rust("floor")]
+
+    def arguments(self, job: Job) -> Command:
+        scratch = [] if job.workload.fits else ["--temp-dir", str(job.temp_dir)]
+        # A trial's scratch file would fit in the memory that the real one overflows.
+        evict = ["--evict-scratch"] if job.trial and job.workload.cold else []
+        return [job.input, job.output, *scratch, *evict]
+
+    def switches(self, workload: Workload) -> dict[str, bool]:
+        scratch = {} if workload.fits else {"--direct-scratch": True}
+        return {"--direct-output": True, **scratch, "--direct-input": workload.cold}
+
+
+class GnuSortDefaults(Contender):
+    """Compares whole lines: the key comes first, and that is faster than `-k`."""
+
+    role: Role = "unbudgeted"
+
+    def program(self) -> Command:
+        return [self.tools.gnu_sort]
+
+    def version(self) -> str:
+        return output_of([self.tools.gnu_sort, "--version"]).splitlines()[0].split()[-1]
+
+    def arguments(self, job: Job) -> Command:
+        return [job.input, "-o", job.output, "-T", job.temp_dir]
+
+    def takes(self, workload: Workload) -> bool:
+        # Without a budget it would take all the memory that the ballast leaves.
+        budgeted = self.role == "peer"
+        return workload.dataset.shape == "ascii" and (budgeted or not workload.cold)
+
+
+class GnuSort(GnuSortDefaults):
+    role = "peer"
+
+    def arguments(self, job: Job) -> Command:
+        means = [f"-S{job.workload.memory}b", f"--parallel={job.threads}", "--batch-size=512"]
+        return [*super().arguments(job), *means]
+
+
+def _means(job: Job) -> dict[str, str]:
+    return {
+        "--record-size": str(job.workload.dataset.record_size),
+        "--memory": str(job.workload.memory),
+        "--threads": str(job.threads),
+        "--temp-dir": str(job.temp_dir),
+    }
+
+
+class Stxxl(Contender):
+    def program(self) -> Command:
+        return [self.tools.stxxl]
+
+    def version(self) -> str:
+        return output_of([self.tools.stxxl, "--version"]).strip()
+
+    def arguments(self, job: Job) -> Command:
+        return [job.input, job.output, *_means(job).values(), *["--direct"] * job.workload.cold]
+
+    def switches(self, workload: Workload) -> dict[str, bool]:
+        if workload.fits:
+            return {"--quicksort": False}
+        direct = {} if workload.cold else {"--direct": True}
+        return {**direct, "--quicksort": False, "--native-merge": False}
+
+
+class DuckDb(Contender):
+    parquet = True
+
+    def program(self) -> Command:
+        return [*self.tools.module("duck"), "sort"]
+
+    def version(self) -> str:
+        script = "import duckdb; print(duckdb.__version__)"
+        return output_of([self.tools.python, "-c", script]).strip()
+
+    def arguments(self, job: Job) -> Command:
+        return [job.input, job.output, *_means(job).values()]
+
+
+class Crate(Contender):
+    def program(self) -> Command:
+        return [self.tools.rust("crate_sort"), self.name.removeprefix("crate-")]
+
+    def version(self) -> str:
+        packages = tomllib.loads((HERE / "Cargo.lock").read_text())["package"]
+        return next(str(p["version"]) for p in packages if f"crate-{p['name']}" == self.name)
+
+    def arguments(self, job: Job) -> Command:
+        return [job.input, job.output, *(word for pair in _means(job).items() for word in pair)]
+
+    def switches(self, workload: Workload) -> dict[str, bool]:
+        if workload.fits:
+            return {"--short-runs": False}
+        return {"--heap": False} if self.name == "crate-extsort" else {}
+
+
+KINDS: dict[str, type[Contender]] = {
+    "ours": Ours,
+    "floor": Floor,
+    "gnu-sort": GnuSort,
+    "gnu-sort-defaults": GnuSortDefaults,
+    "stxxl": Stxxl,
+    "duckdb": DuckDb,
+    "crate-extsort": Crate,
+    "crate-ext-sort": Crate,
+    "crate-extsort-iter": Crate,
+}
