@@ -9,11 +9,20 @@ mod format;
 pub mod io;
 mod key;
 mod layout;
+#[doc(hidden)]
+pub mod pipeline;
+mod plan;
+mod progress;
+mod report;
 mod source;
+pub mod strategy;
 
 pub use error::{Error, Result};
 pub use fold::{Accumulator, Fold};
 pub use format::{Format, Schema};
 pub use key::{FixedKey, Key, KeyEncoder};
 pub use layout::{ByKey, Layout, MAX_KEY_SIZE, MAX_RECORD_SIZE, Typed};
+pub use plan::Tuning;
+pub use progress::{CancelToken, Phase, Progress};
+pub use report::{CheckReport, Report};
 pub use source::{Input, Source};

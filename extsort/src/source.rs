@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::io::{Extent, Io, Opened};
-use crate::{Error, Result};
+use crate::{Error, Layout, Result};
 
 /// A file or a reader to take records from. Paths convert into it.
 pub struct Input<'a> {
@@ -184,6 +184,53 @@ impl<'a> Source<'a> {
             let rest =
                 std::mem::take(peeked).chain(std::mem::replace(reader, Box::new(io::empty())));
             *reader = Box::new(filter(Box::new(rest)));
+        }
+    }
+
+    /// Checks that a file holds whole records, and narrows it to `selection`.
+    pub(crate) fn select(
+        &mut self,
+        layout: &dyn Layout,
+        selection: Option<Range<u64>>,
+    ) -> Result<()> {
+        let record_size = layout.record_size() as u64;
+        if let Some(size) = self.size().filter(|size| size % record_size != 0) {
+            let start = self.peek(0..record_size.max(64 << 10))?;
+            return Err(self.partial_record(layout, size, &start, 0));
+        }
+        let Some(Range { start, end }) = selection else { return Ok(()) };
+        let Body::File(file) = &mut self.body else {
+            return Err(Error::invalid_input(
+                &self.name,
+                "a range of records needs a regular file",
+            ));
+        };
+        let records = file.size() / record_size;
+        if start > end || end > records {
+            let reason = format!("it has {records} records, so no range {start}..{end}");
+            return Err(Error::invalid_input(&self.name, reason));
+        }
+        file.narrow(start * record_size..end * record_size);
+        file.first_record = start;
+        Ok(())
+    }
+
+    /// The error for `size` bytes that end within a record. The layout sees a `sample` that starts
+    /// at record `first`, because it may know the cause.
+    pub(crate) fn partial_record(
+        &self,
+        layout: &dyn Layout,
+        size: u64,
+        sample: &[u8],
+        first: u64,
+    ) -> Error {
+        let record_size = layout.record_size();
+        match layout.validate(&sample[..sample.len() - sample.len() % record_size], first) {
+            Err(reason) => Error::invalid_input(&self.name, reason),
+            Ok(()) => {
+                let left_over = (size % record_size as u64) as usize;
+                Error::PartialRecord { path: self.name.clone(), size, record_size, left_over }
+            }
         }
     }
 

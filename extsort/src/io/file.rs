@@ -68,8 +68,17 @@ impl Io {
 
     /// Creates an output.
     pub fn create(&self, path: &Path) -> Result<Opened<File, Box<dyn Write + Send>>> {
+        self.create_as(path, path)
+    }
+
+    /// Creates an output that errors call `name`.
+    pub(crate) fn create_as(
+        &self,
+        path: &Path,
+        name: &Path,
+    ) -> Result<Opened<File, Box<dyn Write + Send>>> {
         let created = retry(|| self.backend().create(path));
-        Ok(self.adopt(created.map_err(|e| Error::io(path, "create", e))?, path))
+        Ok(self.adopt(created.map_err(|e| Error::io(name, "create", e))?, name))
     }
 
     /// Creates a scratch file.

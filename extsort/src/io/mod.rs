@@ -10,7 +10,7 @@ mod threads;
 
 pub use backend::{IoBackend, IoDir, IoFile, Opened, Volume};
 pub use block::Block;
-pub(crate) use extent::Extent;
+pub(crate) use extent::{Extent, Reading, slack};
 #[doc(hidden)]
 pub use file::{File, Io, Pending};
 pub use request::Request;

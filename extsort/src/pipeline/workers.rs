@@ -1,0 +1,51 @@
+//! The sorter's own rayon pool. The global pool is left alone.
+
+use std::thread::JoinHandle;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, Result};
+
+/// A pool whose threads are gone once it is dropped, which rayon alone does not wait for.
+pub(super) struct Workers {
+    pool: Option<ThreadPool>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Workers {
+    pub fn new(count: usize, record_size: usize) -> Result<Self> {
+        let mut workers = Self { pool: None, threads: Vec::new() };
+        let pool = ThreadPoolBuilder::new().num_threads(count).spawn_handler(|worker| {
+            workers.threads.push(thread("extsort-worker", record_size).spawn(|| worker.run())?);
+            Ok(())
+        });
+        workers.pool = Some(pool.build().map_err(|e| Error::no_thread(std::io::Error::other(e)))?);
+        Ok(workers)
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads.len()
+    }
+
+    /// Runs `work` in the pool. A panic in it continues on the calling thread.
+    pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.as_ref().expect("the pool ends only on drop").install(work)
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        self.pool = None;
+        self.threads.drain(..).for_each(|thread| drop(thread.join()));
+    }
+}
+
+/// A thread whose stack has room for the caller's key function to copy a record a few times.
+pub(super) fn thread(name: &str, record_size: usize) -> std::thread::Builder {
+    std::thread::Builder::new().name(name.into()).stack_size((2 << 20) + 8 * record_size)
+}
+
+/// Waits for a thread, and continues its panic if it had one.
+pub(super) fn join<T>(thread: JoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

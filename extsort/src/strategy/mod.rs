@@ -1,0 +1,59 @@
+//! Strategies: how a chunk is ordered, and how sorted runs are merged. They do no I/O.
+//!
+//! Every strategy gives the same order, (key, input position), so the choice changes only speed.
+
+mod plain;
+
+pub use plain::{Direct, KeyIndex, LoserTree, PriorityQueue};
+
+use crate::{Layout, Result};
+
+/// Orders one chunk of records.
+pub trait RunStrategy: Send + Sync {
+    /// The `u64`s of scratch that [`sort`](Self::sort) needs for this many records. It must not
+    /// fall as `records` grows.
+    fn scratch_words(&self, record_size: usize, records: usize) -> usize;
+
+    /// The bytes that `sort` allocates on each thread, besides its scratch.
+    fn thread_memory(&self, record_size: usize) -> usize {
+        let _ = record_size;
+        0
+    }
+
+    /// Orders `records` by key, and equal keys by position. It runs in the sorter's own rayon
+    /// pool, which is there for it to use. `scratch` holds arbitrary values.
+    fn sort(&self, layout: &dyn Layout, records: &mut [u8], scratch: &mut [u64]) -> Result<Order>;
+}
+
+/// Where a [`RunStrategy`] left the order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Order {
+    /// The records themselves are in order.
+    InPlace,
+    /// The records have not moved. The `i`th in order is record number `scratch[i] & mask`.
+    Indexed {
+        /// The bits of an entry that hold the record's number.
+        mask: u64,
+    },
+}
+
+/// Merges sorted records that are in memory.
+///
+/// The engine reads the runs, cuts them into ranges, and calls this once a range, on many threads
+/// at once.
+pub trait MergeStrategy: Send + Sync {
+    /// The bytes that one call of [`merge`](Self::merge) allocates for this many runs.
+    fn thread_memory(&self, runs: usize) -> usize;
+
+    /// Fills `out` with all records of `runs`, by key. Among equal keys, those of an earlier run
+    /// come first. No run is empty, and `out` is exactly as long as all of them together.
+    fn merge(&self, layout: &dyn Layout, runs: &[&[u8]], out: &mut [u8]) -> Result<()>;
+}
+
+/// Up to this size a record is cheaper to move twice in sequence than to gather once at random.
+const DIRECT_RECORD_SIZE: usize = 16;
+
+pub(crate) fn default_run_strategy(record_size: usize) -> &'static dyn RunStrategy {
+    if record_size <= DIRECT_RECORD_SIZE { &Direct } else { &KeyIndex }
+}
