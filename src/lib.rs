@@ -1,1 +1,102 @@
-//! Sorts files of fixed-width records that are far larger than memory.
+//! Sorts fixed-width records that are far larger than memory.
+//!
+//! ```
+//! use bytemuck::{Pod, Zeroable};
+//! use extsort::{FixedKey, Sorter};
+//!
+//! #[derive(Clone, Copy, Pod, Zeroable, FixedKey)]
+//! #[repr(C)]
+//! struct Trade { #[key] symbol: [u8; 8], #[key(desc)] time: i64, price: f64 }
+//!
+//! # let dir = tempfile::tempdir()?;
+//! # let (trades, sorted) = (dir.path().join("trades"), dir.path().join("sorted"));
+//! # std::fs::write(&trades, [0; 48])?;
+//! let report = Sorter::new().memory(512 << 20).sort_file::<Trade>(trades, sorted)?;
+//! # assert_eq!(report.records, 2);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # A tour
+//!
+//! Every sort is three steps, each with one type.
+//!
+//! 1. A [`Sorter`] holds the means: memory, threads, temp directories, backend. Then say what the
+//!    records are: a [`FixedKey`] type ([`records`](Sorter::records)), any plain-data type with a
+//!    key closure ([`by_key`](Sorter::by_key)), a layout built at run time
+//!    ([`layout`](Sorter::layout)), or a file format ([`format`](Sorter::format)).
+//! 2. A [`Sort`] holds the order: [`reverse`](Sort::reverse), [`unique`](Sort::unique),
+//!    [`combine`](Sort::combine), [`limit`](Sort::limit). Then give it records: files or readers
+//!    ([`sort`](Sort::sort), [`merge`](Sort::merge)), an iterator ([`sort_iter`](Sort::sort_iter)),
+//!    or one at a time ([`start`](Sort::start)).
+//! 3. A [`Sorted`] is the result, waiting for a place to go: a file, a writer, part files, a
+//!    callback, or a `for` loop.
+//!
+//! ```
+//! let mut numbers = extsort::Sorter::new().records::<u32>().unique().start()?;
+//! for n in [3, 1, 3, 2] {
+//!     numbers.push(n)?;
+//! }
+//! let sorted: Vec<u32> = numbers.finish()?.into_iter().collect::<Result<_, _>>()?;
+//! assert_eq!(sorted, [1, 2, 3]);
+//! # Ok::<(), extsort::Error>(())
+//! ```
+//!
+//! # Promises
+//!
+//! - **One answer.** Every sort is stable, and gives the same bytes whatever the strategy, backend,
+//!   budget or number of threads.
+//! - **One budget.** A sort adds at most [`memory`](Sorter::memory) plus 16 MiB to the process.
+//! - **All or nothing.** An output file appears whole and synced, or not at all. No scratch outlives
+//!   the process.
+//! - **Errors are values** that name the file and the cause. A panic in a closure of yours reaches
+//!   you as that panic.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `bypass` | A backend that leaves the page cache alone, and makes it the default |
+//! | `glommio` | A backend on io_uring (Linux), and makes it the default |
+//! | `serde` | Records that are not plain data, layout files, and a report that serializes |
+//!
+//! The engine is compiled in `extsort-core`, not in your crate. For full speed without `--release`,
+//! give that package `opt-level = 3` in your `[profile.dev.package]`.
+
+mod iter;
+mod push;
+pub mod records;
+mod sort;
+mod sorted;
+mod sorter;
+
+pub use extsort_core::{
+    CancelToken, CheckReport, Error, Input, Phase, Progress, Report, Result, Tuning,
+};
+pub use extsort_core::{
+    FixedKey, Key, KeyEncoder, Layout, MAX_HEADER_SIZE, MAX_KEY_SIZE, MAX_RECORD_SIZE, strategy,
+};
+pub use extsort_derive::FixedKey;
+pub use extsort_formats::gensort;
+pub use iter::Iter;
+pub use push::{Lane, Pusher};
+pub use sort::Sort;
+pub use sorted::{Part, Sorted};
+pub use sorter::Sorter;
+
+/// I/O backends, and the traits for one of your own.
+pub mod backend {
+    pub use extsort_backends::*;
+    pub use extsort_core::io::{IoBackend, IoDir, IoFile, Opened, Request, Volume};
+}
+
+/// File formats and run-time layouts, and the traits for a format of your own.
+pub mod formats {
+    pub use extsort_core::{Accumulator, Fold, Format, Schema, Source};
+    pub use extsort_formats::*;
+}
+
+/// Reads a size such as `512M` or `512MiB` (both binary), `1.5g`, `400MB` (decimal), or `25%` of
+/// the memory that this process may use.
+pub fn parse_size(text: &str) -> Result<u64> {
+    extsort_formats::parse_size(text, extsort_backends::machine::memory())
+}

@@ -127,6 +127,10 @@ pub enum Error {
     #[error("the key function gave different keys for one record")]
     InconsistentKey,
 
+    /// The sort is used again after it has returned an error, or after a panic.
+    #[error("the sort has already failed")]
+    AlreadyFailed,
+
     /// The sort was cancelled.
     #[error("the sort was cancelled")]
     Cancelled,

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::{Fold, Layout, Result, Source};
+use crate::{Error, Fold, Layout, Result, Source};
+
+/// The longest header: 1 MiB. It is held in memory, outside the budget.
+pub const MAX_HEADER_SIZE: u64 = 1 << 20;
 
 /// A kind of file: finds the records in each input, and says how they are laid out.
 pub trait Format: Send + Sync {
@@ -34,6 +37,17 @@ impl Schema {
     /// Starts every output file with these bytes.
     pub fn header(self, bytes: Vec<u8>) -> Self {
         Self { header: Header::Fixed(bytes.into()), ..self }
+    }
+
+    /// Skips the first `size` bytes of every source, and makes those of the first the header.
+    pub fn take_header(self, sources: &mut [Source<'_>], size: u64) -> Result<Self> {
+        if size > MAX_HEADER_SIZE {
+            let limit = format!("a header has at most {MAX_HEADER_SIZE} bytes, not {size}");
+            return Err(Error::InvalidOption(limit));
+        }
+        let header = sources.first_mut().map(|first| first.peek(0..size)).transpose()?;
+        sources.iter_mut().try_for_each(|source| source.skip(size))?;
+        Ok(self.header(header.unwrap_or_default()))
     }
 
     /// Starts every output file with a header that states its number of records. The header must

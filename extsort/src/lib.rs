@@ -19,7 +19,7 @@ pub mod strategy;
 
 pub use error::{Error, Result};
 pub use fold::{Accumulator, Fold};
-pub use format::{Format, Schema};
+pub use format::{Format, MAX_HEADER_SIZE, Schema};
 pub use key::{FixedKey, Key, KeyEncoder};
 pub use layout::{ByKey, Layout, MAX_KEY_SIZE, MAX_RECORD_SIZE, Typed};
 pub use plan::Tuning;

@@ -80,7 +80,11 @@ impl Blocks {
             match producer.full.recv() {
                 Ok(batch) => (self.batch, self.filled) = batch,
                 Err(_) => {
-                    return self.producer.take().map_or(Ok(()), |p| join(p.close())).map(|()| false);
+                    return self
+                        .producer
+                        .take()
+                        .map_or(Ok(()), |p| join(p.close()))
+                        .map(|()| false);
                 }
             }
         }

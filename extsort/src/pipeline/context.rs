@@ -21,6 +21,12 @@ pub struct Settings {
     pub reverse: bool,
     pub fold: Option<Arc<dyn Fold>>,
     pub limit: Option<u64>,
+    pub means: Means,
+}
+
+/// The settings that do not change the result.
+#[allow(missing_docs)]
+pub struct Means {
     pub memory: u64,
     pub threads: usize,
     /// Not empty.
@@ -58,7 +64,7 @@ impl Context {
         inputs: Option<Vec<Input<'a>>>,
     ) -> Result<(Arc<Self>, Vec<Source<'a>>)> {
         let start = Instant::now();
-        let io = Io::new(settings.backend.clone());
+        let io = Io::new(settings.means.backend.clone());
         let is_pushed = inputs.is_none();
         let inputs = inputs.unwrap_or_default();
         let selections: Vec<_> = inputs.iter().map(|input| input.records.clone()).collect();
@@ -81,22 +87,22 @@ impl Context {
         let plan = Plan::new(&Demand {
             records,
             record_size,
-            memory: settings.memory,
-            threads: settings.threads,
-            tuning: settings.tuning,
+            memory: settings.means.memory,
+            threads: settings.means.threads,
+            tuning: settings.means.tuning,
             folds: fold.is_some(),
             early_limit: settings
                 .limit
                 .filter(|_| fold.as_ref().is_none_or(|f| f.is_associative())),
-            backend: &*settings.backend,
+            backend: &*settings.means.backend,
             run_strategy: run_strategy(&settings, record_size),
-            merge_strategy: &*settings.merge_strategy,
+            merge_strategy: &*settings.means.merge_strategy,
         })?;
         let report = Report {
             record_size,
-            memory: settings.memory,
+            memory: settings.means.memory,
             threads: plan.split_threads.max(plan.merge_threads),
-            backend: settings.backend.name().into(),
+            backend: settings.means.backend.name().into(),
             ..Report::default()
         };
         let layout = match settings.reverse {
@@ -158,7 +164,7 @@ impl Context {
     }
 
     pub fn check_cancelled(&self) -> Result<()> {
-        match self.settings.cancel.is_cancelled() || self.abandoned.is_cancelled() {
+        match self.settings.means.cancel.is_cancelled() || self.abandoned.is_cancelled() {
             true => Err(Error::Cancelled),
             false => Ok(()),
         }
@@ -179,7 +185,7 @@ impl Context {
     /// Tells the caller that `bytes` more are done, if the current phase is one of `phases`. A
     /// merge in the middle of the split is no progress of the split.
     pub fn advance(&self, phases: &[Phase], bytes: usize) -> Result<()> {
-        if let Some(callback) = &self.settings.progress {
+        if let Some(callback) = &self.settings.means.progress {
             let (progress, _) = &mut *lock(&self.phase);
             if phases.contains(&progress.phase) {
                 progress.done += bytes as u64;
@@ -232,7 +238,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 fn run_strategy(settings: &Settings, record_size: usize) -> &dyn RunStrategy {
-    settings.run_strategy.as_deref().unwrap_or(default_run_strategy(record_size))
+    settings.means.run_strategy.as_deref().unwrap_or(default_run_strategy(record_size))
 }
 
 fn check_limits(layout: &dyn Layout) -> Result<()> {

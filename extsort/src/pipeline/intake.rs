@@ -127,7 +127,7 @@ impl Intake {
         match std::mem::replace(&mut self.state, State::Failed) {
             State::Idle(split) => Ok((split, Chunk::default())),
             State::Spilling(thread) => join(thread),
-            State::Failed => Err(Error::other("the sort has already failed")),
+            State::Failed => Err(Error::AlreadyFailed),
         }
     }
 }

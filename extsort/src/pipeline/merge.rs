@@ -107,7 +107,7 @@ impl Merge {
         ranges.into_par_iter().with_max_len(1).try_for_each(|(ends, place)| {
             let slices =
                 cursors.iter().enumerate().flat_map(|(i, run)| run.slices(ends[0][i]..ends[1][i]));
-            context.settings.merge_strategy.merge(
+            context.settings.means.merge_strategy.merge(
                 &*context.layout,
                 &slices.collect::<Vec<_>>(),
                 place,

@@ -32,7 +32,7 @@ mod writer;
 
 pub use blocks::Blocks;
 pub use check::check;
-pub use context::Settings;
+pub use context::{Means, Settings};
 pub use intake::Intake;
 pub use job::{Job, split};
 pub use lookup::{Probe, lookup};

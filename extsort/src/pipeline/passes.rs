@@ -26,7 +26,7 @@ pub(super) fn merge_all(
             .io
             .backend()
             .max_open_files()
-            .saturating_sub(context.settings.temp_dirs.len() - 1);
+            .saturating_sub(context.settings.means.temp_dirs.len() - 1);
         fan_in = fan_in.min(spare.max(2));
     }
     let (groups, work) = schedule(runs.iter().map(|run| run.records).collect(), fan_in);

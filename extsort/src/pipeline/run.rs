@@ -50,8 +50,8 @@ impl Scratch {
         most: u64,
         mut fill: impl FnMut(&mut [u8]) -> Result<usize>,
     ) -> Result<Run> {
-        let turn = self.runs_written % context.settings.temp_dirs.len();
-        let dir = &context.settings.temp_dirs[turn];
+        let turn = self.runs_written % context.settings.means.temp_dirs.len();
+        let dir = &context.settings.means.temp_dirs[turn];
         if turn == self.files.len() {
             let is_ram = context.io.backend().volume(dir).is_some_and(|volume| volume.is_ram);
             self.files.push(ScratchFile { file: context.io.create_scratch(dir)?, end: 0, is_ram });
@@ -71,7 +71,7 @@ impl Scratch {
         let size = writer.finish()? - start;
         *end = (start + size).next_multiple_of(page_size(context) as u64);
 
-        let budget = context.settings.memory;
+        let budget = context.settings.means.memory;
         if *is_ram && self.in_ram <= budget {
             self.in_ram += size;
             if self.in_ram > budget {

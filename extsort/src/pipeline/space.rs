@@ -11,7 +11,7 @@ pub(super) fn check(context: &Context, spills: bool, output: Option<&Path>) -> R
     // A fold may leave any share of the records.
     let Some(records) = context.records.filter(|_| context.fold.is_none()) else { return Ok(()) };
     let kept = context.bytes(records.min(context.settings.limit.unwrap_or(u64::MAX)));
-    let dirs = if spills { &context.settings.temp_dirs[..] } else { &[] };
+    let dirs = if spills { &context.settings.means.temp_dirs[..] } else { &[] };
     let volume = |path| context.io.backend().volume(path);
 
     let scratch = dirs.iter().filter_map(|dir| {

@@ -1,0 +1,63 @@
+//! The result of a sort, a record at a time.
+
+use std::iter::FusedIterator;
+use std::sync::Arc;
+
+use extsort_core::pipeline::Blocks;
+
+use crate::records::Records;
+use crate::{Error, Report, Result};
+
+/// The records of a [`Sorted`](crate::Sorted), in order. It is `Send`, and ends after an error.
+///
+/// The merge runs ahead of it in the background. Dropping it stops the sort and frees its scratch.
+pub struct Iter<R> {
+    records: Arc<R>,
+    /// After a failure: the error, until it has been yielded.
+    blocks: Result<Blocks, Option<Error>>,
+    /// Where the next record is in the current block.
+    offset: usize,
+}
+
+impl<R: Records> Iter<R> {
+    pub(crate) fn new(records: Arc<R>, blocks: Result<Blocks>) -> Self {
+        Self { records, blocks: blocks.map_err(Some), offset: 0 }
+    }
+
+    /// Ends the sort wherever it is, and returns its report. It is an error if the sort has failed.
+    pub fn finish(self) -> Result<Report> {
+        let failed = |error: Option<Error>| error.unwrap_or(Error::AlreadyFailed);
+        self.blocks.map(Blocks::finish).map_err(failed)
+    }
+
+    #[cold]
+    fn fail(&mut self, error: Error) -> Error {
+        self.blocks = Err(None);
+        error
+    }
+}
+
+impl<R: Records> Iterator for Iter<R> {
+    type Item = Result<R::Item>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let blocks = match &mut self.blocks {
+            Ok(blocks) => blocks,
+            Err(error) => return error.take().map(Err),
+        };
+        if self.offset == blocks.block().len() {
+            self.offset = 0;
+            match blocks.advance() {
+                Ok(true) => {}
+                Ok(false) => return None,
+                Err(error) => return Some(Err(self.fail(error))),
+            }
+        }
+        let record = &blocks.block()[self.offset..][..blocks.record_size()];
+        self.offset += record.len();
+        Some(self.records.decode(record).map_err(|error| self.fail(error)))
+    }
+}
+
+impl<R: Records> FusedIterator for Iter<R> {}

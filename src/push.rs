@@ -1,0 +1,142 @@
+//! Records that arrive one at a time, from one thread or from several.
+
+use std::borrow::Borrow;
+use std::sync::{Arc, Mutex};
+
+use extsort_core::pipeline::{Intake, Job};
+
+use crate::records::{Records, check_size};
+use crate::{Error, Result, Sorted};
+
+/// Records gather in a buffer of this size, so that the lock is taken rarely.
+const BUFFER_SIZE: usize = 32 << 10;
+
+/// A sort that is taking in records. Full chunks are sorted and spilled in the background.
+///
+/// An input that fits the budget stays in memory. Dropping it abandons the sort.
+#[must_use = "call `finish` to get the sorted records"]
+pub struct Pusher<R> {
+    shared: Shared<R>,
+    buffer: Buffer,
+}
+
+struct Shared<R> {
+    records: Arc<R>,
+    /// After a failure: the error, if nobody has been told yet.
+    intake: Mutex<Result<Intake, Option<Error>>>,
+}
+
+impl<R> Shared<R> {
+    fn push(&self, bytes: &[u8]) -> Result<()> {
+        let mut state = self.intake.lock().map_err(|_| Error::AlreadyFailed)?;
+        let intake =
+            state.as_mut().map_err(|error| error.take().unwrap_or(Error::AlreadyFailed))?;
+        intake.push(bytes).inspect_err(|_| *state = Err(None))
+    }
+}
+
+impl<R: Records> Pusher<R> {
+    pub(crate) fn new(records: Arc<R>, intake: Intake) -> Self {
+        let buffer = Buffer::new(intake.record_size());
+        Self { shared: Shared { records, intake: Mutex::new(Ok(intake)) }, buffer }
+    }
+
+    /// Adds a record. It waits only when records arrive faster than they can be spilled.
+    ///
+    /// A record that is refused for its size is left out, and the sort goes on. After any other
+    /// error the sort has failed.
+    #[inline]
+    pub fn push(&mut self, record: impl Borrow<R::Record>) -> Result<()> {
+        self.buffer.push(&*self.shared.records, record.borrow(), |bytes| self.shared.push(bytes))
+    }
+
+    /// A way in for one more thread.
+    ///
+    /// Equal keys keep their order within a lane. Between lanes, and between a lane and the pusher
+    /// itself, their order is unspecified.
+    ///
+    /// ```
+    /// let numbers = extsort::Sorter::new().records::<u32>().start()?;
+    /// std::thread::scope(|scope| {
+    ///     for thread in 0..4 {
+    ///         let mut lane = numbers.lane();
+    ///         scope.spawn(move || (0..1000).try_for_each(|n| lane.push(4 * n + thread)));
+    ///     }
+    /// });
+    /// assert!(numbers.finish()?.into_iter().map(Result::unwrap).eq(0..4000));
+    /// # Ok::<(), extsort::Error>(())
+    /// ```
+    pub fn lane(&self) -> Lane<'_, R> {
+        Lane { shared: &self.shared, buffer: Buffer::new(self.buffer.record_size) }
+    }
+
+    /// Ends the input. It is an error if the sort has failed, on any lane.
+    pub fn finish(mut self) -> Result<Sorted<'static, R>> {
+        self.buffer.flush(|bytes| self.shared.push(bytes))?;
+        let Shared { records, intake } = self.shared;
+        let intake = intake.into_inner().unwrap_or(Err(None)).map_err(|_| Error::AlreadyFailed)?;
+        Ok(Sorted::new(records, |_| Ok(Job::pushed(intake, |_| Ok(())))))
+    }
+}
+
+/// One thread's way into a [`Pusher`]. It buffers 32 KiB, and hands the rest over when dropped.
+pub struct Lane<'a, R> {
+    shared: &'a Shared<R>,
+    buffer: Buffer,
+}
+
+impl<R: Records> Lane<'_, R> {
+    /// As [`Pusher::push`].
+    #[inline]
+    pub fn push(&mut self, record: impl Borrow<R::Record>) -> Result<()> {
+        self.buffer.push(&*self.shared.records, record.borrow(), |bytes| self.shared.push(bytes))
+    }
+}
+
+impl<R> Drop for Lane<'_, R> {
+    fn drop(&mut self) {
+        // A push may continue a panic of the key function, which must not happen during another.
+        let outcome = match std::thread::panicking() {
+            true => Err(Error::AlreadyFailed),
+            false => self.buffer.flush(|bytes| self.shared.push(bytes)),
+        };
+        if let (Err(error), Ok(mut state)) = (outcome, self.shared.intake.lock()) {
+            *state = Err(Some(error));
+        }
+    }
+}
+
+/// Encodes records, and passes them on in bulk.
+pub(crate) struct Buffer {
+    record_size: usize,
+    bytes: Vec<u8>,
+    scratch: Vec<u8>,
+}
+
+impl Buffer {
+    pub fn new(record_size: usize) -> Self {
+        Self { record_size, bytes: Vec::new(), scratch: Vec::new() }
+    }
+
+    #[inline]
+    pub fn push<R: Records>(
+        &mut self,
+        records: &R,
+        record: &R::Record,
+        pass: impl FnOnce(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let bytes = records.encode(record, &mut self.scratch)?;
+        check_size(bytes, self.record_size)?;
+        if bytes.len() > BUFFER_SIZE / 2 {
+            return pass(bytes);
+        }
+        self.bytes.extend_from_slice(bytes);
+        if self.bytes.len() + bytes.len() > BUFFER_SIZE { self.flush(pass) } else { Ok(()) }
+    }
+
+    pub fn flush(&mut self, pass: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
+        let outcome = pass(&self.bytes);
+        self.bytes.clear();
+        outcome
+    }
+}

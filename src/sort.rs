@@ -1,0 +1,239 @@
+//! An order on records, and the things that can be done with it.
+
+use std::borrow::Borrow;
+use std::convert::Infallible;
+use std::ops::{Range, RangeBounds};
+use std::path::Path;
+use std::sync::Arc;
+
+use extsort_core::pipeline::{self, Intake, Job, Probe, Settings};
+use extsort_core::{Accumulator, Fold, Format, Schema, Source};
+
+use crate::push::Buffer;
+use crate::records::Records;
+use crate::{CheckReport, Error, Input, Layout, Pusher, Report, Result, Sorted, Sorter};
+
+/// An order on records of kind `R`, with the means to sort them. It serves any number of sorts.
+///
+/// [`Sorter::records`] and its kin make one.
+#[must_use]
+pub struct Sort<R> {
+    sorter: Sorter,
+    records: Arc<R>,
+    shape: Shape,
+    header: u64,
+    reverse: bool,
+    fold: Option<Arc<dyn Fold>>,
+    limit: Option<u64>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Shape {
+    Layout(Arc<dyn Layout>),
+    Format(Arc<dyn Format>),
+}
+
+impl<R> Clone for Sort<R> {
+    fn clone(&self) -> Self {
+        let (sorter, records) = (self.sorter.clone(), self.records.clone());
+        Self { sorter, records, shape: self.shape.clone(), fold: self.fold.clone(), ..*self }
+    }
+}
+
+impl<R: Records> Sort<R> {
+    pub(crate) fn new(sorter: &Sorter, records: R, shape: Shape) -> Self {
+        let (sorter, records) = (sorter.clone(), Arc::new(records));
+        Self { sorter, records, shape, header: 0, reverse: false, fold: None, limit: None }
+    }
+
+    /// Each input starts with this many bytes that are no records. Those of the first input start
+    /// every output file and stream. A format finds its header itself.
+    pub fn header(self, bytes: u64) -> Self {
+        Self { header: bytes, ..self }
+    }
+
+    /// Puts the largest key first. Equal keys still keep their input order.
+    pub fn reverse(self) -> Self {
+        Self { reverse: true, ..self }
+    }
+
+    /// Keeps only the first record of each key. It replaces a [`combine`](Self::combine).
+    pub fn unique(self) -> Self {
+        self.fold(|_, _| Ok(()))
+    }
+
+    /// Folds the records of each key into the first, in input order. It replaces a
+    /// [`unique`](Self::unique).
+    ///
+    /// `combine` must leave the key as it is, and must be associative: it runs in parallel and
+    /// before records are spilled, so its second argument may be a fold of several records itself.
+    /// Otherwise which records come out, and in what order, is unspecified.
+    pub fn combine(
+        self,
+        combine: impl Fn(&mut R::Record, &R::Record) + Send + Sync + 'static,
+    ) -> Self {
+        let records = self.records.clone();
+        self.fold(move |first, next| records.combine(first, next, &combine))
+    }
+
+    fn fold(self, add: impl Fn(&mut [u8], &[u8]) -> Result<()> + Send + Sync + 'static) -> Self {
+        Self { fold: Some(Arc::new(Pairwise(Arc::new(add)))), ..self }
+    }
+
+    /// Keeps only the first `records` of the result, counted after any fold. Nothing is spilled if
+    /// they fit in about a fifth of the budget.
+    pub fn limit(self, records: u64) -> Self {
+        Self { limit: Some(records), ..self }
+    }
+
+    /// Sorts the file `input` into `output`, which may be the same file.
+    pub fn sort_file(&self, input: impl AsRef<Path>, output: impl AsRef<Path>) -> Result<Report> {
+        self.sort([input]).write_file(output)
+    }
+
+    /// Sorts `inputs`, paths or [`Input`]s, as one sequence.
+    pub fn sort<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
+        let inputs = collect(inputs);
+        self.later(|settings| Job::sort(settings, inputs))
+    }
+
+    /// Merges `inputs` that are sorted already; among equal keys, an earlier input goes first. An
+    /// input that turns out unsorted is an error. One that is a stream goes through scratch.
+    pub fn merge<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
+        let inputs = collect(inputs);
+        self.later(|settings| Job::merge(settings, inputs))
+    }
+
+    /// Sorts the records of an iterator, which runs on the calling thread.
+    pub fn sort_iter<'a>(
+        &self,
+        records: impl IntoIterator<Item: Borrow<R::Record>> + 'a,
+    ) -> Sorted<'a, R> {
+        self.pushing(|| records.into_iter().map(Ok::<_, Infallible>))
+    }
+
+    /// As [`sort_iter`](Self::sort_iter). The first error ends the sort, as an [`Error::Other`].
+    pub fn try_sort_iter<
+        'a,
+        T: Borrow<R::Record>,
+        E: Into<Box<dyn std::error::Error + Send + Sync>>,
+    >(
+        &self,
+        records: impl IntoIterator<Item = Result<T, E>> + 'a,
+    ) -> Sorted<'a, R> {
+        self.pushing(|| records.into_iter())
+    }
+
+    fn pushing<'a, I, T, E>(&self, items: impl FnOnce() -> I + 'a) -> Sorted<'a, R>
+    where
+        I: Iterator<Item = Result<T, E>>,
+        T: Borrow<R::Record>,
+        E: Into<Box<dyn std::error::Error + Send + Sync>>,
+    {
+        let records = self.records.clone();
+        let fill = move |intake: &mut Intake| {
+            let mut buffer = Buffer::new(intake.record_size());
+            for item in items() {
+                buffer.push(&*records, item.map_err(Error::other)?.borrow(), |bytes| {
+                    intake.push(bytes)
+                })?;
+            }
+            buffer.flush(|bytes| intake.push(bytes))
+        };
+        self.later(|settings| Ok(Job::pushed(Intake::open(settings)?, fill)))
+    }
+
+    /// Starts a sort that takes its records one at a time.
+    pub fn start(&self) -> Result<Pusher<R>> {
+        Ok(Pusher::new(self.records.clone(), Intake::open(self.settings(None))?))
+    }
+
+    /// Sorts each chunk of `inputs` into a lasting file in the directory `dir`, which must be absent
+    /// or empty. The files are `run-0000000000` and so on, each with the header and then bare
+    /// records; a [`merge`](Self::merge) of them in name order gives what [`sort`](Self::sort) does.
+    pub fn split<'a>(
+        &self,
+        inputs: impl IntoIterator<Item: Into<Input<'a>>>,
+        dir: impl AsRef<Path>,
+    ) -> Result<Report> {
+        pipeline::split(self.settings(Some(dir.as_ref())), collect(inputs), dir.as_ref())
+    }
+
+    /// Reads `inputs` as one sequence, and reports on its order. Disorder is no error.
+    pub fn check<'a>(
+        &self,
+        inputs: impl IntoIterator<Item: Into<Input<'a>>>,
+    ) -> Result<CheckReport> {
+        pipeline::check(self.settings(None), collect(inputs))
+    }
+
+    /// The numbers of the records of a sorted file whose keys are in `keys`, found with a few dozen
+    /// small reads. [`Input::records`] takes them.
+    ///
+    /// The bounds are in the order of the keys even under [`reverse`](Self::reverse).
+    pub fn lookup<'a>(
+        &self,
+        input: impl Into<Input<'a>>,
+        keys: impl RangeBounds<R::Key>,
+    ) -> Result<Range<u64>> {
+        fn probe<R: Records>(key: &R::Key) -> Probe<'_> {
+            Box::new(|layout| R::key_words(key, layout))
+        }
+        let (low, high) = (keys.start_bound().map(probe::<R>), keys.end_bound().map(probe::<R>));
+        pipeline::lookup(self.settings(None), input.into(), low, high)
+    }
+
+    fn later<'a>(&self, job: impl FnOnce(Settings) -> Result<Job<'a>> + 'a) -> Sorted<'a, R> {
+        let sort = self.clone();
+        Sorted::new(self.records.clone(), move |output| job(sort.settings(output)))
+    }
+
+    fn settings(&self, output: Option<&Path>) -> Settings {
+        Settings {
+            format: Arc::new(Framed { shape: self.shape.clone(), header: self.header }),
+            reverse: self.reverse,
+            fold: self.fold.clone(),
+            limit: self.limit,
+            means: self.sorter.means(output),
+        }
+    }
+}
+
+fn collect<'a>(inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Vec<Input<'a>> {
+    inputs.into_iter().map(Into::into).collect()
+}
+
+struct Framed {
+    shape: Shape,
+    header: u64,
+}
+
+impl Format for Framed {
+    fn open(&self, sources: &mut [Source<'_>]) -> Result<Schema> {
+        match &self.shape {
+            Shape::Layout(layout) => Schema::new(layout.clone()).take_header(sources, self.header),
+            Shape::Format(format) if self.header == 0 => format.open(sources),
+            Shape::Format(_) => {
+                Err(Error::InvalidOption("give the header to the format, not to the sort".into()))
+            }
+        }
+    }
+}
+
+/// A fold that needs no state but the group's first record.
+struct Pairwise<F>(Arc<F>);
+
+impl<F: Fn(&mut [u8], &[u8]) -> Result<()> + Send + Sync + 'static> Fold for Pairwise<F> {
+    fn accumulator(&self) -> Box<dyn Accumulator> {
+        Box::new(Self(self.0.clone()))
+    }
+    fn is_associative(&self) -> bool {
+        true
+    }
+}
+
+impl<F: Fn(&mut [u8], &[u8]) -> Result<()> + Send + Sync> Accumulator for Pairwise<F> {
+    fn add(&mut self, first: &mut [u8], next: &[u8]) -> Result<()> {
+        self.0(first, next)
+    }
+}

@@ -1,0 +1,118 @@
+//! The result of a sort, and the places that it can go.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use extsort_core::pipeline::{Job, PartFile};
+
+use crate::records::{Bytes, Plain, Records};
+use crate::{Iter, Key, Report, Result};
+
+type Prepare<'a> = Box<dyn FnOnce(Option<&Path>) -> Result<Job<'a>> + 'a>;
+
+/// Records in order, waiting for a place to go: a file, a writer, parts, a callback or a loop.
+///
+/// It is lazy. Inputs are read only once the output is open, so a bad output costs no work.
+#[must_use = "nothing is sorted until the result is written or iterated"]
+pub struct Sorted<'a, R> {
+    records: Arc<R>,
+    prepare: Prepare<'a>,
+}
+
+/// One file of [`Sorted::write_parts`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Part<K> {
+    /// The file.
+    pub path: PathBuf,
+    /// The records in it.
+    pub records: u64,
+    /// The key of its first record, if it has any.
+    pub first_key: Option<K>,
+    /// The key of its last record, if it has any.
+    pub last_key: Option<K>,
+}
+
+impl<'a, R: Records> Sorted<'a, R> {
+    pub(crate) fn new(
+        records: Arc<R>,
+        prepare: impl FnOnce(Option<&Path>) -> Result<Job<'a>> + 'a,
+    ) -> Self {
+        Self { records, prepare: Box::new(prepare) }
+    }
+
+    /// Writes a file, which may be an input. It appears whole and synced, or not at all. A FIFO or a
+    /// device is written as a stream.
+    pub fn write_file(self, path: impl AsRef<Path>) -> Result<Report> {
+        (self.prepare)(Some(path.as_ref()))?.write_file(path.as_ref())
+    }
+
+    /// Writes to a stream, in large pieces, on the calling thread. If the sort fails, the stream
+    /// has a prefix of the result.
+    pub fn write_to(self, mut writer: impl Write) -> Result<Report> {
+        (self.prepare)(None)?.write_stream(Path::new("the output"), &mut writer)
+    }
+
+    /// Writes `parts` files, `part-00000` and so on, into the directory `dir`, which must be absent
+    /// or empty. They appear together or not at all.
+    ///
+    /// The parts are in key order and equally long, give or take a record; after a fold, roughly so.
+    /// Equal keys may span parts.
+    pub fn write_parts(
+        self,
+        dir: impl AsRef<Path>,
+        parts: usize,
+    ) -> Result<(Vec<Part<R::Key>>, Report)> {
+        let (files, report) =
+            (self.prepare)(Some(dir.as_ref()))?.write_parts(dir.as_ref(), parts)?;
+        let key =
+            |record: Option<Vec<u8>>| record.map(|bytes| self.records.key_of(&bytes)).transpose();
+        let part = |PartFile { path, records, ends }| {
+            let (first, last) = ends.unzip();
+            Ok(Part { path, records, first_key: key(first)?, last_key: key(last)? })
+        };
+        Ok((files.into_iter().map(part).collect::<Result<_>>()?, report))
+    }
+
+    fn each_block(self, mut callback: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<Report> {
+        let mut blocks = (self.prepare)(None)?.into_blocks()?;
+        let mut number = 0;
+        while blocks.advance()? {
+            callback(number, blocks.block())?;
+            number += 1;
+        }
+        Ok(blocks.finish())
+    }
+}
+
+impl<T: Pod, K: Key> Sorted<'_, Plain<T, K>> {
+    /// Hands the records to `callback` in order, on the calling thread, in blocks numbered from 0.
+    /// The sort works a few blocks ahead, and waits for a slow callback. An error ends it.
+    pub fn for_each_block(
+        self,
+        mut callback: impl FnMut(u64, &[T]) -> Result<()>,
+    ) -> Result<Report> {
+        self.each_block(|number, bytes| callback(number, bytemuck::cast_slice(bytes)))
+    }
+}
+
+impl Sorted<'_, Bytes> {
+    /// Hands the records to `callback` in order, on the calling thread, in blocks of whole records
+    /// numbered from 0. The sort works a few blocks ahead, and waits for a slow callback. An error
+    /// ends it.
+    pub fn for_each_block(self, callback: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<Report> {
+        self.each_block(callback)
+    }
+}
+
+impl<R: Records> IntoIterator for Sorted<'_, R> {
+    type Item = Result<R::Item>;
+    type IntoIter = Iter<R>;
+
+    /// Reads and splits the whole input. If that fails, the error is the first item.
+    fn into_iter(self) -> Iter<R> {
+        Iter::new(self.records, (self.prepare)(None).and_then(Job::into_blocks))
+    }
+}

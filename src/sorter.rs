@@ -1,0 +1,172 @@
+//! The means of a sort, and the choice of its records.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use extsort_backends::{default_backend, machine};
+use extsort_core::io::IoBackend;
+use extsort_core::pipeline::Means;
+use extsort_core::strategy::{LoserTree, MergeStrategy, RunStrategy};
+use extsort_core::{ByKey, Format, Typed};
+
+use crate::records::{Bytes, Plain};
+use crate::sort::Shape;
+use crate::{CancelToken, FixedKey, Key, Layout, Progress, Report, Result, Sort, Tuning};
+
+/// The means of a sort: memory, threads, disks. None of them changes the result.
+///
+/// It holds no resource, so it is cheap to clone and serves any number of sorts. Each sort has the
+/// whole budget to itself.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Sorter {
+    memory: Option<u64>,
+    threads: Option<usize>,
+    temp_dirs: Vec<PathBuf>,
+    backend: Option<Arc<dyn IoBackend>>,
+    run_strategy: Option<Arc<dyn RunStrategy>>,
+    merger: Option<Arc<dyn MergeStrategy>>,
+    tuning: Tuning,
+    progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    cancel: CancelToken,
+}
+
+impl Sorter {
+    /// A sorter whose defaults fit the machine, container limits included.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The budget for every buffer, index and thread, in bytes. A small input uses only what it
+    /// needs. The default is a quarter of the memory that the process may use.
+    pub fn memory(self, bytes: u64) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+
+    /// The most threads that sort and merge, in a pool of the sort's own. A small budget allows
+    /// fewer. The default is one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// Adds a directory for scratch; several share the load. The default is `TMPDIR`, or else a
+    /// temp directory that is not RAM.
+    pub fn temp_dir(mut self, dir: impl AsRef<Path>) -> Self {
+        self.temp_dirs.push(dir.as_ref().into());
+        self
+    }
+
+    /// The backend for inputs, scratch and outputs. The default follows the features: `glommio`,
+    /// else `bypass`, else `pread`.
+    pub fn backend(self, backend: Arc<dyn IoBackend>) -> Self {
+        Self { backend: Some(backend), ..self }
+    }
+
+    /// How a chunk is ordered. The default is [`Direct`](crate::strategy::Direct) for records of up
+    /// to 16 bytes, and [`KeyIndex`](crate::strategy::KeyIndex) for larger ones.
+    pub fn run_strategy(self, strategy: impl RunStrategy + 'static) -> Self {
+        Self { run_strategy: Some(Arc::new(strategy)), ..self }
+    }
+
+    /// How runs are merged. The default is the [`LoserTree`].
+    pub fn merger(self, strategy: impl MergeStrategy + 'static) -> Self {
+        Self { merger: Some(Arc::new(strategy)), ..self }
+    }
+
+    /// Overrides parts of the plan.
+    pub fn tuning(self, tuning: Tuning) -> Self {
+        Self { tuning, ..self }
+    }
+
+    /// Calls `callback` for every block of work, from one of the sort's threads at a time. The sort
+    /// waits for it, so keep it short.
+    pub fn progress(self, callback: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { progress: Some(Arc::new(callback)), ..self }
+    }
+
+    /// Lets another thread stop the sort through `token`. A cancelled sort leaves no output.
+    pub fn cancel_token(self, token: CancelToken) -> Self {
+        Self { cancel: token, ..self }
+    }
+
+    /// Sorts a file of `T` into `output`, which may be `input`. Short for
+    /// [`records`](Self::records) and [`Sort::sort_file`].
+    pub fn sort_file<T: FixedKey>(
+        &self,
+        input: impl AsRef<Path>,
+        output: impl AsRef<Path>,
+    ) -> Result<Report> {
+        self.records::<T>().sort_file(input, output)
+    }
+
+    /// Records of a type that knows its key.
+    pub fn records<T: FixedKey>(&self) -> Sort<Plain<T, T::Key>> {
+        Sort::new(self, Plain::new(T::key), Shape::Layout(Arc::new(Typed::<T>::default())))
+    }
+
+    /// Records of any plain-data type, ordered by what `key` returns. It is called several times a
+    /// record, so keep it cheap and pure.
+    pub fn by_key<T: Pod, K: Key>(
+        &self,
+        key: impl Fn(&T) -> K + Send + Sync + 'static,
+    ) -> Sort<Plain<T, K>> {
+        let key = Arc::new(key);
+        let twin = key.clone();
+        let layout = ByKey::new(move |record: &T| twin(record));
+        Sort::new(self, Plain::new(move |record| key(record)), Shape::Layout(Arc::new(layout)))
+    }
+
+    /// Records whose size and key are known only at run time.
+    pub fn layout(&self, layout: impl Layout + 'static) -> Sort<Bytes> {
+        Sort::new(self, Bytes(()), Shape::Layout(Arc::new(layout)))
+    }
+
+    /// The records of a file format, which may learn their layout from the input.
+    pub fn format(&self, format: impl Format + 'static) -> Sort<Bytes> {
+        Sort::new(self, Bytes(()), Shape::Format(Arc::new(format)))
+    }
+
+    /// Fills in the defaults. The temp directory may depend on where the `output` goes.
+    pub(crate) fn means(&self, output: Option<&Path>) -> Means {
+        let Self {
+            memory,
+            threads,
+            mut temp_dirs,
+            backend,
+            run_strategy,
+            merger,
+            tuning,
+            progress,
+            cancel,
+        } = self.clone();
+        if temp_dirs.is_empty() {
+            temp_dirs.push(machine::default_temp_dir(output));
+        }
+        Means {
+            memory: memory.unwrap_or_else(|| machine::memory() / 4),
+            threads: threads
+                .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
+            temp_dirs,
+            backend: backend.unwrap_or_else(default_backend),
+            run_strategy,
+            merge_strategy: merger.unwrap_or_else(|| Arc::new(LoserTree)),
+            tuning,
+            progress,
+            cancel,
+        }
+    }
+}
+
+impl fmt::Debug for Sorter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sorter")
+            .field("memory", &self.memory)
+            .field("threads", &self.threads)
+            .field("temp_dirs", &self.temp_dirs)
+            .field("backend", &self.backend.as_ref().map(|backend| backend.name()))
+            .field("tuning", &self.tuning)
+            .finish_non_exhaustive()
+    }
+}
