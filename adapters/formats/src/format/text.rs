@@ -30,12 +30,13 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
     let (mut header, mut width, mut end) = (Vec::new(), None, None);
     for source in &mut *sources {
         let start = Start::read(source, header_lines)?;
-        agree(source, &mut end, start.end, |end| format!("end in {}", end.name()))?;
-        agree(source, &mut width, start.width, |width| format!("have {width} bytes"))?;
-        // An input that is only a byte-order mark has no header lines to lend.
-        if header.is_empty() && (header_lines == 0 || start.header != BYTE_ORDER_MARK) {
+        // The header is that of the first input that has any lines.
+        let has_lines = header_lines == 0 || start.header != BYTE_ORDER_MARK;
+        if header.is_empty() && width.is_none() && has_lines {
             header = start.header;
         }
+        agree(source, &mut end, start.end, |end| format!("end in {}", end.name()))?;
+        agree(source, &mut width, start.width, |width| format!("have {width} bytes"))?;
     }
     let first_header_line = header.split_inclusive(|&byte| byte == b'\n').next();
     let end = end.map(|(_, end)| end).or(first_header_line.and_then(LineEnd::of));

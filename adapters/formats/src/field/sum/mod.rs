@@ -225,15 +225,4 @@ fn to_half(value: f64) -> u16 {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_half_survives_the_round_trip() {
-        for bits in (0..=0x7C00).chain(0x8001..=0xFC00) {
-            assert_eq!(to_half(from_half(bits)), bits);
-        }
-        assert_eq!([0x3C00, 0x7BFF, 0xC000].map(from_half), [1.0, 65504.0, -2.0]);
-        assert_eq!([2049.0, 2051.0, 65520.0].map(to_half), [0x6800, 0x6802, 0x7C00]);
-    }
-}
+mod tests;

@@ -1,0 +1,54 @@
+//! Every parser on valid input that has been damaged at random.
+
+use quickcheck::{Arbitrary, Gen};
+
+use crate::{below, fixture, probes};
+
+fn damage<S: AsRef<[u8]>>(probe: fn(&[u8]), samples: &[S]) {
+    let random = &mut Gen::from_size_and_seed(100, 1);
+    for _ in 0..3000 {
+        let mut bytes = random.choose(samples).unwrap().as_ref().to_vec();
+        for _ in 0..below(random, 4) {
+            let donor = random.choose(samples).unwrap().as_ref();
+            let piece = donor[below(random, donor.len())..].iter().take(1 + below(random, 3));
+            let at = below(random, bytes.len() + 1);
+            let end = bytes.len().min(at + below(random, 3));
+            match below(random, 4) {
+                0 => drop(bytes.splice(at..end, [u8::arbitrary(random)])),
+                1 => drop(bytes.drain(at..end)),
+                _ => drop(bytes.splice(at..end, piece.copied())),
+            }
+        }
+        probe(&bytes);
+    }
+}
+
+#[test]
+fn sizes() {
+    damage(probes::size, &["1.5GiB", "400mb", "99.9%", "18446744073709551615", "16383.9P"]);
+}
+
+#[test]
+fn keys() {
+    damage(
+        probes::key,
+        &["a:desc,b.1.2.c", "3:i128be:asc", "0:dec38", "30:zoned8;1:packed2", ";b.0.1.d"],
+    );
+}
+
+#[test]
+fn npy_files() {
+    let names = ["cube", "empty", "latin", "nested", "unicode"];
+    damage(probes::npy, &names.map(|name| fixture(&format!("npy/{name}.npy"))));
+}
+
+#[test]
+fn text_files() {
+    damage(probes::text, &["0cd\nab\n\n", "1\u{FEFF}h\r\nb\r\na\r\n\x1A", "2\n\nb\na", "0a"]);
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn layout_files() {
+    damage(probes::layout_file, &["layouts/version-1.toml", "layouts/version-1.json"].map(fixture));
+}

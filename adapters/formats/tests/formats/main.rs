@@ -1,0 +1,55 @@
+//! Layouts and formats, each against a plain model.
+
+mod fields;
+mod garbage;
+#[cfg(feature = "serde")]
+mod layout_file;
+mod model;
+mod npy;
+mod probes;
+mod raw;
+#[cfg(feature = "serde")]
+mod slot;
+mod sum;
+mod text;
+
+use std::path::Path;
+
+use extsort_formats::FileFormat;
+use quickcheck::{Arbitrary, Gen};
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)).unwrap()
+}
+
+/// A number below `end`.
+fn below(random: &mut Gen, end: usize) -> usize {
+    let bytes = std::array::from_fn(|_| u8::arbitrary(random));
+    u32::from_le_bytes(bytes) as usize % end
+}
+
+/// The output, which must be the same for files and for streams.
+#[track_caller]
+fn sorted(format: &FileFormat, inputs: &[&[u8]]) -> Vec<u8> {
+    let [files, streams] = [false, true].map(|piped| model::sort(format, inputs, piped).unwrap());
+    assert!(files == streams, "files and streams differ");
+    files
+}
+
+/// Asserts that files and streams both fail, with one line that holds all the phrases.
+#[track_caller]
+fn assert_refused(format: &FileFormat, inputs: &[&[u8]], phrases: &[&str]) {
+    for piped in [false, true] {
+        let Err(error) = model::sort(format, inputs, piped) else {
+            panic!("accepted, where the error should say {phrases:?}")
+        };
+        assert_says(&error, phrases);
+    }
+}
+
+#[track_caller]
+fn assert_says(error: &impl ToString, phrases: &[&str]) {
+    let message = error.to_string();
+    let is_right = !message.contains('\n') && phrases.iter().all(|phrase| message.contains(phrase));
+    assert!(is_right, "{message:?} should say {phrases:?}");
+}

@@ -1,0 +1,89 @@
+//! Raw and gensort records, and the rules that choose a format.
+
+use extsort_formats::gensort::Generator;
+use extsort_formats::{FileFormat, FormatKind};
+
+use crate::{assert_refused, assert_says, fixture, sorted};
+
+fn raw(record_size: usize) -> FileFormat {
+    FileFormat::new().record_size(record_size)
+}
+
+#[test]
+fn the_first_header_is_copied_through() {
+    assert_eq!(sorted(&raw(2), &[b"b1a2a1"]), b"a1a2b1");
+    assert_eq!(sorted(&raw(2).key("1:u8:DESC"), &[b"b1a2", b"a1"]), b"a2b1a1");
+    assert_eq!(sorted(&raw(2).header(3), &[b"", b"ONEb1", b"TWOa2", b"END"]), b"ONEa2b1");
+    assert_eq!(sorted(&raw(2).header(3), &[b""]), b"");
+    assert_refused(&raw(2).header(3), &[b"ONE", b"T"], &["in2", "3-byte header"]);
+}
+
+#[test]
+fn a_dtype_gives_raw_records_a_size_and_names() {
+    let dtype = |descr: &str| FileFormat::new().dtype(descr);
+    assert_eq!(sorted(&dtype("<i2"), &[b"\x01\0\0\xFF"]), b"\0\xFF\x01\0");
+    assert_eq!(sorted(&dtype("('|i1', (2,))").key("1"), &[b"a2b1"]), b"b1a2");
+    let pairs = dtype("[('id', '|S1'), ('', '|V1'), ('n', '|u1')]");
+    assert_eq!(sorted(&pairs, &[b"az2aa3az1"]), b"az1az2aa3");
+    assert_eq!(sorted(&pairs.clone().header(1).key("n:desc"), &[b"Ha.1b.2"]), b"Hb.2a.1");
+    assert_refused(&pairs.clone().key("ID"), &[], &["no field is named \"ID\"", "are id, n"]);
+    assert_refused(&pairs.clone().key("id:down"), &[], &["asc, desc"]);
+    assert_refused(&pairs.record_size(4), &[], &["given as 4", "3 bytes"]);
+    assert_refused(&dtype("float"), &[], &["not a NumPy type"]);
+}
+
+#[test]
+fn gensort_sorts_by_its_key_or_by_another() {
+    let gensort = FileFormat::new().kind(FormatKind::Gensort);
+    let mut input = Vec::new();
+    Generator::new().ascii(true).write_to(100, &mut input).unwrap();
+    let output = sorted(&gensort, &[&input]);
+    assert_eq!(output, sorted(&raw(100).key("0:bytes10"), &[&input]));
+    let by_number = gensort.clone().key("12:bytes32");
+    assert_eq!(sorted(&by_number, &[&output]), input);
+
+    let unix: Vec<_> = input.iter().copied().filter(|&byte| byte != b'\r').collect();
+    for format in [gensort, by_number] {
+        assert_refused(&format, &[&unix[..99]], &["record 1 ", "line ends"]);
+        assert_refused(&format, &[&[&input[..], &unix].concat()], &["record 101 ", "line ends"]);
+    }
+}
+
+#[test]
+fn the_format_follows_from_the_options_and_is_never_guessed() {
+    let kind = |name: &str| FileFormat::new().kind(name.parse().unwrap());
+    assert_eq!(FileFormat::new().resolved_kind(), FormatKind::Npy);
+    assert_eq!(raw(8).resolved_kind(), FormatKind::Raw);
+    assert_eq!(FileFormat::new().dtype("<f8").resolved_kind(), FormatKind::Raw);
+    assert_eq!(kind("GenSort").record_size(100).resolved_kind(), FormatKind::Gensort);
+    assert_says(&"csv".parse::<FormatKind>().unwrap_err(), &["gensort, raw, text, npy"]);
+
+    let npy = fixture("npy/plain.npy");
+    let twice =
+        |name| raw(2).field(name, "0:u8".parse().unwrap()).field("a", "2:u8".parse().unwrap());
+    let cases: [(FileFormat, &[&[u8]], &str); 18] = [
+        (FileFormat::new(), &[b"b\na\n"], "in1: its layout is not known"),
+        (FileFormat::new().header(2), &[b""], "its layout is not known"),
+        (FileFormat::new(), &[], "need a layout"),
+        (FileFormat::new().header(128), &[&npy], "its own header"),
+        (raw(8), &[&npy], "is an .npy file"),
+        (kind("text"), &[&npy], "is an .npy file"),
+        (kind("gensort"), &[&npy], "is an .npy file"),
+        (kind("npy"), &[b"b\na\n"], "does not start as an .npy"),
+        (kind("raw"), &[b""], "needs a record size"),
+        (kind("gensort").record_size(99), &[], "its own record size"),
+        (kind("text").record_size(9), &[], "its own record size"),
+        (kind("gensort").header(1), &[], "no header"),
+        (kind("npy").dtype("<f8"), &[], "a dtype describes raw records"),
+        (raw(0), &[], "not 0"),
+        (raw(1).header(1 << 21), &[], "limit"),
+        (raw(1).header(1), &[], "pushed records"),
+        (twice("a"), &[], "two fields are named \"a\""),
+        (twice("b"), &[], "\"a\" at 2:u8 ends after the 2-byte record"),
+    ];
+    for (format, inputs, phrase) in cases {
+        assert_refused(&format, inputs, &[phrase]);
+    }
+    assert_eq!(sorted(&raw(8).header(128), &[&npy]).len(), npy.len());
+    assert_eq!(sorted(&kind("raw").record_size(8), &[&npy]).len(), npy.len());
+}

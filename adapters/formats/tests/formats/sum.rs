@@ -1,0 +1,38 @@
+//! What a sum does to the key. The totals are tested beside the fold.
+
+use extsort_formats::{FileFormat, FormatKind};
+
+use crate::{assert_refused, sorted};
+
+#[test]
+fn the_default_key_is_everything_else() {
+    let (input, output) = (b"b1aa9ba2aa1b", b"a2aa9ba1bb1a");
+    assert_eq!(sorted(&FileFormat::new().record_size(3).sum("1:dec1"), &[input]), output);
+    assert_eq!(sorted(&FileFormat::new().dtype("('u1', 3)").sum("1"), &[input]), output);
+    let named = FileFormat::new().dtype("[('a', 'S1'), ('n', 'u1'), ('b', 'S1')]").sum("n");
+    assert_eq!(sorted(&named, &[input]), output);
+    let text = FileFormat::new().kind(FormatKind::Text).sum("1:dec1");
+    assert_eq!(sorted(&text, &[b"a9\na1\n"]), b"a9\na1\n");
+    assert_eq!(sorted(&text, &[b""]), b"");
+}
+
+#[test]
+fn what_cannot_be_summed_is_refused() {
+    let raw = FileFormat::new().record_size(4);
+    let dtype = FileFormat::new()
+        .dtype("[('flag', '|b1'), ('letter', '<U1'), ('at', '<M8[s]'), ('xy', '<f4', (2,))]");
+    for name in ["flag", "letter", "at", "xy", "0:bytes2"] {
+        assert_refused(&dtype.clone().sum(name), &[], &[name, "not one integer, float or decimal"]);
+    }
+    assert_refused(&dtype.sum("14:u8"), &[], &["overlaps"]);
+    assert_refused(
+        &raw.clone().key("0:u16").sum("1:u16"),
+        &[],
+        &["overlaps the key field 0:u16le"],
+    );
+    assert_refused(&FileFormat::new().kind(FormatKind::Gensort).sum("9:u16"), &[], &["overlaps"]);
+    assert_refused(&raw.clone().sum("0:u32"), &[], &["no key"]);
+    assert_refused(&raw.clone().sum("3:u16"), &[], &["ends after"]);
+    assert_refused(&raw.clone().sum("0:u8:desc"), &[], &["direction"]);
+    assert_refused(&raw.sum("2:dec2"), &[b"aa 1bb  "], &["record 2:", "not an integer"]);
+}

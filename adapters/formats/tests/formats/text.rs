@@ -1,0 +1,108 @@
+//! Fixed-width text, as people and Windows save it.
+
+use extsort_formats::limits::MAX_LINE_WIDTH;
+use extsort_formats::{FileFormat, FormatKind};
+
+use crate::{assert_refused, sorted};
+
+fn text() -> FileFormat {
+    FileFormat::new().kind(FormatKind::Text)
+}
+
+#[test]
+fn every_way_to_save_a_file_gives_the_clean_order() {
+    let long_trailer = "\n".repeat(70_000);
+    for (mark, end) in [("", "\n"), ("", "\r\n"), ("\u{FEFF}", "\n"), ("\u{FEFF}", "\r\n")] {
+        for trailer in ["", "\n", "\n\n\n", "\x1A", "\n\x1A", "\n\n\x1A\x1A", &long_trailer] {
+            for (count, heading) in [(0, ""), (2, "a long heading\n\n")] {
+                let save = |lines: &str| format!("{mark}{heading}{lines}").replace('\n', end);
+                let input = save(&format!("b  9\nc 10\na -3{trailer}"));
+                let output = sorted(&text().header(count).key("1:dec3:desc"), &[input.as_bytes()]);
+                assert_eq!(output, save("c 10\nb  9\na -3\n").as_bytes());
+            }
+        }
+    }
+}
+
+#[test]
+fn inputs_with_one_line_or_none_are_sorted() {
+    let cases: [(u64, &[&[u8]], &[u8]); 11] = [
+        (0, &[b""], b""),
+        (0, &[b"\r\n\n\x1A"], b""),
+        (0, &[b"ab"], b"ab\n"),
+        (0, &[b"ab\r\n"], b"ab\r\n"),
+        (0, &[b"cd", b"", b"\xEF\xBB\xBFab\r\n"], b"ab\r\ncd\r\n"),
+        (1, &[b""], b""),
+        (1, &[b"head\n"], b"head\n"),
+        (1, &[b"head\r\nab"], b"head\r\nab\r\n"),
+        (1, &[b"one", b"two\r\nab\r\n"], b"one\r\nab\r\n"),
+        (1, &[b"", b"\xEF\xBB\xBF", b"one\ncd\n", b"two\nab"], b"one\nab\ncd\n"),
+        (1, &[b"\xEF\xBB\xBFone\ncd\n", b"two\nab"], b"\xEF\xBB\xBFone\nab\ncd\n"),
+    ];
+    for (header, inputs, output) in cases {
+        assert_eq!(sorted(&text().header(header), inputs), output, "{inputs:?}");
+        assert_eq!(sorted(&text().header(header).key("1:u8"), inputs), output, "{inputs:?}");
+    }
+}
+
+#[test]
+fn a_line_of_another_width_is_named_with_its_cause() {
+    for (input, line, cause) in [
+        ("aaa\nbbb\ncc\nddd\n", "line 3 has 2 bytes", "trailing blanks"),
+        ("aaa\nbbb\ncc\ndddd\n", "line 3 has 2 bytes", "trailing blanks"),
+        ("aaa\nbbb\nc\nd\neee\n", "line 3 has 1 bytes", "trailing blanks"),
+        ("aaa\nbbb\ncc", "line 3 has 2 bytes", "cut off"),
+        ("aaa\nbbb\ncccc\nddd\n", "line 3 has 4 bytes", "outgrown"),
+        ("name\nbbb\nccc\n", "line 2 has 3 bytes", "heading"),
+        ("aaa\nbbb\ncéc\n", "line 3 has 4 bytes", "UTF-8"),
+        ("aaa\nbbb\nc\t\n", "line 3", "tab"),
+        ("aaa\n\nccc\n", "line 2", "empty"),
+        ("\nbbb\n", "line 1", "empty"),
+        ("aaa\nbb\r\nccc\n", "line 2", "ends in CR LF"),
+        ("aaa\r\nbbbb\nccc\r\n", "line 2", "ends in LF"),
+        ("aaa\r\r\nbbb\r\r\n", "line 1", "converted twice"),
+        ("bbb\raaa\r", "line 1", "CR alone"),
+        ("aaa\n\u{FEFF}bbb\n", "line 2", "byte-order mark"),
+        ("aaa\n\x1Abbb\n", "line 2", "Ctrl-Z"),
+        ("bbb\x15aaa\x15", "line 1", "EBCDIC"),
+        (&"x".repeat(8000), "line 1", "give a record size"),
+        (&format!("{}\n", "x".repeat(MAX_LINE_WIDTH + 1)), "line 1", "limit"),
+    ] {
+        assert_refused(&text(), &[input.as_bytes()], &[&format!("in1: {line}"), cause]);
+    }
+}
+
+#[test]
+fn a_bad_line_is_found_far_into_the_input() {
+    let good = "0123456789abcdefghijklmnopqrstuvwxyz\n".repeat(60_000);
+    let input = format!("head\n{good}short\n{good}");
+    assert_refused(&text().header(1), &[input.as_bytes()], &["line 60002 has 5 bytes"]);
+    let input = format!("{good}{}late\n", "\n".repeat(200_000));
+    assert_refused(&text(), &[input.as_bytes()], &["line 60001 is empty"]);
+}
+
+#[test]
+fn the_widest_line_is_sorted() {
+    let [a, b] = ["a", "b"].map(|last| format!("{}{last}\r\n", " ".repeat(MAX_LINE_WIDTH - 1)));
+    assert!(sorted(&text(), &[format!("{b}{a}").as_bytes()]) == format!("{a}{b}").as_bytes());
+}
+
+#[test]
+fn utf16_is_named() {
+    for saved in ["\u{FEFF}b\r\na\r\n", "b\r\na\r\n", "b\na\n"] {
+        for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let input: Vec<_> = saved.encode_utf16().flat_map(bytes).collect();
+            assert_refused(&text(), &[&input], &["line 1", "UTF-16"]);
+        }
+    }
+}
+
+#[test]
+fn inputs_and_fields_must_fit_the_lines() {
+    assert_refused(&text(), &[b"a\n", b"b\r\n"], &["in2: its lines end in CR LF", "in1 end in LF"]);
+    assert_refused(&text(), &[b"a\n", b"bb\n"], &["in2: its lines have 2 bytes", "in1 have 1"]);
+    assert_refused(&text().key("1:bytes2"), &[b"ab\r\n"], &["1:bytes2 ends after the 2 bytes"]);
+    assert_refused(&text().header(3), &[b"a\nb\n"], &["2 lines", "3-line header"]);
+    let format = text().header(1).key("0:dec2");
+    assert_refused(&format, &[b"n\n 1\n 2\n 3\nx4\n"], &["record 4 (line 5)", "\"x4\""]);
+}
