@@ -1,13 +1,10 @@
 //! The portable backend: `pread` and `pwrite` through the page cache.
 
 use std::io;
-use std::ops::Range;
-use std::path::Path;
 
-use extsort_core::io::{IoBackend, IoDir, IoFile, Volume};
+use extsort_core::io::{IoBackend, IoFile};
 
-use crate::disk::{self, DiskFile};
-use crate::{OpenedInput, OpenedOutput};
+use crate::disk::{self, DiskFile, Role};
 
 /// Reads and writes through the page cache. It runs on any Unix and any file system.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +17,13 @@ impl Pread {
     pub fn new() -> Self {
         Self::default()
     }
+
+    fn serve(&self, file: DiskFile) -> io::Result<Box<dyn IoFile>> {
+        Ok(match file.role {
+            Role::Output(_) => Box::new(EagerOutput(file)),
+            _ => Box::new(file),
+        })
+    }
 }
 
 impl IoBackend for Pread {
@@ -27,33 +31,11 @@ impl IoBackend for Pread {
         "pread"
     }
 
-    fn open(&self, path: &Path) -> io::Result<OpenedInput> {
-        disk::serve(disk::open(path)?, |file| Ok(Box::new(file)))
-    }
-
-    fn create_scratch(&self, dir: &Path) -> io::Result<Box<dyn IoFile>> {
-        Ok(Box::new(disk::create_scratch(dir)?))
-    }
-
-    fn create(&self, path: &Path) -> io::Result<OpenedOutput> {
-        disk::serve(disk::create(path)?, |file| Ok(Box::new(EagerOutput(file))))
-    }
-
-    fn create_dir(&self, path: &Path) -> io::Result<Box<dyn IoDir>> {
-        disk::create_dir(path)
-    }
-
-    fn max_open_files(&self) -> usize {
-        disk::max_open_files(1)
-    }
-
-    fn volume(&self, path: &Path) -> Option<Volume> {
-        disk::volume(path)
-    }
-
     fn fallback(&self) -> Option<String> {
         self.fallback.clone()
     }
+
+    disk::backend_methods!(descriptors_per_input: 1);
 }
 
 /// Starts the write-back of each write at once, so that the disk works during the merge and not
@@ -61,10 +43,6 @@ impl IoBackend for Pread {
 struct EagerOutput(DiskFile);
 
 impl IoFile for EagerOutput {
-    fn size(&self) -> io::Result<u64> {
-        self.0.size()
-    }
-
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         self.0.read_at(buffer, offset)
     }
@@ -84,11 +62,5 @@ impl IoFile for EagerOutput {
         Ok(count)
     }
 
-    fn commit(&self, size: u64) -> io::Result<()> {
-        self.0.commit(size)
-    }
-
-    fn allocate(&self, bytes: Range<u64>) -> io::Result<()> {
-        self.0.allocate(bytes)
-    }
+    disk::file_methods!(0);
 }

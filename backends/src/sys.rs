@@ -33,3 +33,23 @@ pub fn write_back(file: &File, offset: u64, len: usize, flags: libc::c_uint) -> 
     check(unsafe { libc::sync_file_range(file.as_raw_fd(), offset as _, len as _, flags) })?;
     Ok(())
 }
+
+/// Whether the page cache holds every page of `len` bytes at `offset`, a multiple of the page size.
+#[cfg(all(feature = "bypass", target_os = "linux"))]
+pub fn is_cached(file: &File, offset: u64, len: usize) -> bool {
+    use std::os::fd::AsRawFd;
+    let Ok(offset) = offset.try_into() else { return false };
+    let mut pages = vec![0; len.div_ceil(rustix::param::page_size())];
+    let (anywhere, descriptor) = (std::ptr::null_mut(), file.as_raw_fd());
+    // SAFETY: the mapping is new, is never read or written, and is gone before the block ends.
+    // `mincore` writes one byte for each of its pages, which is the length of `pages`.
+    let answered = unsafe {
+        let map = libc::mmap(anywhere, len, libc::PROT_NONE, libc::MAP_SHARED, descriptor, offset);
+        map != libc::MAP_FAILED && {
+            let result = libc::mincore(map, len, pages.as_mut_ptr());
+            libc::munmap(map, len);
+            result == 0
+        }
+    };
+    answered && pages.iter().all(|page| page & 1 == 1)
+}

@@ -7,16 +7,20 @@ mod space;
 mod target;
 
 use std::fs::File;
-use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::{fmt, io};
 
 use extsort_core::io::{IoFile, Opened};
 
 pub use dir::{create_dir, not_a_directory, not_empty};
 pub use input::open;
 pub use output::create;
+#[cfg(all(feature = "bypass", target_os = "linux"))]
+pub use output::descriptor_path;
+#[cfg(all(feature = "glommio", target_os = "linux"))]
+pub use space::free_descriptors;
 pub use space::{is_ram, max_open_files, volume};
 
 /// A regular file, read and written as its descriptor's flags say.
@@ -28,7 +32,17 @@ pub struct DiskFile {
 pub enum Role {
     Input,
     Scratch,
-    Output(output::Staging),
+    Output(Box<output::Staging>),
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Input => "input",
+            Self::Scratch => "scratch",
+            Self::Output(_) => "output",
+        })
+    }
 }
 
 /// Creates a file that has no name.
@@ -79,3 +93,59 @@ impl IoFile for DiskFile {
         space::punch_hole(&self.file, bytes)
     }
 }
+
+/// The methods of `IoBackend` that are alike for every backend on disk. The backend supplies
+/// `fn serve(&self, DiskFile) -> io::Result<Box<dyn IoFile>>`.
+macro_rules! backend_methods {
+    (descriptors_per_input: $descriptors:literal) => {
+        fn open(&self, path: &std::path::Path) -> std::io::Result<$crate::OpenedInput> {
+            $crate::disk::serve($crate::disk::open(path)?, |file| self.serve(file))
+        }
+
+        fn create_scratch(&self, dir: &std::path::Path) -> std::io::Result<Box<dyn IoFile>> {
+            self.serve($crate::disk::create_scratch(dir)?)
+        }
+
+        fn create(&self, path: &std::path::Path) -> std::io::Result<$crate::OpenedOutput> {
+            $crate::disk::serve($crate::disk::create(path)?, |file| self.serve(file))
+        }
+
+        fn create_dir(
+            &self,
+            path: &std::path::Path,
+        ) -> std::io::Result<Box<dyn extsort_core::io::IoDir>> {
+            $crate::disk::create_dir(path)
+        }
+
+        fn max_open_files(&self) -> usize {
+            $crate::disk::max_open_files($descriptors)
+        }
+
+        fn volume(&self, path: &std::path::Path) -> Option<extsort_core::io::Volume> {
+            $crate::disk::volume(path)
+        }
+    };
+}
+
+/// The methods of `IoFile` that move no bytes, passed on to a field.
+macro_rules! file_methods {
+    ($field:tt) => {
+        fn size(&self) -> std::io::Result<u64> {
+            self.$field.size()
+        }
+
+        fn commit(&self, size: u64) -> std::io::Result<()> {
+            self.$field.commit(size)
+        }
+
+        fn allocate(&self, bytes: std::ops::Range<u64>) -> std::io::Result<()> {
+            self.$field.allocate(bytes)
+        }
+
+        fn discard(&self, bytes: std::ops::Range<u64>) -> std::io::Result<()> {
+            self.$field.discard(bytes)
+        }
+    };
+}
+
+pub(crate) use {backend_methods, file_methods};

@@ -73,7 +73,8 @@ fn stage(
             (file, State::Hidden(name))
         }
     };
-    Ok(DiskFile { file, role: Role::Output(Staging { path, old, state: Mutex::new(state) }) })
+    let staging = Staging { path, old, state: Mutex::new(state) };
+    Ok(DiskFile { file, role: Role::Output(Box::new(staging)) })
 }
 
 /// Says that the fault lies with the directory, since the file itself may be writable.
@@ -101,7 +102,7 @@ fn create_unnamed(_: &Path, _: &OpenOptions) -> Option<File> {
 }
 
 /// A path to an open file on Linux, even to one without a name.
-pub fn descriptor_path(file: &File) -> PathBuf {
+pub fn descriptor_path(file: &impl AsRawFd) -> PathBuf {
     format!("/proc/self/fd/{}", file.as_raw_fd()).into()
 }
 

@@ -73,15 +73,20 @@ pub fn is_ram(_: &Path) -> bool {
     false
 }
 
-/// How many more inputs may be open, at `descriptors` each.
-pub fn max_open_files(descriptors: usize) -> usize {
-    /// For scratch, the output, and its directory during the commit.
-    const RESERVED: usize = 6;
+/// How many more descriptors the process may open.
+pub fn free_descriptors() -> usize {
     /// For a system that does not list them.
     const ASSUMED_IN_USE: usize = 16;
     let limit = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).min(1 << 20) as usize;
     let listed = fs::read_dir("/proc/self/fd").or_else(|_| fs::read_dir("/dev/fd"));
-    let files = limit.saturating_sub(listed.map_or(ASSUMED_IN_USE, Iterator::count)) / descriptors;
+    limit.saturating_sub(listed.map_or(ASSUMED_IN_USE, Iterator::count))
+}
+
+/// How many more inputs may be open, at `descriptors` each.
+pub fn max_open_files(descriptors: usize) -> usize {
+    /// For scratch, the output, and its directory during the commit.
+    const RESERVED: usize = 6;
+    let files = free_descriptors() / descriptors;
     // The rest of the program goes on opening files too.
     files.saturating_sub(RESERVED.max(files / 4)).max(2)
 }

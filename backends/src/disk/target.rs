@@ -6,7 +6,7 @@ use std::os::fd::RawFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Access, AtFlags, CWD};
+use rustix::fs::Access;
 use rustix::io::Errno;
 
 /// Linux gives up after as many.
@@ -73,20 +73,25 @@ pub fn hidden_name() -> tempfile::Builder<'static, 'static> {
 /// write-protected, which a rename would replace.
 pub fn check_replaceable(path: &Path, old: &Metadata) -> io::Result<()> {
     const STICKY: u32 = 0o1000;
-    rustix::fs::accessat(CWD, path, Access::WRITE_OK, AtFlags::EACCESS)?;
+    rustix::fs::access(path, Access::WRITE_OK)?;
     let (dir, user) = (fs::metadata(parent(path))?, rustix::process::geteuid().as_raw());
     if dir.mode() & STICKY != 0 && ![0, dir.uid(), old.uid()].contains(&user) {
         let reason = "only its owner may replace it in this directory; choose another path";
         return Err(io::Error::new(ErrorKind::PermissionDenied, reason));
     }
     #[cfg(target_os = "linux")]
-    if rustix::fs::statx(CWD, path, AtFlags::empty(), rustix::fs::StatxFlags::empty())
-        .is_ok_and(|found| found.stx_attributes.contains(rustix::fs::StatxAttributes::MOUNT_ROOT))
-    {
+    if is_mount_point(path) {
         let reason = "a mount point cannot be replaced; choose a path inside a mounted directory";
         return Err(io::Error::new(ErrorKind::ResourceBusy, reason));
     }
     Ok(())
+}
+
+#[cfg(target_os = "linux")]
+fn is_mount_point(path: &Path) -> bool {
+    use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
+    let found = statx(CWD, path, AtFlags::empty(), StatxFlags::empty());
+    found.is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
 }
 
 /// Gives `new` the permissions of `old`, and its owner and group as far as this user may.
