@@ -1,3 +1,61 @@
-//! The `extsort` program.
+//! The `extsort` program: a thin client of the library.
 
-fn main() {}
+mod args;
+mod check;
+mod generate;
+mod help;
+mod input;
+mod manual;
+mod messages;
+mod output;
+mod progress;
+mod settings;
+mod signals;
+mod sort;
+mod stats;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+use extsort::{Error, Result};
+
+use crate::args::{Cli, Command};
+
+const DISORDER: u8 = 1;
+const FAILURE: u8 = 2;
+
+fn main() -> ExitCode {
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => run(cli.command),
+        Err(error) => return messages::usage(&error),
+    };
+    signals::die_if_caught();
+    match outcome {
+        Ok(status) => status,
+        // The reader has all that it wants, as `head` does.
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            messages::say(error);
+            ExitCode::from(FAILURE)
+        }
+    }
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Sort { inputs, options } => sort::run(sort::Mode::Sort, &inputs, &options)?,
+        Command::Merge { inputs, options } => sort::run(sort::Mode::Merge, &inputs, &options)?,
+        Command::Check(options) => {
+            if !check::run(&options)?.is_sorted() {
+                return Ok(ExitCode::from(DISORDER));
+            }
+        }
+        Command::Gen(options) => generate::run(&options)?,
+        Command::Completions { shell } => manual::completions(shell)?,
+        Command::Man => manual::man_page()?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,53 @@
+//! The command `check`.
+
+use std::io::{self, Write};
+
+use extsort::{CheckReport, Result};
+use serde_json::json;
+
+use crate::args::CheckOptions;
+use crate::input;
+use crate::progress::Bar;
+use crate::stats::Stats;
+
+pub fn run(options: &CheckOptions) -> Result<CheckReport> {
+    let CheckOptions { inputs, reverse, layout, means, tuning, reporting } = options;
+    let bar = Bar::new(reporting.quiet || input::is_terminal(inputs));
+    let mut sort = means.sorter(tuning)?.progress(bar.callback()).format(layout.file_format()?);
+    if *reverse {
+        sort = sort.reverse();
+    }
+    let stats = Stats::create(reporting, inputs.iter().chain(&layout.layout), None)?;
+    let outcome = sort.check(input::open(inputs, reporting.quiet, None)?);
+    drop(bar);
+    let report = outcome.map_err(|error| means.explain(error))?;
+
+    if !reporting.quiet {
+        // The exit status tells the verdict even if nobody reads this.
+        let _ = io::stderr().write_all(valsort_lines(&report).as_bytes());
+    }
+    stats.write(&json!({
+        "records": report.records,
+        "duplicates": report.duplicates,
+        "unordered": report.unordered,
+        "first_unordered": report.first_unordered,
+        // Many readers of JSON would round a number this large.
+        "checksum": format!("{:x}", report.checksum),
+    }))?;
+    Ok(report)
+}
+
+/// Scripts parse these lines, so they are valsort's to the letter: they count records from 0.
+fn valsort_lines(report: &CheckReport) -> String {
+    let CheckReport { records, checksum, duplicates, unordered, .. } = report;
+    let totals = format!("Records: {records}\nChecksum: {checksum:x}");
+    match report.first_unordered {
+        None => {
+            format!("{totals}\nDuplicate keys: {duplicates}\nSUCCESS - all records are in order\n")
+        }
+        Some(first) => format!(
+            "First unordered record is record {first}\n{totals}\n\
+             ERROR - there are {unordered} unordered records\n"
+        ),
+    }
+}

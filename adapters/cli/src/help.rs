@@ -1,0 +1,66 @@
+//! The longer texts of the help.
+
+pub const KEY: &str = "\
+OFFSET:TYPE[:desc] or NAME[:desc]; repeat it to break ties. Offsets start at 0. TYPE is bytesN, \
+u8 to u128, i8 to i128, f16 to f64 or time64 (little-endian, or big-endian as in u32be), decN (an \
+integer as text), packedN or zonedN (IBM decimals). N counts bytes [default: the whole record, or \
+gensort's key]";
+
+pub const OVERVIEW: &str = "\
+Examples:
+  # Make a million records, sort them in 32 MiB of memory, and check the result
+  extsort gen 1000000 input.dat
+  extsort sort --format gensort -S 32M input.dat -o sorted.dat
+  extsort check --format gensort sorted.dat
+
+  # More examples, and every option
+  extsort sort --help
+
+Exit status:
+  0 on success, 1 when check finds disorder, 2 for any error";
+
+pub const SORT: &str = "\
+Examples:
+  # 24-byte records: by 8 bytes of symbol, then by a 64-bit time, latest first
+  extsort sort trades.bin -o sorted.bin --record-size 24 -k 0:bytes8 -k 8:i64:desc
+
+  # A NumPy array, by two of its fields, in place
+  extsort sort sales.npy -o sales.npy -k shop -k amount:desc
+
+  # Fixed-width text under one heading line: the ten largest amounts in columns 6 to 11
+  extsort sort sales.txt --format text --header 1 -k 5:dec6:desc --limit 10
+
+  # The total of each region, with the fields named in a layout file
+  extsort sort sales.txt --layout sales.toml -k region --sum amount
+
+  # From a pipe into four files, in 1 GiB of memory
+  extsort gen 100000 - | extsort sort --format gensort -S 1G --parts 4 -o parts";
+
+pub const MERGE: &str = "\
+Examples:
+  # Join sorted files; among equal keys, the earlier file goes first
+  extsort merge --format gensort parts/part-* -o merged.dat";
+
+pub const CHECK: &str = "\
+Examples:
+  # Several parts count as one sequence
+  extsort check --format gensort parts/part-*
+
+  # Only the exit status: 0 if in order, 1 if not
+  extsort check -q sales.npy -k shop";
+
+pub const GEN: &str = "\
+Examples:
+  # The two halves of 20 MB of printable records
+  extsort gen --ascii 100000 first.txt
+  extsort gen --ascii --begin 100000 100000 second.txt";
+
+pub const COMPLETIONS: &str = "\
+Examples:
+  # For this session of bash
+  source <(extsort completions bash)";
+
+pub const MAN: &str = "\
+Examples:
+  # Save it, to read with `man ./extsort.1`
+  extsort man > extsort.1";

@@ -1,0 +1,80 @@
+//! What the program writes itself: standard output, and files that appear whole or not at all.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+
+use extsort::backend::{IoBackend, IoFile, Opened, Pread};
+use extsort::{Error, Result};
+
+use crate::input::is_dash;
+
+const STDOUT: &str = "standard output";
+
+/// Standard output without std's buffer, which would search every write for newlines.
+pub fn stdout() -> Result<File> {
+    let descriptor = io::stdout().as_fd().try_clone_to_owned();
+    descriptor.map(File::from).map_err(|error| Error::io(STDOUT, "open", error))
+}
+
+/// Whether records would be written to a terminal.
+pub fn is_terminal(path: &Path) -> bool {
+    (is_dash(path) || path == "/dev/stdout") && io::stdout().is_terminal()
+}
+
+/// Refuses a file that its disk has no room for.
+pub fn check_space(path: &Path, need: u64) -> Result<()> {
+    match Pread::default().volume(path) {
+        Some(volume) if volume.free < need && !is_dash(path) => {
+            let cause = format!("not enough free space: need {need} bytes, have {}", volume.free);
+            Err(Error::io(path, "create", io::Error::new(ErrorKind::StorageFull, cause)))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// An open output. If it is dropped unwritten, what is at its path stays as it was.
+pub struct Output {
+    name: PathBuf,
+    opened: Opened<Box<dyn IoFile>, Box<dyn Write + Send>>,
+}
+
+impl Output {
+    pub fn create(path: &Path) -> Result<Self> {
+        if is_dash(path) {
+            return Ok(Self { name: STDOUT.into(), opened: Opened::Stream(Box::new(stdout()?)) });
+        }
+        let opened = Pread::default().create(path).map_err(|e| Error::io(path, "create", e))?;
+        Ok(Self { name: path.into(), opened })
+    }
+
+    /// Lets `write` produce the whole content, and commits it.
+    pub fn write_with(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let outcome = match self.opened {
+            Opened::Stream(mut stream) => write(&mut stream).and_then(|()| stream.flush()),
+            Opened::File(file) => {
+                let mut appender = Appender { file, size: 0 };
+                write(&mut appender).and_then(|()| appender.file.commit(appender.size))
+            }
+        };
+        outcome.map_err(|error| Error::io(self.name, "write", error))
+    }
+}
+
+struct Appender {
+    file: Box<dyn IoFile>,
+    size: u64,
+}
+
+impl Write for Appender {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let count = self.file.write_at(bytes, self.size)?;
+        self.size += count as u64;
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

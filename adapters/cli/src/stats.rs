@@ -1,0 +1,62 @@
+//! The report that `--stats` asks for.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use extsort::{Error, Result};
+use serde::Serialize;
+
+use crate::args::Reporting;
+use crate::input::is_dash;
+use crate::output::Output;
+
+/// Opened before the work, so that a bad path costs none.
+pub struct Stats(Option<Output>);
+
+impl Stats {
+    /// Refuses a report that would replace one of the `inputs`, or mix with the `output`.
+    pub fn create<'a>(
+        options: &Reporting,
+        inputs: impl Iterator<Item = &'a PathBuf>,
+        output: Option<&'a PathBuf>,
+    ) -> Result<Self> {
+        let Some(path) = &options.stats else { return Ok(Self(None)) };
+        let place = Place::of(path);
+        let mut taken = inputs.filter(|input| !is_dash(input)).chain(output);
+        if place.is_some() && taken.any(|other| Place::of(other) == place) {
+            return Err(Error::InvalidOption(format!(
+                "--stats {}: that is also an input or the output; give the report a file of its own",
+                path.display()
+            )));
+        }
+        Ok(Self(Some(Output::create(path)?)))
+    }
+
+    pub fn write(self, report: &impl Serialize) -> Result<()> {
+        let Some(output) = self.0 else { return Ok(()) };
+        let json = serde_json::to_string_pretty(report).map_err(Error::other)? + "\n";
+        output.write_with(|writer| writer.write_all(json.as_bytes()))
+    }
+}
+
+/// Equal for paths that lead to the same file, whether or not it exists yet.
+#[derive(PartialEq)]
+enum Place {
+    Stdout,
+    File { device: u64, inode: u64 },
+    New(PathBuf),
+}
+
+impl Place {
+    /// `None` for a device, which may take any number of writers.
+    fn of(path: &Path) -> Option<Self> {
+        if is_dash(path) || path == "/dev/stdout" {
+            return Some(Self::Stdout);
+        }
+        if let Ok(found) = path.metadata() {
+            return found.is_file().then(|| Self::File { device: found.dev(), inode: found.ino() });
+        }
+        let path = std::path::absolute(path).ok()?;
+        Some(Self::New(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
+    }
+}
