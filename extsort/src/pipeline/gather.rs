@@ -9,7 +9,7 @@ use super::chunk::Chunk;
 use super::context::Context;
 use super::ordered::{Ordered, Stream};
 use crate::io::Block;
-use crate::strategy::Order;
+use crate::strategy::{Order, gather};
 use crate::{Phase, Result};
 
 pub(super) struct SortedChunk {
@@ -56,11 +56,7 @@ impl SortedChunk {
         match self.order {
             Order::InPlace => out.copy_from_slice(&records[first * size..][..out.len()]),
             Order::Indexed { mask } => {
-                let entries: &[u64] =
-                    &bytemuck::cast_slice(&self.index)[first..][..out.len() / size];
-                for (entry, out) in entries.iter().zip(out.chunks_exact_mut(size)) {
-                    out.copy_from_slice(&records[(entry & mask) as usize * size..][..size]);
-                }
+                gather(records, size, &bytemuck::cast_slice(&self.index)[first..], mask, out);
             }
         }
     }

@@ -2,9 +2,23 @@
 //!
 //! Every strategy gives the same order, (key, input position), so the choice changes only speed.
 
-mod plain;
+mod direct;
+mod distribute;
+mod key_index;
+mod loser_tree;
+mod moves;
+mod prefix;
+mod priority_queue;
+mod radix;
+#[cfg(test)]
+mod tests;
+mod tournament;
 
-pub use plain::{Direct, KeyIndex, LoserTree, PriorityQueue};
+pub use direct::Direct;
+pub use key_index::KeyIndex;
+pub use loser_tree::LoserTree;
+pub(crate) use moves::gather;
+pub use priority_queue::PriorityQueue;
 
 use crate::{Layout, Result};
 

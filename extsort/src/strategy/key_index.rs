@@ -1,0 +1,245 @@
+//! The key+index strategy: sort one `u64` for each record, and leave the records where they are.
+//!
+//! ```text
+//! entry:  | prefix of the key | record number |
+//! ```
+//!
+//! Sorting entries as integers orders by prefix, then by position. Entries whose prefixes tie get
+//! new ones, from further along their keys, and are sorted again.
+
+use std::ops::Range;
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use rayon::prelude::*;
+
+use super::distribute::{Bucket, DISTRIBUTE_MEMORY, by_levels, distribute};
+use super::moves::{Fixed, PREFETCH_AHEAD, prefetch};
+use super::prefix::{Bounds, TASK, first_difference, word_count};
+use super::radix::{LEAF, RADIX_MEMORY, Radix};
+use super::{Order, RunStrategy};
+use crate::{Layout, Result};
+
+/// Ties this small are settled by comparing their keys.
+const FEW: usize = 8;
+
+/// Orders a chunk through an index, so that each record moves once, when it is gathered.
+///
+/// It needs 16 bytes of scratch for each record.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct KeyIndex;
+
+impl RunStrategy for KeyIndex {
+    fn scratch_words(&self, _: usize, records: usize) -> usize {
+        records.saturating_mul(2)
+    }
+
+    fn thread_memory(&self, _: usize) -> usize {
+        DISTRIBUTE_MEMORY + LEAF_MEMORY
+    }
+
+    fn sort(&self, layout: &dyn Layout, records: &mut [u8], scratch: &mut [u64]) -> Result<Order> {
+        let index = Index::new(layout, records);
+        let (entries, spare) = scratch[..2 * index.len].split_at_mut(index.len);
+        if index.len <= LEAF {
+            index.sort_small(entries, 0, &mut Leaf::default());
+        } else {
+            let word = index.number(entries, spare, 0);
+            let whole = Bucket { items: cast_slice_mut(entries), spare: cast_slice_mut(spare) };
+            by_levels((whole, word), |(bucket, word)| index.sort_large(bucket, word))?;
+        }
+        Ok(Order::Indexed { mask: index.mask })
+    }
+}
+
+/// The memory of a [`Leaf`].
+pub(super) const LEAF_MEMORY: usize =
+    RADIX_MEMORY + LEAF / FEW * 2 * size_of::<(Range<usize>, usize)>();
+
+/// Buffers that one thread reuses from leaf to leaf.
+#[derive(Default)]
+pub(super) struct Leaf {
+    radix: Radix,
+    /// Ties to settle, each with the first word in which its keys may differ.
+    ties: Vec<(Range<usize>, usize)>,
+}
+
+/// The records that entries refer to.
+pub(super) struct Index<'a> {
+    layout: &'a dyn Layout,
+    records: &'a [u8],
+    size: usize,
+    len: usize,
+    /// The bits of an entry that hold the record number.
+    pub mask: u64,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(layout: &'a dyn Layout, records: &'a [u8]) -> Self {
+        let size = layout.record_size();
+        let len = records.len() / size;
+        Self { layout, records, size, len, mask: len.next_power_of_two() as u64 - 1 }
+    }
+
+    /// Leaves the prefix only `bits`, as a chunk of 2^(64 - bits) records would.
+    #[cfg(test)]
+    pub fn with_prefix_bits(self, bits: u32) -> Self {
+        Self { mask: u64::MAX >> bits, ..self }
+    }
+
+    fn offset(&self, entry: u64) -> usize {
+        (entry & self.mask) as usize * self.size
+    }
+
+    fn record(&self, entry: u64) -> &[u8] {
+        &self.records[self.offset(entry)..][..self.size]
+    }
+
+    /// Fills `entries` for all records, whose keys agree before `word`, and sorts them.
+    pub fn sort_small(&self, entries: &mut [u64], word: usize, leaf: &mut Leaf) {
+        let word = self.number(entries, leaf.radix.spare(self.len), word);
+        self.sort_leaf(entries, word, leaf);
+    }
+
+    /// Fills `entries` for all records. Returns as [`pack`](Self::pack) does.
+    fn number(&self, entries: &mut [u64], spare: &mut [u64], word: usize) -> usize {
+        let load = |start: usize, word, out: &mut [u64]| {
+            self.layout.key_words(
+                &self.records[start * self.size..][..out.len() * self.size],
+                word,
+                out,
+            );
+        };
+        let loaded = self.load_words(spare, word, &load);
+        self.pack(entries, spare, loaded, |position, _| position as u64)
+    }
+
+    /// Gives tied entries the next prefix. Returns as [`pack`](Self::pack) does.
+    fn repack(&self, entries: &mut [u64], spare: &mut [u64], word: usize) -> usize {
+        let load = |start: usize, word, out: &mut [u64]| {
+            for (at, out) in (start..).zip(out) {
+                entries
+                    .get(at + PREFETCH_AHEAD)
+                    .inspect(|&&e| prefetch(self.records, self.offset(e)));
+                *out = self.layout.key_word(self.record(entries[at]), word);
+            }
+        };
+        let loaded = self.load_words(spare, word, &load);
+        self.pack(entries, spare, loaded, |_, entry| entry & self.mask)
+    }
+
+    /// Fills `words` with the first word from `from` on that differs. Returns it and its bounds.
+    fn load_words(
+        &self,
+        words: &mut [u64],
+        from: usize,
+        load: &(impl Fn(usize, usize, &mut [u64]) + Sync),
+    ) -> Option<(usize, Bounds)> {
+        let word = first_difference(self.layout, words.len(), from, load)?;
+        let task = |(i, words): (usize, &mut [u64])| {
+            load(i * TASK, word, words);
+            Bounds::of(words)
+        };
+        let bounds = match words.len() {
+            ..=TASK => task((0, words)),
+            _ => words
+                .par_chunks_mut(TASK)
+                .enumerate()
+                .map(task)
+                .reduce(|| Bounds::EMPTY, Bounds::join),
+        };
+        Some((word, bounds))
+    }
+
+    /// Makes entries from `words`, and from the record numbers that `number(position, old entry)`
+    /// gives. Returns the first word in which keys may differ where prefixes tie.
+    fn pack(
+        &self,
+        entries: &mut [u64],
+        words: &[u64],
+        loaded: Option<(usize, Bounds)>,
+        number: impl Fn(usize, u64) -> u64 + Sync,
+    ) -> usize {
+        let prefix = loaded.and_then(|(word, bounds)| Some((word, bounds.prefix()?)));
+        let task = |(i, entries): (usize, &mut [u64])| {
+            let (start, mask) = (i * TASK, self.mask);
+            for (at, (entry, &word)) in entries.iter_mut().zip(&words[start..]).enumerate() {
+                *entry = prefix.map_or(0, |(_, p)| p.of(word) & !mask) | number(start + at, *entry);
+            }
+        };
+        match entries.len() {
+            ..=TASK => task((0, entries)),
+            _ => entries.par_chunks_mut(TASK).enumerate().for_each(task),
+        }
+        match prefix {
+            Some((word, prefix)) => prefix.next_word(self.layout, word, self.mask.leading_zeros()),
+            None => word_count(self.layout),
+        }
+    }
+
+    /// Takes one step with more entries than a leaf has. Returns what is left to do.
+    fn sort_large<'b>(&self, bucket: Bucket<'b>, word: usize) -> Result<Vec<(Bucket<'b>, usize)>> {
+        let entries: &[u64] = cast_slice(bucket.items);
+        let Bounds { min, max } =
+            entries.par_chunks(TASK).map(Bounds::of).reduce(|| Bounds::EMPTY, Bounds::join);
+        let top = !self.mask;
+        let Some(prefix) = (Bounds { min: min & top, max: max & top }).prefix() else {
+            if word == word_count(self.layout) {
+                return Ok(Vec::new());
+            }
+            let word =
+                self.repack(cast_slice_mut(bucket.items), cast_slice_mut(bucket.spare), word);
+            return Ok(vec![(bucket, word)]);
+        };
+        let prefixes = |entries: &[u8], out: &mut [u64]| {
+            let entries: &[u64] = cast_slice(entries);
+            out.iter_mut().zip(entries).for_each(|(out, entry)| *out = prefix.of(entry & top));
+        };
+        let sort_leaf = |leaf: &mut Leaf, entries: &mut [u8]| {
+            self.sort_leaf(cast_slice_mut(entries), word, leaf)
+        };
+        let large = distribute(bucket, Fixed::<8>, LEAF, prefixes, sort_leaf)?;
+        Ok(large.into_iter().map(|bucket| (bucket, word)).collect())
+    }
+
+    /// Sorts entries whose keys, where their prefixes tie, may differ from `word` on.
+    fn sort_leaf(&self, entries: &mut [u64], word: usize, leaf: &mut Leaf) {
+        self.sort_prefixes(entries, 0, word, leaf);
+        while let Some((tie, word)) = leaf.ties.pop() {
+            let word = self.repack(&mut entries[tie.clone()], leaf.radix.spare(tie.len()), word);
+            self.sort_prefixes(&mut entries[tie.clone()], tie.start, word, leaf);
+        }
+    }
+
+    /// Sorts `entries`, which are at `start` in their leaf, settles small ties and notes the others.
+    fn sort_prefixes(&self, entries: &mut [u64], mut start: usize, word: usize, leaf: &mut Leaf) {
+        leaf.radix.sort(entries);
+        if word == word_count(self.layout) {
+            return;
+        }
+        let ties = |a: &u64, b: &u64| a ^ b <= self.mask;
+        let mut has_ties = false;
+        for pair in entries.windows(2).filter(|pair| ties(&pair[0], &pair[1])) {
+            pair.iter().for_each(|&entry| prefetch(self.records, self.offset(entry)));
+            has_ties = true;
+        }
+        if !has_ties {
+            return;
+        }
+        for tie in entries.chunk_by_mut(ties) {
+            match tie.len() {
+                ..=FEW => self.insertion_sort(tie),
+                len => leaf.ties.push((start..start + len, word)),
+            }
+            start += tie.len();
+        }
+    }
+
+    fn insertion_sort(&self, entries: &mut [u64]) {
+        for end in 1..entries.len() {
+            let record = self.record(entries[end]);
+            let is_after = |&&entry: &&u64| self.layout.compare(self.record(entry), record).is_gt();
+            let moves = entries[..end].iter().rev().take_while(is_after).count();
+            entries[end - moves..=end].rotate_right(1);
+        }
+    }
+}

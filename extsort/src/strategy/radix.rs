@@ -1,0 +1,108 @@
+//! Sorts a leaf: `u64`s that fit in the cache.
+//!
+//! One counting pass over about as many cells as there are values leaves each value within a place
+//! or two of where it belongs, and an insertion sweep does the rest.
+
+use std::hint::select_unpredictable;
+
+use super::prefix::Bounds;
+
+/// The most values in a leaf. With their copy and their counters they fit in any L2 cache.
+pub(super) const LEAF: usize = 16 << 10;
+
+/// A cell with more values is sorted on its own before the sweep.
+const CROWDED: usize = 16;
+
+/// The memory of [`Radix`].
+pub(super) const RADIX_MEMORY: usize = LEAF * (size_of::<u64>() + size_of::<u16>());
+
+/// Buffers that one thread reuses from leaf to leaf.
+#[derive(Default)]
+pub(super) struct Radix {
+    copy: Vec<u64>,
+    counts: Vec<u16>,
+}
+
+impl Radix {
+    /// Room for `len` values, free to use between sorts.
+    pub fn spare(&mut self, len: usize) -> &mut [u64] {
+        at_least(&mut self.copy, len)
+    }
+
+    pub fn sort(&mut self, values: &mut [u64]) {
+        assert!(values.len() <= LEAF, "the counters of a leaf have 16 bits");
+        sort(values, at_least(&mut self.copy, values.len()), &mut self.counts);
+    }
+}
+
+/// The first `len` items of `buffer`, which grows to exactly that if it must.
+pub(super) fn at_least<T: Copy + Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
+    if buffer.len() < len {
+        buffer.reserve_exact(len - buffer.len());
+        buffer.resize(len, T::default());
+    }
+    &mut buffer[..len]
+}
+
+fn sort(values: &mut [u64], copy: &mut [u64], counts: &mut Vec<u16>) {
+    if values.len() <= CROWDED {
+        return values.sort_unstable();
+    }
+    if values.is_sorted() {
+        return;
+    }
+    let prefix = Bounds::of(values).prefix().expect("values that are not sorted differ");
+    let cells = values.len().next_power_of_two();
+    let shift = 64 - cells.ilog2();
+    let cell = |value: u64| (prefix.of(value) >> shift) as usize;
+
+    let starts = at_least(counts, cells);
+    starts.fill(0);
+    values.iter().for_each(|&value| starts[cell(value)] += 1);
+    let (mut crowded, mut start) = (Vec::new(), 0);
+    for slot in starts.iter_mut() {
+        let count = std::mem::replace(slot, start);
+        if usize::from(count) > CROWDED {
+            crowded.push(usize::from(start)..usize::from(start + count));
+        }
+        start += count;
+    }
+    for &value in values.iter() {
+        let place = &mut starts[cell(value)];
+        copy[usize::from(*place)] = value;
+        *place += 1;
+    }
+    for cell in crowded {
+        sort(&mut copy[cell.clone()], &mut values[cell], counts);
+    }
+    sweep(copy, values);
+}
+
+/// The smaller and the larger, without a branch.
+#[inline(always)]
+pub(super) fn min_max(a: u64, b: u64) -> (u64, u64) {
+    (select_unpredictable(a < b, a, b), select_unpredictable(a < b, b, a))
+}
+
+/// Insertion sort from `from` into `to`. The two largest values so far stay in registers, so only
+/// a value that moves three places or more costs a branch.
+fn sweep(from: &[u64], to: &mut [u64]) {
+    let (mut second, mut top) = min_max(from[0], from[1]);
+    let mut third = 0;
+    for (i, &value) in from[2..].iter().enumerate() {
+        let (rest, low);
+        (rest, top) = min_max(top, value);
+        (low, second) = min_max(second, rest);
+        let mut place = i;
+        if low < third {
+            while place > 0 && to[place - 1] > low {
+                to[place] = to[place - 1];
+                place -= 1;
+            }
+        } else {
+            third = low;
+        }
+        to[place] = low;
+    }
+    to[from.len() - 2..].copy_from_slice(&[second, top]);
+}
