@@ -92,7 +92,9 @@ pub mod backend {
 /// File formats and run-time layouts, and the traits for a format of your own.
 pub mod formats {
     pub use extsort_core::{Accumulator, Fold, Format, Schema, Source};
-    pub use extsort_formats::*;
+    pub use extsort_formats::{
+        ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind, limits,
+    };
 }
 
 /// Reads a size such as `512M` or `512MiB` (both binary), `1.5g`, `400MB` (decimal), or `25%` of

@@ -87,6 +87,45 @@ fn words<K: Key>(key: &K) -> Vec<u64> {
     (0..K::SIZE.div_ceil(8)).map(|i| KeyEncoder::word(i, |out| key.encode(out))).collect()
 }
 
+/// Values of a serde type `T`, with keys of type `K`. Each is stored in a slot of fixed size: its
+/// encoded key, then the value in [postcard](https://docs.rs/postcard).
+#[cfg(feature = "serde")]
+pub struct Serde<T, K>(pub(crate) Arc<extsort_formats::Slot<T, K>>);
+
+#[cfg(feature = "serde")]
+impl<T, K> sealed::Sealed for Serde<T, K> {}
+
+#[cfg(feature = "serde")]
+impl<T: serde::Serialize + serde::de::DeserializeOwned + 'static, K: Key> Records for Serde<T, K> {
+    type Record = T;
+    type Item = T;
+    type Key = K;
+
+    fn encode<'a>(&self, value: &'a T, scratch: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        scratch.resize(self.0.record_size(), 0);
+        self.0.encode(value, scratch).map(|()| &scratch[..])
+    }
+    fn decode(&self, bytes: &[u8]) -> Result<T> {
+        self.0.decode(bytes)
+    }
+    fn combine(
+        &self,
+        first: &mut [u8],
+        next: &[u8],
+        combine: impl FnOnce(&mut T, &T),
+    ) -> Result<()> {
+        let mut value = self.decode(first)?;
+        combine(&mut value, &self.decode(next)?);
+        self.0.encode(&value, first)
+    }
+    fn key_of(&self, bytes: &[u8]) -> Result<K> {
+        Ok(self.0.key(&self.decode(bytes)?))
+    }
+    fn key_words(key: &K, _: &dyn Layout) -> Result<Vec<u64>> {
+        Ok(words(key))
+    }
+}
+
 /// Records as bytes, under a run-time layout or a format. A key is given as a whole record that has
 /// that key; its other bytes do not matter.
 pub struct Bytes(pub(crate) ());
