@@ -81,7 +81,7 @@ impl<R: Records> Sort<R> {
     }
 
     /// Keeps only the first `records` of the result, counted after any fold. Nothing is spilled if
-    /// they fit in about a fifth of the budget.
+    /// they fit in a fifth of the budget, or in a tenth of a budget under 32 MiB.
     pub fn limit(self, records: u64) -> Self {
         Self { limit: Some(records), ..self }
     }

@@ -133,6 +133,9 @@ impl Plan {
         }
         demand.plan(0).ok_or_else(|| {
             let too_small = |memory| Demand { memory, ..*demand }.plan(0).is_none();
+            if too_small(u64::MAX) {
+                return Error::InvalidOption("no memory budget can hold this tuning".into());
+            }
             Error::BudgetTooSmall { budget: demand.memory, minimum: largest(too_small) + 1 }
         })
     }

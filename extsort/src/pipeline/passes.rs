@@ -37,16 +37,22 @@ pub(super) fn merge_all(
     Merge::ordered(context, runs)
 }
 
-/// Makes room in a full table of runs. It merges a quarter of the table at most, so that it finds
-/// runs of like size, and no record goes through more than a logarithmic number of merges.
+/// Makes room in a full table of runs. It merges the longest stretch of runs that have been through
+/// equally many merges, so that a large run is not rewritten for the sake of a few small ones.
 pub(super) fn merge_early(
     context: &Arc<Context>,
     scratch: &mut Scratch,
     runs: &mut Vec<Run>,
 ) -> Result<()> {
-    let count = context.plan.fan_in.min(runs.len() / 4).max(2);
-    let sizes: Vec<_> = runs.iter().map(|run| run.records).collect();
-    merge_groups(context, scratch, runs, vec![smallest_group(&sizes, count)])
+    let (mut group, mut start) = (runs.len() - 2..runs.len(), 0);
+    for level in runs.chunk_by(|a, b| a.passes == b.passes) {
+        let count = level.len().min(context.plan.fan_in);
+        if count >= group.len() {
+            group = start..start + count;
+        }
+        start += level.len();
+    }
+    merge_groups(context, scratch, runs, vec![group])
 }
 
 /// Merges inputs that are sorted already.
