@@ -1,0 +1,90 @@
+"""The keywords, which are the long options of the command line, and how they reach Rust."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias, TypedDict
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+AnyPath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Paths: TypeAlias = AnyPath | Iterable[AnyPath]
+Size: TypeAlias = int | str
+
+
+class CheckOptions(TypedDict, total=False):
+    """The keywords of `check_file`, which every function takes. `None` means the default."""
+
+    key: str | Iterable[str] | None
+    reverse: bool | None
+    dtype: DTypeLike | None
+    format: str | None
+    record_size: int | None
+    header: int | None
+    layout: AnyPath | None
+    memory: Size | None
+    threads: int | None
+    temp_dir: Paths | None
+    backend: str | None
+    merger: str | None
+    chunk_size: Size | None
+    read_size: Size | None
+    write_size: Size | None
+    writer_depth: int | None
+
+
+class RayOptions(CheckOptions, total=False):
+    """The keywords of `extsort.ray.sort`, besides `parts`."""
+
+    unique: bool | None
+    sum: str | None
+
+
+class SortOptions(RayOptions, total=False):
+    """The keywords of `sort_file` and `merge_files`."""
+
+    limit: int | None
+    parts: int | None
+
+
+def paths(given: Paths) -> list[str]:
+    """One path or several, as a list."""
+    if isinstance(given, str | bytes | os.PathLike) or not isinstance(given, Iterable):
+        given = [given]
+    found = [os.fsdecode(path) for path in given]
+    if not found:
+        raise ValueError("the list of paths is empty; give at least one")
+    return found
+
+
+def for_rust(function: str, options: Mapping[str, Any], known: frozenset[str]) -> dict[str, Any]:
+    """Refuses keywords that are not `known`, and makes plain values of the others."""
+    for name in sorted(options.keys() - known):
+        raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
+    plain = {name: value for name, value in options.items() if value is not None}
+    if "key" in plain:
+        plain["key"] = _key(plain["key"])
+    if "dtype" in plain:
+        plain["dtype"] = repr(_descr(np.dtype(plain["dtype"])))
+    if "layout" in plain:
+        plain["layout"] = os.fsdecode(plain["layout"])
+    if "temp_dir" in plain:
+        plain["temp_dir"] = paths(plain["temp_dir"])
+    return plain
+
+
+def _key(key: object) -> list[object]:
+    if isinstance(key, str):
+        return [key]
+    # A set would give its fields in another order in each process.
+    if isinstance(key, Iterable) and not isinstance(key, set | frozenset):
+        return list(key)
+    raise TypeError(f"key: give a field such as 'time:desc' or a list of them, not {key!r}")
+
+
+def _descr(dtype: np.dtype[Any]) -> object:
+    """What an .npy header would hold. NumPy's own `descr` reduces a sub-array to plain bytes."""
+    if dtype.subdtype is not None:
+        base, shape = dtype.subdtype
+        return _descr(base), shape
+    return np.lib.format.dtype_to_descr(dtype)

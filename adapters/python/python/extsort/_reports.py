@@ -1,0 +1,69 @@
+"""What a sort or a check tells its caller. The names are those of the Rust library."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    """What a sort or a merge did. Sizes are in bytes, and times in seconds."""
+
+    records: int
+    """The records that went in."""
+    records_out: int
+    """The records that came out: fewer after `unique`, `sum` or `limit`."""
+    record_size: int
+    runs: int
+    """The sorted runs that were written, or the inputs of a merge. 0 if all fit in memory."""
+    passes: int
+    """The most merges that any record went through."""
+    split_time: float
+    """Reading the input and sorting it into runs."""
+    merge_time: float
+    """Merging runs into fewer runs."""
+    output_time: float
+    """The last merge or the gather, with writing and syncing the output."""
+    io_wait: float
+    """Waiting for the backend."""
+    bytes_read: int
+    bytes_written: int
+    ranges: int
+    """The ranges, one a thread, that the last merge was cut into."""
+    smallest_range: int
+    largest_range: int
+    memory: int
+    """The budget."""
+    threads: int
+    backend: str
+    """The backend that ran."""
+    fallbacks: list[str]
+    """Why the backend, or a file of it, did not run as preferred."""
+    warnings: list[str]
+    """What you should know although the sort succeeded."""
+
+    @property
+    def total_time(self) -> float:
+        """The time of all phases together."""
+        return self.split_time + self.merge_time + self.output_time
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckReport:
+    """What a check of order found. It is true if the records are sorted."""
+
+    records: int
+    duplicates: int
+    """The records whose key equals that of their predecessor."""
+    unordered: int
+    """The records that belong before their predecessor."""
+    first_unordered: int | None
+    """The index of the first such record, counted from 0 through all inputs."""
+    checksum: int
+    """The sum of the records' CRC-32s. A sort does not change it."""
+
+    @property
+    def is_sorted(self) -> bool:
+        """Whether all records are in order."""
+        return self.unordered == 0
+
+    def __bool__(self) -> bool:
+        return self.is_sorted
