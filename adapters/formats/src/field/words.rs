@@ -33,7 +33,9 @@ struct Part {
     flip: u64,
 }
 
+/// The plain tag makes the choice of code one jump.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(u8)]
 enum Load {
     Little1,
     Little2,
@@ -86,13 +88,7 @@ impl Words {
     #[inline]
     pub fn of_one(&self, record: &[u8], word: usize) -> u64 {
         match self.table.get(word) {
-            // The commonest word is one load, and needs neither a call nor a jump table.
-            Some((part, others)) if others.is_empty() && part.load == Load::Little8 => {
-                One(record).run(part, u64::from_le_bytes)
-            }
-            Some((part, others)) if others.is_empty() && part.load == Load::Big8 => {
-                One(record).run(part, u64::from_be_bytes)
-            }
+            Some((part, others)) if others.is_empty() => part.run(One(record)),
             _ => self.of_one_in_parts(record, word),
         }
     }
@@ -100,7 +96,11 @@ impl Words {
     #[inline(never)]
     fn of_one_in_parts(&self, record: &[u8], word: usize) -> u64 {
         let mut value = 0;
-        self.parts(word, |part| value ^= part.run(One(record)));
+        self.parts(
+            word,
+            #[inline(always)]
+            |part| value ^= part.run(One(record)),
+        );
         value
     }
 
@@ -137,7 +137,10 @@ impl Words {
     #[inline(always)]
     fn parts(&self, word: usize, mut each: impl FnMut(&Part)) {
         match self.table.get(word) {
-            Some((first, others)) => std::iter::once(first).chain(others).for_each(each),
+            Some((first, others)) => {
+                each(first);
+                others.iter().for_each(each);
+            }
             None => self.compile(word, &mut each as &mut dyn FnMut(&Part)),
         }
     }
@@ -231,9 +234,18 @@ impl Part {
             Load::Float8(Big) => records.run(self, |b| rank(f64::from_be_bytes(b))),
             Load::Time(Little) => records.run(self, |b| time_rank(i64::from_le_bytes(b))),
             Load::Time(Big) => records.run(self, |b| time_rank(i64::from_be_bytes(b))),
-            Load::Decimal(field_type, shift) => records
-                .each(|record| self.place(decimal_rank(field_type, shift, &record[self.offset..]))),
+            Load::Decimal(field_type, shift) => {
+                records.each(|record| self.decimal(field_type, shift, record))
+            }
         }
+    }
+
+    /// A field without a number ranks as zero does; validation keeps it from being sorted.
+    #[inline(never)]
+    fn decimal(&self, field_type: FieldType, shift: u32, record: &[u8]) -> u64 {
+        let value = decimal::read(field_type, &record[self.offset..][..field_type.size()]);
+        let bias = field_type.digits().map_or(0, decimal::largest);
+        self.place((bias.wrapping_add_signed(value.unwrap_or(0)) >> shift) as u64)
     }
 
     #[inline(always)]
@@ -243,7 +255,10 @@ impl Part {
 
     #[inline(always)]
     fn bytes<const N: usize>(&self, record: &[u8]) -> [u8; N] {
-        *record[self.offset..].first_chunk().expect("the field lies within the record")
+        *record
+            .get(self.offset..)
+            .and_then(<[u8]>::first_chunk)
+            .expect("the field lies within the record")
     }
 }
 
@@ -266,12 +281,6 @@ fn half_rank(bits: u16) -> u64 {
         magnitude if magnitude == bits => 0x8000 + magnitude,
         magnitude => 0x8000 - magnitude,
     })
-}
-
-/// A field without a number ranks as zero does; validation keeps it from being sorted.
-fn decimal_rank(field_type: FieldType, shift: u32, bytes: &[u8]) -> u64 {
-    let value = decimal::read(field_type, &bytes[..field_type.size()]).unwrap_or(0);
-    (field_type.digits().map_or(0, decimal::largest).wrapping_add_signed(value) >> shift) as u64
 }
 
 /// One record or many, for a part to run on.

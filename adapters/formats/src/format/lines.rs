@@ -137,7 +137,7 @@ impl Lines {
              pad the lines to one width"
         };
         let found = match end {
-            Some(_) => format!("has {} bytes", text.len()),
+            Some(_) => format!("has width {}", text.len()),
             None => "is longer".into(),
         };
         format!("line {number} {found} where the first record has {width}: {cause}")

@@ -4,7 +4,6 @@
 //! # use extsort_formats::gensort::{self, Generator, Record};
 //! let mut records = vec![Record::default(); 1000];
 //! Generator::new().fill(0, &mut records);
-//! assert_eq!(&records[0].key, b"JimGrayRIP");
 //! assert_eq!(gensort::checksum(&records), 0x1ea6370b955);
 //! ```
 

@@ -76,8 +76,8 @@ pub fn text(bytes: &[u8]) {
 
 #[cfg(feature = "serde")]
 pub fn load(layout: &[u8]) -> Result<FileFormat> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, layout).unwrap();
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    std::io::Write::write_all(&mut file, layout).unwrap();
     FileFormat::new().layout_file(&file)
 }
 

@@ -48,13 +48,13 @@ fn inputs_with_one_line_or_none_are_sorted() {
 #[test]
 fn a_line_of_another_width_is_named_with_its_cause() {
     for (input, line, cause) in [
-        ("aaa\nbbb\ncc\nddd\n", "line 3 has 2 bytes", "trailing blanks"),
-        ("aaa\nbbb\ncc\ndddd\n", "line 3 has 2 bytes", "trailing blanks"),
-        ("aaa\nbbb\nc\nd\neee\n", "line 3 has 1 bytes", "trailing blanks"),
-        ("aaa\nbbb\ncc", "line 3 has 2 bytes", "cut off"),
-        ("aaa\nbbb\ncccc\nddd\n", "line 3 has 4 bytes", "outgrown"),
-        ("name\nbbb\nccc\n", "line 2 has 3 bytes", "heading"),
-        ("aaa\nbbb\ncéc\n", "line 3 has 4 bytes", "UTF-8"),
+        ("aaa\nbbb\ncc\nddd\n", "line 3 has width 2", "trailing blanks"),
+        ("aaa\nbbb\ncc\ndddd\n", "line 3 has width 2", "trailing blanks"),
+        ("aaa\nbbb\nc\nd\neee\n", "line 3 has width 1", "trailing blanks"),
+        ("aaa\nbbb\ncc", "line 3 has width 2", "cut off"),
+        ("aaa\nbbb\ncccc\nddd\n", "line 3 has width 4", "outgrown"),
+        ("name\nbbb\nccc\n", "line 2 has width 3", "heading"),
+        ("aaa\nbbb\ncéc\n", "line 3 has width 4", "UTF-8"),
         ("aaa\nbbb\nc\t\n", "line 3", "tab"),
         ("aaa\n\nccc\n", "line 2", "empty"),
         ("\nbbb\n", "line 1", "empty"),
@@ -76,7 +76,7 @@ fn a_line_of_another_width_is_named_with_its_cause() {
 fn a_bad_line_is_found_far_into_the_input() {
     let good = "0123456789abcdefghijklmnopqrstuvwxyz\n".repeat(60_000);
     let input = format!("head\n{good}short\n{good}");
-    assert_refused(&text().header(1), &[input.as_bytes()], &["line 60002 has 5 bytes"]);
+    assert_refused(&text().header(1), &[input.as_bytes()], &["line 60002 has width 5"]);
     let input = format!("{good}{}late\n", "\n".repeat(200_000));
     assert_refused(&text(), &[input.as_bytes()], &["line 60001 is empty"]);
 }
