@@ -10,7 +10,7 @@ use crate::{ByteOrder, FieldType};
 /// The dtype of raw records: a `descr` literal, or a bare type such as `<f8`.
 pub fn parse(descr: &str) -> extsort_core::Result<Shape> {
     let descr = descr.trim();
-    let shape = if descr.len() > MAX_HEADER_SIZE {
+    let shape = if descr.len() as u64 > MAX_HEADER_SIZE {
         Err(format!("it is longer than {MAX_HEADER_SIZE} bytes"))
     } else if descr.starts_with(['[', '(', '\'', '"']) {
         literal::parse(descr).and_then(|descr| record(&descr, &[]))

@@ -97,7 +97,7 @@ impl Header {
         if options.header.is_some_and(|size| size > 0) {
             return Err(invalid("it is an .npy file, which has its own header; drop the option"));
         }
-        if size > MAX_HEADER_SIZE as u64 {
+        if size > MAX_HEADER_SIZE {
             let cause = format!("its header has {size} bytes, and the limit is {MAX_HEADER_SIZE}");
             return Err(invalid(&cause));
         }

@@ -73,7 +73,7 @@ impl Options {
         if header > 0 && matches!(self.kind, Some(FormatKind::Gensort | FormatKind::Npy)) {
             refuse!("the {kind} format takes no header option; drop it, or use the raw format");
         }
-        if header > MAX_HEADER_SIZE as u64 {
+        if header > MAX_HEADER_SIZE {
             refuse!("a header of {header} is beyond the limit of {MAX_HEADER_SIZE} bytes");
         }
         Ok(())

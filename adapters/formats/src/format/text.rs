@@ -108,7 +108,7 @@ impl Start {
     /// Reads up to the end of the first record, and skips what is in front of that record.
     fn read(source: &mut Source<'_>, header_lines: u64) -> Result<Self> {
         npy::refuse_npy(source, "drop the format")?;
-        let limit = (MAX_HEADER_SIZE + MAX_LINE_WIDTH + 2) as u64;
+        let limit = MAX_HEADER_SIZE + MAX_LINE_WIDTH as u64 + 2;
         let mut wanted = GLANCE;
         let bytes = loop {
             let bytes = source.peek(0..wanted)?;
@@ -133,7 +133,7 @@ impl Start {
         let is_empty = trim_trailer(rest).is_empty();
         let first_line = |rest: &[u8]| memchr(b'\n', rest).map_or(rest.len(), |at| at + 1);
         for line in 0..header_lines {
-            if bytes.len() - rest.len() + first_line(rest) > MAX_HEADER_SIZE {
+            if (bytes.len() - rest.len() + first_line(rest)) as u64 > MAX_HEADER_SIZE {
                 return Err(format!("its header is larger than {MAX_HEADER_SIZE} bytes"));
             } else if rest.is_empty() && !is_empty {
                 return Err(format!(

@@ -26,7 +26,8 @@ fn every_way_to_save_a_file_gives_the_clean_order() {
 
 #[test]
 fn inputs_with_one_line_or_none_are_sorted() {
-    let cases: [(u64, &[&[u8]], &[u8]); 11] = [
+    type Inputs<'a> = &'a [&'a [u8]];
+    let cases: [(u64, Inputs, &[u8]); _] = [
         (0, &[b""], b""),
         (0, &[b"\r\n\n\x1A"], b""),
         (0, &[b"ab"], b"ab\n"),

@@ -71,7 +71,8 @@ fn every_half_survives_the_round_trip() {
 
 #[test]
 fn a_decimal_total_keeps_the_style_of_the_first_record() {
-    let groups: [(&str, &[&[u8]], &[u8]); 15] = [
+    type Group<'a> = &'a [&'a [u8]];
+    let groups: [(&str, Group, &[u8]); _] = [
         ("dec4", &[b"  12", b"0030"], b"  42"),
         ("dec4", &[b"0012", b" -30"], b"-018"),
         ("dec4", &[b"12  ", b"  90"], b"102 "),
