@@ -2,6 +2,9 @@
 
 #![allow(dead_code, reason = "each program uses a part")]
 
+#[cfg(target_os = "linux")]
+pub mod linux;
+
 use std::io::Write;
 use std::path::Path;
 use std::process::Command;
