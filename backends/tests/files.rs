@@ -212,7 +212,9 @@ fn scratch_files_in_one_directory_keep_to_themselves() {
     on_each_backend(|backend, dir| {
         fs::write(dir.join("unrelated"), "kept").unwrap();
         let files = [1, 2].map(|byte| (backend.create_scratch(dir).unwrap(), block(&[byte; 9])));
-        files.iter().for_each(|(file, bytes)| drop(file.write_at(bytes, 0).unwrap()));
+        for (file, bytes) in &files {
+            assert_eq!(file.write_at(bytes, 0).unwrap(), bytes.len());
+        }
         for (file, bytes) in &files {
             let mut read = block(&[0]);
             file.read_at(&mut read, 0).unwrap();

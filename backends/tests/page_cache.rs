@@ -60,7 +60,6 @@ fn without_direct_io() {
         deny_direct_io();
         // Which rung follows depends on the kernel.
         let reason = leaves_nothing_cached("bypass").unwrap();
-        eprintln!("MEM {reason}");
         assert!(reason.contains("has no O_DIRECT"));
         deny(&[libc::SYS_preadv2, libc::SYS_pwritev2], libc::EOPNOTSUPP);
         assert!(leaves_nothing_cached("bypass").unwrap().contains("dropped the pages"));

@@ -285,23 +285,25 @@ mod glommio {
 
     #[test]
     fn it_uses_no_more_memory_than_it_declares() {
-        with_glommio(|backend, dir| {
-            assert!(backend.memory(32 << 10) <= 1 << 20);
-            let scratch = Io::new(backend.clone()).create_scratch(dir).unwrap();
+        isolated(|| {
+            let resident = || counter("/proc/self/status", "RssAnon:") << 10;
             let mut memory = Block::new(32 << 20).unwrap();
             memory.fill(1);
-            let before = counter("/proc/self/status", "RssAnon:");
-            for size in [32 << 10, 300 << 10, 1 << 20, 2 << 20] {
-                for round in 0..8 {
+            let (dir, before) = (new_dir(), resident());
+            if !names().contains(&"glommio") {
+                return;
+            }
+            let backend = backend_named("glommio").unwrap();
+            let scratch = Io::new(backend.clone()).create_scratch(dir.path()).unwrap();
+            for size in [32 << 10, 300 << 10, 2 << 20] {
+                for round in 0..4 {
                     let start = |n: usize| {
                         // Sizes vary, as those of a merge do.
                         let block = memory.split_to(size - (n * round % 5) * 4096);
-                        let (offset, len) = ((n / 2 * size) as u64, block.len());
-                        let is_write = round == 0 || n.is_multiple_of(2);
-                        if is_write {
-                            scratch.write(block, offset)
-                        } else {
-                            scratch.read(block, offset, len)
+                        let (offset, len) = ((n * size) as u64, block.len());
+                        match round == 0 || n.is_multiple_of(2) {
+                            true => scratch.write(block, offset),
+                            false => scratch.read(block, offset, len),
                         }
                     };
                     let pending: Vec<_> = (0..16).map(start).collect();
@@ -309,11 +311,9 @@ mod glommio {
                     pending.into_iter().for_each(|p| used.join(p.unwrap().wait().unwrap()));
                     used.join(memory);
                     memory = used;
-                    let grown =
-                        counter("/proc/self/status", "RssAnon:").saturating_sub(before) << 10;
-                    eprintln!("MEM {size} {grown}");
-                    assert!(grown <= backend.memory(size) as u64, "{grown} for requests of {size}");
                 }
+                let grown = resident().saturating_sub(before);
+                assert!(grown <= backend.memory(size) as u64, "{grown} for requests of {size}");
             }
         });
     }

@@ -27,11 +27,11 @@ use crate::disk::{self, DiskFile, Role};
 const WORKERS: usize = 4;
 
 /// glommio moves bytes only through buffers of its own. A larger request goes in pieces.
-const MAX_PIECE: usize = 1 << 20;
+const MAX_PIECE: usize = 256 << 10;
 
-/// glommio's pool of buffers stays resident for good, so it gets the least that it accepts. Larger
-/// buffers come from the heap while they are in flight.
-const POOL: usize = 64 << 10;
+/// glommio's pool of buffers: a piece for each worker, and the pool's own tables. It stays resident
+/// for good. What overflows it comes from the heap, where aligned buffers leave gaps.
+const POOL: usize = WORKERS * MAX_PIECE + (8 << 10);
 
 /// The way to an executor's thread.
 #[derive(Clone)]
@@ -77,13 +77,8 @@ enum FirstOpen {
 }
 
 impl Executor {
-    /// The memory that one executor uses for requests of this size.
-    pub fn memory(request_size: usize) -> usize {
-        /// Its rings and its stacks.
-        const FIXED: usize = 192 << 10;
-        // Twice the buffers in flight, for the gaps that aligned buffers leave in the heap.
-        FIXED + POOL + 2 * WORKERS * request_size.min(MAX_PIECE)
-    }
+    /// The memory of one executor: its pool, its rings and its stacks.
+    pub const MEMORY: usize = POOL + (216 << 10);
 
     pub fn start() -> io::Result<Self> {
         let (jobs, queue) = flume::unbounded();

@@ -69,8 +69,8 @@ impl IoBackend for Glommio {
         bypass::alignment()
     }
 
-    fn memory(&self, request_size: usize) -> usize {
-        2 * Executor::memory(request_size)
+    fn memory(&self, _: usize) -> usize {
+        2 * Executor::MEMORY
     }
 
     fn fallback(&self) -> Option<String> {
