@@ -12,7 +12,7 @@ use extsort_backends::{Call, Fault, Faulty, Memory, Pread};
 use extsort_core::io::{Io, IoBackend};
 use extsort_core::{Error, Result};
 
-const RUN: [u8; 1 << 16] = [7; 1 << 16];
+static RUN: [u8; 1 << 16] = [7; 1 << 16];
 
 /// Sends a run through scratch to a part, and returns what the part holds.
 fn job(faulty: &Faulty, dir: &Path) -> Result<Vec<u8>> {

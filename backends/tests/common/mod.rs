@@ -23,7 +23,7 @@ pub fn names() -> Vec<&'static str> {
         match backend_named("glommio").err().map(|error| error.to_string()) {
             Some(why) if why.contains("io_uring is denied") && std::env::var_os("CI").is_none() => {
                 // Not `eprintln!`, which the test harness would swallow.
-                writeln!(std::io::stderr(), "SKIPPING glommio: {why}").unwrap();
+                let _ = writeln!(std::io::stderr(), "SKIPPING glommio: {why}");
             }
             _ => names.push("glommio"),
         }
