@@ -82,7 +82,10 @@ def ray_data_sort(source: Path, output: Path) -> None:
     import ray.data
 
     logging.getLogger("ray.data").setLevel(logging.ERROR)
-    ray.data.DataContext.get_current().enable_progress_bars = False
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = False
+    # As many as extsort makes. With the default of 200, the time at this size is all scheduling.
+    context.default_hash_shuffle_parallelism = PARTS
     ray.data.read_parquet(str(source)).sort(KEY).write_parquet(str(output), compression="none")
 
 

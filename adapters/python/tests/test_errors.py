@@ -98,7 +98,9 @@ used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + (1 << 30),) * 2)
 extsort.sort_file("sparse", "/dev/null", record_size=1024, memory="8G", threads=1)
 """
-    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    ran = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=False
+    )
     assert "MemoryError: cannot allocate" in ran.stderr
 
 

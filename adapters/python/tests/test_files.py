@@ -168,5 +168,7 @@ def test_check(tmp_path):
 
 def test_ray_is_imported_on_first_use_and_says_how_to_get_it():
     script = "import sys, extsort; assert 'ray' not in sys.modules; sys.modules['ray'] = None; "
-    ran = subprocess.run([sys.executable, "-c", script + "extsort.ray"], capture_output=True)
+    ran = subprocess.run(
+        [sys.executable, "-c", script + "extsort.ray"], capture_output=True, check=False
+    )
     assert b"pip install 'typed-extsort[ray]'" in ran.stderr
