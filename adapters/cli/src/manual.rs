@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use clap::{Command, CommandFactory};
+use clap::{Arg, Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
@@ -36,7 +36,7 @@ pub fn man_page() -> Result<()> {
 fn section(command: &Command, out: &mut dyn Write) -> io::Result<()> {
     let title = format!("extsort {}", command.get_name()).to_uppercase();
     Roff::new().control("SH", [&*title]).to_writer(out)?;
-    let (man, mut text) = (Man::new(command.clone()), Vec::new());
+    let (man, mut text) = (Man::new(command.clone().mut_args(name_alias)), Vec::new());
     man.render_synopsis_section(&mut text)?;
     man.render_description_section(&mut text)?;
     if !matches!(command.get_name(), "merge" | "man") {
@@ -44,6 +44,15 @@ fn section(command: &Command, out: &mut dyn Write) -> io::Result<()> {
     }
     out.write_all(String::from_utf8_lossy(&text).replace("\n.SH ", "\n.SS ").as_bytes())?;
     after_help(command, "SS", out)
+}
+
+/// The renderer leaves aliases out.
+fn name_alias(arg: Arg) -> Arg {
+    let help = arg.get_help().zip(arg.get_visible_aliases());
+    match help.map(|(help, aliases)| format!("{help} [alias: --{}]", aliases.join(", --"))) {
+        Some(help) => arg.help(help),
+        None => arg,
+    }
 }
 
 /// Keeps the lines of examples as they are. A line that is not indented is a heading.

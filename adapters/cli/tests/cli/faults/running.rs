@@ -1,0 +1,192 @@
+//! Signals at chosen moments, and the memory of the whole process.
+
+use std::fs::{self, File, Metadata};
+use std::io::{Read, Write};
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::{Child, Stdio};
+use std::sync::Arc;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::harness::{Dir, SPILLING, backends, gensort, wait_for};
+
+struct Running(Child);
+
+impl Running {
+    fn start(dir: &Dir, script: &str) -> Self {
+        // A test run in the background ignores SIGINT, which a child would inherit. A handler it
+        // does not inherit.
+        signal_hook::flag::register_conditional_default(libc::SIGINT, Arc::new(true.into()))
+            .unwrap();
+        Self(dir.command(script).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
+    }
+
+    /// Leaves the pipe open, so that the program waits for more.
+    fn feed(&mut self, bytes: &[u8]) {
+        self.0.stdin.as_mut().unwrap().write_all(bytes).unwrap();
+    }
+
+    /// The unnamed files with data in them that it has open, in `dir/tmp` or elsewhere in `dir`.
+    fn written(&self, dir: &Dir, scratch: bool) -> Vec<Metadata> {
+        let dir = dir.path(".").canonicalize().unwrap();
+        let is_wanted = |file: PathBuf| {
+            file.starts_with(&dir) && file.starts_with(dir.join("tmp")) == scratch && !file.exists()
+        };
+        let descriptors = fs::read_dir(format!("/proc/{}/fd", self.0.id())).into_iter().flatten();
+        (descriptors.flatten().map(|entry| entry.path()))
+            .filter(|link| fs::read_link(link).is_ok_and(is_wanted))
+            .filter_map(|link| fs::metadata(link).ok().filter(|file| file.len() > 0))
+            .collect()
+    }
+
+    fn wait_for_spill(&self, dir: &Dir) {
+        wait_for("a spill", || self.written(dir, true).pop());
+    }
+
+    fn status(&self, field: &str) -> String {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.0.id())).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap();
+        line.split_whitespace().next().unwrap().into()
+    }
+
+    fn send(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.0), signal).unwrap();
+    }
+
+    /// Stops a sort of `in` while it writes its output. One that got further is run again.
+    fn stopped_in_output(dir: &Dir, script: &str) -> Self {
+        wait_for("a sort that is caught writing", || {
+            let mut sort = Self::start(dir, script);
+            let is_writing = |sort: &Self| !sort.written(dir, false).is_empty();
+            let has_ended = |sort: &Self| sort.status("State:") == "Z";
+            wait_for("output", || (is_writing(&sort) || has_ended(&sort)).then_some(()));
+            sort.send(Signal::STOP);
+            wait_for("a stop", || ["T", "Z"].contains(&&*sort.status("State:")).then_some(()));
+            // The merge frees scratch as it goes, so with most of it left the commit is far off.
+            let is_mostly_left = |file: &Metadata| file.blocks() * 512 > file.len() / 2;
+            if is_writing(&sort) && sort.written(dir, true).iter().any(is_mostly_left) {
+                return Some(sort);
+            }
+            sort.send(Signal::CONT);
+            assert!(sort.0.wait().unwrap().success());
+            dir.ok("rm -rf parts; printf old > out");
+            None
+        })
+    }
+
+    /// Asserts that it dies of the signal, and leaves the directory as it was.
+    #[track_caller]
+    fn kill(mut self, signal: Signal, dir: &Dir, names: &[&str]) {
+        self.send(signal);
+        self.send(Signal::CONT);
+        let status = wait_for("its death", || self.0.try_wait().unwrap());
+        assert_eq!(status.signal(), Some(signal.as_raw()));
+        assert_eq!(dir.read("out"), b"old");
+        dir.assert_only(names);
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+/// Has `in`, whose bytes it returns, and an old `out`.
+fn prepare() -> (Dir, Vec<u8>) {
+    let (dir, input) = (Dir::new(), gensort(40_000));
+    dir.write("in", &input);
+    dir.write("out", "old");
+    (dir, input)
+}
+
+fn sort_on(backend: &str) -> String {
+    format!("exec extsort sort --format gensort -S 2M --backend {backend}")
+}
+
+/// Four moments on each backend.
+fn leaves_nothing_behind(signal: Signal) {
+    let (dir, input) = prepare();
+    for sort in backends().into_iter().map(sort_on) {
+        let to_file = format!("{sort} -o out");
+        for fed in [input.len() / 2, input.len()] {
+            let mut splitting = Running::start(&dir, &format!("{to_file} --stats stats"));
+            splitting.feed(&input[..fed]);
+            splitting.wait_for_spill(&dir);
+            splitting.kill(signal, &dir, &["in", "out"]);
+        }
+
+        let mut blocked = Running::start(&dir, &format!("{sort} in"));
+        blocked.0.stdout.as_mut().unwrap().read_exact(&mut [0; 100]).unwrap();
+        blocked.kill(signal, &dir, &["in", "out"]);
+
+        Running::stopped_in_output(&dir, &format!("{to_file} in")).kill(
+            signal,
+            &dir,
+            &["in", "out"],
+        );
+    }
+}
+
+#[test]
+fn sigint_after_the_first_spill_leaves_nothing_behind() {
+    leaves_nothing_behind(Signal::INT);
+}
+
+#[test]
+fn sigterm_after_the_first_spill_leaves_nothing_behind() {
+    leaves_nothing_behind(Signal::TERM);
+}
+
+#[test]
+fn sigkill_after_the_first_spill_leaves_nothing_behind() {
+    leaves_nothing_behind(Signal::KILL);
+}
+
+#[test]
+fn sigint_and_sigterm_leave_no_staged_parts_even_while_a_pipe_stalls() {
+    let (dir, input) = prepare();
+    let names = ["in", "out", "fifo"];
+    dir.ok("mkfifo fifo");
+    for sort in backends().into_iter().map(sort_on) {
+        let sort = format!("{sort} --parts 8 -o parts");
+        for signal in [Signal::INT, Signal::TERM] {
+            let mut on_stdin = Running::start(&dir, &sort);
+            on_stdin.feed(&input);
+            on_stdin.wait_for_spill(&dir);
+            on_stdin.kill(signal, &dir, &names);
+
+            let on_fifo = Running::start(&dir, &format!("{sort} fifo"));
+            let mut fifo = File::options().write(true).open(dir.path("fifo")).unwrap();
+            fifo.write_all(&input).unwrap();
+            on_fifo.kill(signal, &dir, &names);
+
+            Running::stopped_in_output(&dir, &format!("{sort} in")).kill(signal, &dir, &names);
+        }
+    }
+}
+
+#[test]
+fn an_ignored_signal_stays_ignored() {
+    let (dir, sorted) = Dir::with_records(5000);
+    let mut sort = Running::start(&dir, &format!("trap '' HUP; exec {SPILLING} --parts 1 -o p"));
+    sort.feed(&dir.read("in"));
+    sort.send(Signal::HUP);
+    assert!(sort.0.wait().unwrap().success());
+    assert!(dir.read("p/part-00000") == sorted);
+}
+
+#[test]
+fn tiny_records_and_64_threads_stay_within_the_budget() {
+    let dir = Dir::new();
+    dir.ok("extsort gen 250000 in");
+    let mut sort = Running::start(&dir, "exec extsort sort --record-size 4 --threads 64 -S 4M in");
+    // The last megabyte keeps it alive to be measured.
+    let mut output = sort.0.stdout.as_mut().unwrap().take(24_000_000);
+    assert_eq!(std::io::copy(&mut output, &mut std::io::sink()).unwrap(), 24_000_000);
+    let peak_kib: u64 = sort.status("VmHWM:").parse().unwrap();
+    assert!(peak_kib <= (4 + 16) << 10, "{peak_kib} KiB");
+}

@@ -1,0 +1,9 @@
+//! Runs the real program, as its users do: from a shell, on real files.
+
+mod faults;
+mod formats;
+mod gensort;
+mod harness;
+mod manual;
+mod options;
+mod terminal;

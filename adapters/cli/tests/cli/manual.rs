@@ -1,0 +1,69 @@
+//! The help, the man page, the completions and the reference: complete, and true.
+
+use std::fs;
+
+use crate::harness::{Dir, source};
+
+fn reference() -> String {
+    fs::read_to_string(source("docs/command-line.md")).unwrap()
+}
+
+#[test]
+fn every_example_in_the_help_runs() {
+    let dir = Dir::new();
+    dir.write("trades.bin", [7; 48]);
+    dir.write("sales.txt", "AREA AMOUNT\nwest     90\n");
+    for (name, fixture) in
+        [("sales.npy", "npy/sales.npy"), ("sales.toml", "layouts/version-1.toml")]
+    {
+        fs::copy(source("adapters/formats/tests").join(fixture), dir.path(name)).unwrap();
+    }
+    for command in ["", "sort", "merge", "check", "gen", "completions", "man"] {
+        let help = dir.text(&format!("extsort {command} --help"));
+        let (_, rest) = help.split_once("Examples:\n").unwrap();
+        let examples = rest.split("Exit status:").next().unwrap();
+        assert!(examples.contains(&format!("extsort {command}")));
+        let ran = dir.run(examples);
+        assert_eq!(ran.status, Some(0), "{examples}\n{}", ran.stderr);
+    }
+}
+
+#[test]
+fn every_command_in_the_reference_runs_and_prints_what_it_shows() {
+    let (dir, reference) = (Dir::new(), reference());
+    let blocks: Vec<_> = reference.split("```").skip(1).step_by(2).collect();
+    let mut scripts = 0;
+    for (i, block) in blocks.iter().enumerate() {
+        let Some(script) = block.strip_prefix("sh\n") else { continue };
+        let ran = dir.run(&format!("export HOME=$PWD; exec 2>&1\n{script}"));
+        let printed = String::from_utf8(ran.stdout).unwrap();
+        assert_eq!(ran.status, Some(0), "{script}\n{printed}");
+        let shown = blocks.get(i + 1).and_then(|next| next.strip_prefix("output\n"));
+        assert_eq!(printed, shown.unwrap_or(""), "{script}");
+        scripts += 1;
+    }
+    assert!(scripts >= 5);
+}
+
+#[test]
+fn every_option_is_in_the_man_page_the_completions_and_the_reference() {
+    let dir = Dir::new();
+    let help = dir.text("for command in sort merge check gen; do extsort $command --help; done");
+    let words = help.split(|c: char| c != '-' && !c.is_ascii_lowercase());
+    let options: Vec<_> = words.filter_map(|word| word.strip_prefix("--")).collect();
+    assert!(options.contains(&"writer-depth"));
+    let mut texts = vec![reference(), dir.text("extsort man").replace("\\-", "-")];
+    for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
+        texts.push(dir.text(&format!("extsort completions {shell}")).replace(" -l ", " --"));
+    }
+    for text in texts {
+        let missing = options.iter().find(|option| !text.contains(&format!("--{option}")));
+        assert_eq!(missing, None, "{text:.100}");
+    }
+}
+
+#[test]
+fn the_version_is_the_package_s() {
+    let version = concat!("extsort ", env!("CARGO_PKG_VERSION"), "\n");
+    assert_eq!(Dir::new().text("extsort --version"), version);
+}
