@@ -30,6 +30,15 @@ impl<R: Records> Iter<R> {
         self.blocks.map(Blocks::finish).map_err(failed)
     }
 
+    /// The sort counts as failed meanwhile, and stays so if a panic comes through.
+    #[cold]
+    fn advance(&mut self) {
+        if let Ok(mut blocks) = std::mem::replace(&mut self.blocks, Err(None)) {
+            self.offset = 0;
+            self.blocks = blocks.advance().map(|_| blocks).map_err(Some);
+        }
+    }
+
     #[cold]
     fn fail(&mut self, error: Error) -> Error {
         self.blocks = Err(None);
@@ -42,18 +51,14 @@ impl<R: Records> Iterator for Iter<R> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
+        if self.blocks.as_ref().is_ok_and(|blocks| self.offset == blocks.block().len()) {
+            self.advance();
+        }
         let blocks = match &mut self.blocks {
+            Ok(blocks) if blocks.block().is_empty() => return None,
             Ok(blocks) => blocks,
             Err(error) => return error.take().map(Err),
         };
-        if self.offset == blocks.block().len() {
-            self.offset = 0;
-            match blocks.advance() {
-                Ok(true) => {}
-                Ok(false) => return None,
-                Err(error) => return Some(Err(self.fail(error))),
-            }
-        }
         let record = &blocks.block()[self.offset..][..blocks.record_size()];
         self.offset += record.len();
         Some(self.records.decode(record).map_err(|error| self.fail(error)))

@@ -11,6 +11,7 @@ mod threads;
 pub use backend::{IoBackend, IoDir, IoFile, Opened, Volume};
 pub use block::Block;
 pub(crate) use extent::{Extent, Reading, slack};
+pub(crate) use file::retry;
 #[doc(hidden)]
 pub use file::{File, Io, Pending};
 pub use request::Request;

@@ -16,7 +16,7 @@ use crate::io::{Block, Extent, Reading, slack};
 use crate::plan::Reads;
 
 /// Scratch is freed in steps of this share of a run. Each step costs the file system a pause.
-const DISCARD_STEPS: u64 = 8;
+const DISCARD_STEPS: u64 = 16;
 
 pub(super) struct Cursor {
     extent: Extent,
@@ -144,7 +144,8 @@ impl Cursor {
         if matches!(self.check, Check::Scratch(_)) && behind > self.discarded + step {
             // Waiting for the step before bounds the disk space where discarding is slow.
             self.discarding.take().map(|done| context.io.waiting(|| done.recv()));
-            self.discarding = Some(self.extent.file.discard(self.discarded..behind)?);
+            // From the run's start, since a file system keeps a block that two steps share.
+            self.discarding = Some(self.extent.file.discard(start..behind)?);
             self.discarded = behind;
         }
         Ok(())

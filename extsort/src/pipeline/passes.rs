@@ -83,7 +83,7 @@ fn spool(
     runs: &mut Vec<Run>,
 ) -> Result<()> {
     // A run reserves room for its checksums first, so it needs some bound.
-    let most = 1024 * (context.plan.checksums_per_page * context.plan.segment_len) as u64;
+    let most = 64 * (context.plan.checksums_per_page * context.plan.segment_len) as u64;
     let mut check = InputCheck::new(source.name(), 0);
     let (mut batches, mut position) = (Batches::default(), 0);
     while !source.peek(0..1)?.is_empty() {

@@ -10,7 +10,7 @@ use super::context::Context;
 use super::ordered::Ordered;
 use super::writer::{Batches, Writer, page_size};
 use crate::format::Header;
-use crate::io::{Block, File, IoDir, Opened};
+use crate::io::{Block, File, IoDir, Opened, retry};
 use crate::{Error, Report, Result};
 
 /// Part names have five digits, and must sort as their numbers do.
@@ -101,7 +101,7 @@ pub(super) fn write_stream(
     while blocks.advance()? {
         write(blocks.block())?;
     }
-    stream.flush().map_err(failed)?;
+    retry(|| stream.flush()).map_err(failed)?;
     Ok(blocks.finish())
 }
 

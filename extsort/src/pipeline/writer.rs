@@ -13,7 +13,7 @@ use crate::io::{Block, File, Pending};
 /// share a page.
 const PAGE: usize = 4096;
 
-/// Room is reserved ahead of the writes in steps of about a sixteenth of the file. Writing into
+/// Room is reserved ahead of the writes in steps of a sixteenth of what is written. Writing into
 /// reserved room is much faster than extending; reserving it all would hold the data twice.
 const ALLOCATION_STEP: std::ops::RangeInclusive<u64> = 64 << 20..=1 << 30;
 
@@ -68,7 +68,7 @@ pub(super) struct Writer<'a> {
     position: u64,
     carry: Vec<u8>,
     allocated: u64,
-    allocation_step: u64,
+    start: u64,
     /// Nothing is written past this.
     limit: u64,
 }
@@ -92,7 +92,7 @@ impl<'a> Writer<'a> {
             position: start,
             carry: Vec::new(),
             allocated: start,
-            allocation_step: (size / 16).clamp(*ALLOCATION_STEP.start(), *ALLOCATION_STEP.end()),
+            start,
             limit: (start + size).next_multiple_of(file.alignment() as u64),
         }
     }
@@ -144,7 +144,9 @@ impl<'a> Writer<'a> {
     fn submit(&mut self, mut block: Block, size: usize) -> Result<()> {
         let end = self.position + size as u64;
         if end > self.allocated {
-            let ahead = self.limit.min(self.allocated + self.allocation_step).max(end);
+            let step =
+                ((end - self.start) / 16).clamp(*ALLOCATION_STEP.start(), *ALLOCATION_STEP.end());
+            let ahead = self.limit.min(self.allocated + step).max(end);
             self.file.allocate(self.allocated..ahead)?;
             self.allocated = ahead;
         }
