@@ -214,6 +214,10 @@ async fn work(state: Rc<State>, worker: usize, queue: Receiver<Job>) {
                 owed.reply.set(Some(reply));
                 let served = state.files.borrow_mut().remove(&id);
                 if let Some(served) = served {
+                    // A sort that has failed leaves transfers in flight on other workers.
+                    while Rc::strong_count(&served.file) > 1 {
+                        glommio::timer::sleep(std::time::Duration::from_micros(100)).await;
+                    }
                     served.release().await;
                 }
                 Ok(true)
