@@ -1,0 +1,24 @@
+//! What the topics share.
+
+mod child;
+mod data;
+mod stage;
+
+use extsort::Tuning;
+
+pub use self::child::in_children;
+pub use self::data::{Data, layout, oracle};
+pub use self::stage::{Stage, backends, on_backend, on_each_backend};
+
+pub const KIB: u64 = 1 << 10;
+pub const MIB: u64 = 1 << 20;
+
+/// Runs of `chunk_size` bytes, merged two at a time and moved a page at a time.
+pub fn many_passes(chunk_size: u64) -> Tuning {
+    let mut tuning = Tuning::default();
+    tuning.chunk_size = Some(chunk_size);
+    tuning.read_size = Some(4 * KIB);
+    tuning.write_size = Some(4 * KIB);
+    tuning.fan_in = Some(2);
+    tuning
+}
