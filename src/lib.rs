@@ -102,3 +102,7 @@ pub mod formats {
 pub fn parse_size(text: &str) -> Result<u64> {
     extsort_formats::parse_size(text, extsort_backends::machine::memory())
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
