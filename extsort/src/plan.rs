@@ -241,7 +241,7 @@ impl Demand<'_> {
         let table_entry = RUN_OVERHEAD + 4 * checksums_per_page;
         // A range may meet two blocks of a run. Each thread also has its row of the cut table.
         let per_range = self.merge_strategy.thread_memory(2) as u64 + 96;
-        let run_overhead = table_entry + merge_threads as u64 * per_range;
+        let run_overhead = table_entry + size + merge_threads as u64 * per_range;
         let block = segment_len.checked_mul(size)?.checked_add(block_overhead)?;
         let fan_in = room / block.checked_mul(BLOCKS_PER_RUN)?.checked_add(run_overhead)?;
 
