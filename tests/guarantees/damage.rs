@@ -55,7 +55,10 @@ fn assert_blames(temp: &Path, outcome: Result<()>) {
     }
 }
 
-fn sweep_real(run: fn(&Stage, Sort<Bytes>, &[u8], &mut Vec<u8>) -> Result<()>) {
+/// Sorts the records, and appends those that come out.
+type Route = fn(&Stage, Sort<Bytes>, &[u8], &mut Vec<u8>) -> Result<()>;
+
+fn sweep_real(run: Route) {
     on_each_backend(move |stage| {
         let records = Data::new(SIZE, 1500).to_vec();
         let sorter = stage.sorter().tuning(many_passes(300 * SIZE as u64));

@@ -17,7 +17,7 @@ const LIES: [(&str, Lie); 7] = [
     ("random after a true first word", |n, call| (n % 3, Data::hash(call))),
     ("rising", |_, call| (call, 0)),
     ("falling", |_, call| (!call, 0)),
-    ("rarely wrong", |n, call| (if Data::hash(call) % 999 == 0 { !n } else { n % 4096 }, 0)),
+    ("rarely wrong", |n, call| (if Data::hash(call) % 999 == 1 { !n } else { n % 4096 }, 0)),
     ("reversed now and then", |n, call| (if call / 5000 % 2 == 0 { n } else { !n }, 0)),
 ];
 

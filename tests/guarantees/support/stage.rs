@@ -33,7 +33,7 @@ fn skips_glommio() -> bool {
     let skips = why.to_string().contains("io_uring is denied") && std::env::var_os("CI").is_none();
     if skips {
         // The test harness captures `eprintln!`, but not this.
-        writeln!(std::io::stderr(), "SKIPPING glommio: {why}").unwrap();
+        std::io::stderr().write_all(format!("SKIPPING glommio: {why}\n").as_bytes()).unwrap();
     }
     skips
 }
