@@ -1,0 +1,19 @@
+//! The library through its public API, against the standard library's stable sort.
+//!
+//! A property runs each of its seeded cases twice: once in memory, and once through tiny runs.
+
+mod control;
+mod examples;
+mod failure_cases;
+mod gather;
+mod gensort;
+mod inputs;
+mod merge;
+mod operations;
+mod order;
+mod outputs;
+mod records;
+mod search;
+#[cfg(feature = "serde")]
+mod slots;
+mod support;

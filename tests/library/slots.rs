@@ -1,0 +1,107 @@
+//! Values that are not plain data, sorted through serde.
+
+use std::cmp::Reverse;
+
+use extsort::backend::Memory;
+use extsort::records::Serde;
+use extsort::{Error, Sort, Sorter};
+use serde::{Deserialize, Serialize};
+
+use crate::support::*;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Action {
+    Idle,
+    Say(String),
+    Move { to: Option<(i16, i16)>, is_fast: bool },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Event {
+    user: i32,
+    action: Action,
+    first: u32,
+    last: u32,
+}
+
+type Key = (bool, Reverse<i32>);
+
+const CAPACITY: usize = 40;
+
+fn key(event: &Event) -> Key {
+    (event.action == Action::Idle, Reverse(event.user))
+}
+
+fn by_key(sorter: Sorter) -> Sort<Serde<Event, Key>> {
+    sorter.serde(CAPACITY, key).unwrap()
+}
+
+fn for_events(case: Case) -> Case {
+    Case { shape: Shape::new(5 + CAPACITY, 0, 5), ..case.unreduced() }
+}
+
+fn events(case: &Case) -> Vec<Event> {
+    let mut rng = case.rng();
+    let event = |number| Event {
+        user: rng.pick([i32::MIN, -1, 0, 1, 300, i32::MAX]),
+        action: match rng.below(3) {
+            0 => Action::Idle,
+            1 => Action::Say("é".repeat(rng.below(10))),
+            _ => Action::Move { to: rng.pick([None, Some((-3, 900))]), is_fast: number % 2 == 0 },
+        },
+        first: number,
+        last: number,
+    };
+    (0..case.len as u32).map(event).collect()
+}
+
+#[test]
+fn values_come_back_whole_and_in_stable_order() {
+    for_all_with(20, for_events, |case| {
+        let (disk, mut events) = (case.disk(), events(&case));
+        let sort = by_key(case.sorter(&disk));
+        let (sorted, report) = drain(sort.sort_iter(&events));
+        case.assert_path(&report);
+        let (parts, _) = sort.sort_iter(&events).write_parts("parts", 2).unwrap();
+        events.sort_by_key(key);
+        assert_eq!(sorted, events);
+
+        assert_eq!(parts[1].last_key, events.last().map(key));
+        assert_eq!(drain(sort.merge(parts.iter().map(|part| &part.path))).0, events);
+        let lowest = key(&events[0]);
+        let equals = events.partition_point(|event| key(event) == lowest) as u64;
+        let found = sort.lookup(&parts[0].path, lowest..=lowest).unwrap();
+        assert_eq!(found, 0..equals.min(parts[0].records));
+    });
+}
+
+#[test]
+fn values_combine_in_input_order() {
+    for_all_with(20, for_events, |case| {
+        let mut events = events(&case);
+        let sort = by_key(case.sorter(&case.disk())).combine(|span, next| span.last = next.last);
+        let (combined, report) = drain(sort.sort_iter(&events));
+        case.assert_path(&report);
+        events.sort_by_key(key);
+        let span =
+            |group: &[Event]| Event { last: group[group.len() - 1].last, ..group[0].clone() };
+        let expected: Vec<_> = events.chunk_by(|a, b| key(a) == key(b)).map(span).collect();
+        assert_eq!(combined, expected);
+    });
+}
+
+#[test]
+fn a_value_that_does_not_fit_is_refused_with_both_sizes() {
+    let sort = sorter(&Memory::new()).serde(8, |text: &String| text.starts_with('b')).unwrap();
+    let mut pusher = sort.start().unwrap();
+    // The length takes one byte.
+    pusher.push("b".repeat(7)).unwrap();
+    let message = assert_fails!(pusher.push("a".repeat(8)), Error::Overflow(_));
+    assert!(message.contains("of 9 bytes") && message.contains("slot of 8"), "{message}");
+    pusher.push(String::from("a")).unwrap();
+    assert_eq!(drain(pusher.finish().unwrap()).0, ["a", "bbbbbbb"]);
+
+    let growing = sort.combine(|text, next| text.push_str(next));
+    let outcome = growing.sort_iter(vec![String::from("abcd"); 2]).write_file("out");
+    assert_fails!(outcome, Error::Overflow(_));
+}
