@@ -31,13 +31,14 @@ impl Running {
     /// The unnamed files with data in them that it has open, in `dir/tmp` or elsewhere in `dir`.
     fn written(&self, dir: &Dir, scratch: bool) -> Vec<Metadata> {
         let dir = dir.path(".").canonicalize().unwrap();
-        let is_wanted = |file: PathBuf| {
-            file.starts_with(&dir) && file.starts_with(dir.join("tmp")) == scratch && !file.exists()
-        };
+        let is_wanted =
+            |file: PathBuf| file.starts_with(&dir) && file.starts_with(dir.join("tmp")) == scratch;
         let descriptors = fs::read_dir(format!("/proc/{}/fd", self.0.id())).into_iter().flatten();
         (descriptors.flatten().map(|entry| entry.path()))
             .filter(|link| fs::read_link(link).is_ok_and(is_wanted))
-            .filter_map(|link| fs::metadata(link).ok().filter(|file| file.len() > 0))
+            .filter_map(|link| {
+                fs::metadata(link).ok().filter(|file| file.nlink() == 0 && file.len() > 0)
+            })
             .collect()
     }
 
@@ -64,9 +65,7 @@ impl Running {
             wait_for("output", || (is_writing(&sort) || has_ended(&sort)).then_some(()));
             sort.send(Signal::STOP);
             wait_for("a stop", || ["T", "Z"].contains(&&*sort.status("State:")).then_some(()));
-            // The merge frees scratch as it goes, so with most of it left the commit is far off.
-            let is_mostly_left = |file: &Metadata| file.blocks() * 512 > file.len() / 2;
-            if is_writing(&sort) && sort.written(dir, true).iter().any(is_mostly_left) {
+            if is_writing(&sort) {
                 return Some(sort);
             }
             sort.send(Signal::CONT);
@@ -104,7 +103,7 @@ fn prepare() -> (Dir, Vec<u8>) {
 }
 
 fn sort_on(backend: &str) -> String {
-    format!("exec extsort sort --format gensort -S 2M --backend {backend}")
+    format!("exec {SPILLING} --backend {backend}")
 }
 
 /// Four moments on each backend.
@@ -182,11 +181,11 @@ fn an_ignored_signal_stays_ignored() {
 #[test]
 fn tiny_records_and_64_threads_stay_within_the_budget() {
     let dir = Dir::new();
-    dir.ok("extsort gen 250000 in");
-    let mut sort = Running::start(&dir, "exec extsort sort --record-size 4 --threads 64 -S 4M in");
+    dir.ok("extsort gen 400000 in");
+    let mut sort = Running::start(&dir, "exec extsort sort --record-size 4 --threads 64 -S 8M in");
     // The last megabyte keeps it alive to be measured.
-    let mut output = sort.0.stdout.as_mut().unwrap().take(24_000_000);
-    assert_eq!(std::io::copy(&mut output, &mut std::io::sink()).unwrap(), 24_000_000);
+    let mut output = sort.0.stdout.as_mut().unwrap().take(39_000_000);
+    assert_eq!(std::io::copy(&mut output, &mut std::io::sink()).unwrap(), 39_000_000);
     let peak_kib: u64 = sort.status("VmHWM:").parse().unwrap();
-    assert!(peak_kib <= (4 + 16) << 10, "{peak_kib} KiB");
+    assert!(peak_kib <= (8 + 16) << 10, "{peak_kib} KiB");
 }
