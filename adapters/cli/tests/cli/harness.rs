@@ -1,16 +1,22 @@
 //! A directory to run shell commands in, and the answers that they should give.
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use extsort::backend::backend_named;
 use extsort::gensort::Generator;
+use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
 /// What every test may start its sorts with: gensort records, in runs of 1,000.
 pub const SPILLING: &str = "extsort sort --format gensort -S 16M --chunk-size 100kB";
+
+/// It only turns a hang into a failure.
+const DEADLINE: Duration = Duration::from_secs(180);
 
 /// A working directory. Its `tmp` is where scratch goes by default.
 pub struct Dir(TempDir);
@@ -82,7 +88,15 @@ impl Dir {
     }
 
     pub fn run(&self, script: &str) -> Ran {
-        let output = self.command(script).output().unwrap();
+        let mut command = self.command(script);
+        command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let child = command.spawn().unwrap();
+        let (group, (sender, ended)) = (Pid::from_child(&child), mpsc::channel());
+        std::thread::spawn(move || sender.send(child.wait_with_output().unwrap()));
+        let Ok(output) = ended.recv_timeout(DEADLINE) else {
+            kill_process_group(group, Signal::KILL).unwrap();
+            panic!("{script}: it hangs");
+        };
         let stderr = String::from_utf8(output.stderr).unwrap();
         Ran { status: output.status.code(), stdout: output.stdout, stderr }
     }
@@ -149,7 +163,7 @@ pub fn table(path: &str) -> Vec<Vec<String>> {
     text.lines().skip(1).map(|line| line.split('\t').map(Into::into).collect()).collect()
 }
 
-/// Polls for a value. The deadline only turns a hang into a failure.
+/// Polls for a value.
 #[track_caller]
 pub fn wait_for<T>(what: &str, mut poll: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
@@ -157,7 +171,7 @@ pub fn wait_for<T>(what: &str, mut poll: impl FnMut() -> Option<T>) -> T {
         if let Some(value) = poll() {
             return value;
         }
-        assert!(start.elapsed() < Duration::from_secs(60), "still waiting for {what}");
+        assert!(start.elapsed() < DEADLINE, "still waiting for {what}");
         std::thread::sleep(Duration::from_micros(200));
     }
 }
