@@ -24,7 +24,7 @@ const LARGE_REQUEST: u64 = 2 * MIB;
 /// A thread's share of a batch: enough to dwarf the cut and the wake-up that each batch costs.
 const BATCH_PER_THREAD: u64 = 4 * MIB;
 /// Batches in the writer: enough to keep the disk busy while the next chunk is sorted.
-const WRITER_DEPTH: usize = 4;
+const WRITER_DEPTH: usize = 6;
 /// A run's blocks: one being merged, one ready behind it, one being read.
 const BLOCKS_PER_RUN: u64 = 3;
 /// A thread's stack and allocator arena, as far as they are touched.
@@ -196,7 +196,10 @@ impl Demand<'_> {
 
         let writer_depth = tuning.writer_depth.unwrap_or(WRITER_DEPTH);
         let batches = (writer_depth as u64).checked_add(self.folds.into())?;
-        let batch = (basis / 6 / batches).min(threads.checked_mul(BATCH_PER_THREAD)?).max(SMALLEST);
+        // The disk writes the batches while the next chunk is sorted, which takes about as long as
+        // writing eight bytes a record. For small records that is as much as a chunk holds.
+        let window = basis / if size <= 16 { 4 } else { 6 };
+        let batch = (window / batches).min(threads.checked_mul(BATCH_PER_THREAD)?).max(SMALLEST);
         let write_size = tuning.write_size.unwrap_or(batch.min(LARGE_REQUEST));
         let block_len = len(write_size).min(tuning.block_records.map_or(u64::MAX, |n| n as u64));
         let batch_len = (len(batch) / block_len).clamp(1, 4 * threads) * block_len;

@@ -6,7 +6,8 @@
 
 use rayon::prelude::*;
 
-use super::moves::{CACHE_LINE, Width, prefetch};
+use super::cpu::{prefetch, vectorised};
+use super::moves::{CACHE_LINE, Width};
 use super::prefix::{BATCH, TASK};
 use crate::{Error, Result};
 
@@ -42,7 +43,12 @@ pub(super) fn distribute<'a, State: Default>(
         len.div_ceil(STRIPES_PER_THREAD * rayon::current_num_threads()).max(TASK) * size;
     let stripes = items.par_chunks(stripe_size).zip(spare.par_chunks_mut(stripe_size));
     let bounds: Vec<Vec<usize>> = stripes
-        .map(|(from, to)| scatter(from, to, width, buckets, &prefixes))
+        .map(|(from, to)| {
+            vectorised(
+                #[inline(always)]
+                || scatter(from, to, width, buckets, &prefixes),
+            )
+        })
         .collect::<Result<_>>()?;
 
     let bucket_size =
@@ -72,6 +78,7 @@ pub(super) fn distribute<'a, State: Default>(
 }
 
 /// Copies `from` to `to` bucket by bucket. Returns each bucket's offset, and the end of the last.
+#[inline(always)]
 fn scatter(
     from: &[u8],
     to: &mut [u8],

@@ -12,8 +12,9 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
+use super::cpu::{prefetch, vectorised};
 use super::distribute::{Bucket, DISTRIBUTE_MEMORY, by_levels, distribute};
-use super::moves::{Fixed, PREFETCH_AHEAD, prefetch};
+use super::moves::{Fixed, PREFETCH_AHEAD};
 use super::prefix::{Bounds, TASK, first_difference, word_count};
 use super::radix::{LEAF, RADIX_MEMORY, Radix};
 use super::{Order, RunStrategy};
@@ -162,9 +163,16 @@ impl<'a> Index<'a> {
         let prefix = loaded.and_then(|(word, bounds)| Some((word, bounds.prefix()?)));
         let task = |(i, entries): (usize, &mut [u64])| {
             let (start, mask) = (i * TASK, self.mask);
-            for (at, (entry, &word)) in entries.iter_mut().zip(&words[start..]).enumerate() {
-                *entry = prefix.map_or(0, |(_, p)| p.of(word) & !mask) | number(start + at, *entry);
-            }
+            let slots = entries.iter_mut().zip(&words[start..]).enumerate();
+            vectorised(
+                #[inline(always)]
+                || match prefix {
+                    Some((_, prefix)) => slots.for_each(|(at, (entry, &word))| {
+                        *entry = prefix.of(word) & !mask | number(start + at, *entry);
+                    }),
+                    None => slots.for_each(|(at, (entry, _))| *entry = number(start + at, *entry)),
+                },
+            );
         };
         match entries.len() {
             ..=TASK => task((0, entries)),
@@ -217,13 +225,17 @@ impl<'a> Index<'a> {
             return;
         }
         let ties = |a: &u64, b: &u64| a ^ b <= self.mask;
-        let mut has_ties = false;
-        for pair in entries.windows(2).filter(|pair| ties(&pair[0], &pair[1])) {
-            pair.iter().for_each(|&entry| prefetch(self.records, self.offset(entry)));
-            has_ties = true;
-        }
-        if !has_ties {
+        let pairs = || entries.iter().zip(entries.get(1..).unwrap_or_default());
+        // No early exit, so that it vectorises: most leaves have no tie.
+        if !vectorised(
+            #[inline(always)]
+            || pairs().fold(false, |found, (a, b)| found | ties(a, b)),
+        ) {
             return;
+        }
+        for (&a, &b) in pairs().filter(|(a, b)| ties(a, b)) {
+            prefetch(self.records, self.offset(a));
+            prefetch(self.records, self.offset(b));
         }
         for tie in entries.chunk_by_mut(ties) {
             match tie.len() {

@@ -35,31 +35,35 @@ impl MergeStrategy for LoserTree {
 
 /// Node 1 is the root, and node `i` has the children `2i` and `2i + 1`. The leaves are padded to a
 /// power of two, so that every path is equally long and its loop is predicted.
-struct Losers(Vec<u64>);
+/// Tickets are signed here, because x86 selects on a signed comparison in one step.
+struct Losers(Vec<i64>);
 
 impl Tournament for Losers {
     fn new(tickets: &[u64]) -> (Self, u64) {
         let leaves = tickets.len().next_power_of_two();
-        let (mut losers, mut winners) = (vec![DONE; leaves], vec![DONE; 2 * leaves]);
-        winners[leaves..][..tickets.len()].copy_from_slice(tickets);
+        let (mut losers, mut winners) = (vec![DONE as i64; leaves], vec![DONE as i64; 2 * leaves]);
+        winners[leaves..][..tickets.len()].copy_from_slice(bytemuck::cast_slice(tickets));
         for node in (1..leaves).rev() {
             (winners[node], losers[node]) = min_max(winners[2 * node], winners[2 * node + 1]);
         }
-        (Self(losers), winners[1])
+        (Self(losers), winners[1] as u64)
     }
 
     #[inline(always)]
-    fn replace(&mut self, run: usize, mut ticket: u64) -> u64 {
-        let mut node = (self.0.len() + run) / 2;
+    fn replace(&mut self, run: usize, ticket: u64) -> u64 {
+        let (mut winner, mut node) = (ticket as i64, (self.0.len() + run) / 2);
+        // The mask changes no node, and spares each a bounds check.
+        let last = self.0.len() - 1;
+        let losers = &mut self.0[..=last];
         while node > 0 {
-            (ticket, self.0[node]) = min_max(ticket, self.0[node]);
+            (winner, losers[node & last]) = min_max(winner, losers[node & last]);
             node /= 2;
         }
-        ticket
+        winner as u64
     }
 
     fn runner_up(&self, run: usize) -> u64 {
         let leaf = self.0.len() + run;
-        (1..=self.0.len().ilog2()).map(|height| self.0[leaf >> height]).min().unwrap_or(DONE)
+        (1..=self.0.len().ilog2()).map(|height| self.0[leaf >> height] as u64).min().unwrap_or(DONE)
     }
 }

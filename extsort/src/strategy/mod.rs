@@ -2,6 +2,7 @@
 //!
 //! Every strategy gives the same order, (key, input position), so the choice changes only speed.
 
+mod cpu;
 mod direct;
 mod distribute;
 mod key_index;

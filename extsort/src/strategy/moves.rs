@@ -1,4 +1,6 @@
-//! Moving records: sizes known at compile time, prefetching, and the gather.
+//! Moving records: sizes known at compile time, and the gather.
+
+use super::cpu::prefetch;
 
 /// A record size. Where it is a constant, a copy is one or two instructions instead of a call.
 pub(super) trait Width: Copy + Send + Sync {
@@ -43,24 +45,6 @@ pub(super) const CACHE_LINE: usize = 64;
 
 /// How many records ahead a random access is announced: about one memory latency's worth.
 pub(super) const PREFETCH_AHEAD: usize = 16;
-
-/// Asks for the cache line of `bytes[at]`, which need not exist.
-#[inline(always)]
-#[allow(unsafe_code)]
-pub(super) fn prefetch(bytes: &[u8], at: usize) {
-    let address = bytes.as_ptr().wrapping_add(at);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has SSE, and a prefetch neither reads nor faults, at any address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: a prefetch neither reads nor faults, at any address.
-    unsafe {
-        std::arch::asm!("prfm pldl1keep, [{0}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-    let _ = address;
-}
 
 /// Fills `out` with the records whose numbers are in the `mask` bits of `entries`.
 pub(crate) fn gather(records: &[u8], size: usize, entries: &[u64], mask: u64, out: &mut [u8]) {

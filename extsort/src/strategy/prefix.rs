@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::cpu::vectorised;
 use crate::Layout;
 
 /// The words fetched from a layout at once: enough to hide the call, and few enough for the stack.
@@ -30,7 +31,11 @@ impl Bounds {
     pub const EMPTY: Self = Self { min: u64::MAX, max: 0 };
 
     pub fn of(words: &[u64]) -> Self {
-        words.iter().fold(Self::EMPTY, |bounds, &word| bounds.join(Self { min: word, max: word }))
+        let join = |bounds: Self, &word: &u64| bounds.join(Self { min: word, max: word });
+        vectorised(
+            #[inline(always)]
+            || words.iter().fold(Self::EMPTY, join),
+        )
     }
 
     pub fn join(self, other: Self) -> Self {

@@ -4,7 +4,9 @@
 //! or two of where it belongs, and an insertion sweep does the rest.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
+use super::cpu::vectorised;
 use super::prefix::Bounds;
 
 /// The most values in a leaf. With their copy and their counters they fit in any L2 cache.
@@ -51,36 +53,45 @@ fn sort(values: &mut [u64], copy: &mut [u64], counts: &mut Vec<u16>) {
     if values.is_sorted() {
         return;
     }
-    let prefix = Bounds::of(values).prefix().expect("values that are not sorted differ");
-    let cells = values.len().next_power_of_two();
-    let shift = 64 - cells.ilog2();
-    let cell = |value: u64| (prefix.of(value) >> shift) as usize;
-
-    let starts = at_least(counts, cells);
-    starts.fill(0);
-    values.iter().for_each(|&value| starts[cell(value)] += 1);
-    let (mut crowded, mut start) = (Vec::new(), 0);
-    for slot in starts.iter_mut() {
-        let count = std::mem::replace(slot, start);
-        if usize::from(count) > CROWDED {
-            crowded.push(usize::from(start)..usize::from(start + count));
-        }
-        start += count;
-    }
-    for &value in values.iter() {
-        let place = &mut starts[cell(value)];
-        copy[usize::from(*place)] = value;
-        *place += 1;
-    }
-    for cell in crowded {
+    let starts = at_least(counts, values.len().next_power_of_two());
+    for cell in vectorised(
+        #[inline(always)]
+        || count_and_place(values, copy, starts),
+    ) {
         sort(&mut copy[cell.clone()], &mut values[cell], counts);
     }
     sweep(copy, values);
 }
 
+/// Copies `values` to `to` cell by cell, and returns the cells that are crowded.
+#[inline(always)]
+fn count_and_place(values: &[u64], to: &mut [u64], starts: &mut [u16]) -> Vec<Range<usize>> {
+    let Bounds { min, max } = Bounds::of(values);
+    let last = starts.len() - 1;
+    let shift = (last as u64).leading_zeros().saturating_sub((max - min).leading_zeros());
+    let cell = |value: u64| ((value - min) >> shift) as usize & last;
+    let starts = &mut starts[..=last];
+
+    starts.fill(0);
+    values.iter().for_each(|&value| starts[cell(value)] += 1);
+    let fullest = starts.iter().fold(0, |fullest, &count| count.max(fullest));
+    starts.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
+    for &value in values {
+        let place = starts[cell(value)];
+        starts[cell(value)] = place + 1;
+        to[usize::from(place)] = value;
+    }
+    if usize::from(fullest) <= CROWDED {
+        return Vec::new();
+    }
+    let mut start = 0;
+    let cells = starts.iter().map(|&end| std::mem::replace(&mut start, end.into())..end.into());
+    cells.filter(|cell| cell.len() > CROWDED).collect()
+}
+
 /// The smaller and the larger, without a branch.
 #[inline(always)]
-pub(super) fn min_max(a: u64, b: u64) -> (u64, u64) {
+pub(super) fn min_max<T: Copy + Ord>(a: T, b: T) -> (T, T) {
     (select_unpredictable(a < b, a, b), select_unpredictable(a < b, b, a))
 }
 

@@ -1,19 +1,19 @@
 //! The k-way merge that both merge strategies share. They differ only in how they find the winner.
 //!
 //! ```text
-//! ticket:  |0| prefix of the key | run |
+//! ticket:  |00| prefix of the key | run |
 //! ```
 //!
 //! Each run enters the ticket of its next record. Tickets compare as integers, which orders by
-//! prefix and then by run, and the clear top bit keeps them below [`DONE`], so no key is reserved.
+//! prefix and then by run, and the clear top bits keep them below [`DONE`], so no key is reserved.
 //! Records whose prefixes tie are set aside together, and merged on the next bits of their keys.
 
 use super::moves::{Width, with_width};
 use super::prefix::{Bounds, Prefix, word_count};
 use crate::Layout;
 
-/// The ticket of a run that has ended.
-pub(super) const DONE: u64 = u64::MAX;
+/// The ticket of a run that has ended. Like all tickets, it is positive as a signed number too.
+pub(super) const DONE: u64 = i64::MAX as u64;
 
 /// The tickets that a run makes at once. Reading their keys also prefetches the records.
 const TICKETS: usize = 64;
@@ -77,13 +77,15 @@ fn play<T: Tournament>(
     depth: usize,
 ) {
     let (size, layout, run_mask) = (width.bytes(), tickets.layout, tickets.run_mask);
-    let tie_word = tickets.prefix.next_word(layout, tickets.word, run_mask.leading_zeros() - 1);
+    let tie_word = tickets.prefix.next_word(layout, tickets.word, run_mask.leading_zeros() - 2);
     // Two tickets tie if they differ in no bit above the run. Where the prefix is all that is left
     // of the key, the run decides, and that is the stable order already.
     let tie_below = if tie_word < word_count(layout) { run_mask + 1 } else { 0 };
     let mut lanes: Vec<_> =
         runs.iter().zip(0..).map(|(records, run)| Lane::new(tickets, records, run)).collect();
     let (mut tournament, mut winner) = T::new(&lanes.iter().map(Lane::ticket).collect::<Vec<_>>());
+    // Each step waits for the last one's winner, so its next ticket is kept one load away.
+    let mut upcoming: Vec<_> = lanes.iter().map(Lane::upcoming).collect();
     let mut tie = Vec::new();
 
     while winner != DONE {
@@ -104,12 +106,14 @@ fn play<T: Tournament>(
                     lane.skip_below(tickets, limit);
                     let taken = &records[..records.len() - lane.records.len()];
                     take(&mut out, taken.len()).copy_from_slice(taken);
+                    upcoming[run] = lane.upcoming();
                     winner = tournament.replace(run, lane.ticket());
                     continue;
                 }
             }
         }
-        let ticket = std::mem::replace(&mut winner, tournament.replace(run, lane.ticket()));
+        let entering = std::mem::replace(&mut upcoming[run], lane.upcoming());
+        let ticket = std::mem::replace(&mut winner, tournament.replace(run, entering));
         if ticket ^ winner >= tie_below {
             take(&mut out, size).copy_from_slice(&records[..size]);
             continue;
@@ -129,6 +133,7 @@ fn play<T: Tournament>(
             };
             lane.skip_below(tickets, winner + 1);
             tie.push(&start[..start.len() - lane.records.len()]);
+            upcoming[next_run] = lane.upcoming();
             winner = tournament.replace(next_run, lane.ticket());
         }
         let place = take(&mut out, tie.iter().map(|records| records.len()).sum());
@@ -159,12 +164,13 @@ struct Lane<'a> {
     run: u64,
     /// The room in the output when its tickets last ran out.
     out_left: usize,
-    tickets: [u64; TICKETS],
+    /// The last is made again as the first of the next lot.
+    tickets: [u64; TICKETS + 1],
 }
 
 impl<'a> Lane<'a> {
     fn new(tickets: &Tickets<'_>, records: &'a [u8], run: u64) -> Self {
-        let mut lane = Self { records, next: 0, run, out_left: 0, tickets: [0; TICKETS] };
+        let mut lane = Self { records, next: 0, run, out_left: 0, tickets: [0; TICKETS + 1] };
         lane.refill(tickets);
         lane
     }
@@ -174,14 +180,19 @@ impl<'a> Lane<'a> {
         self.tickets[self.next % TICKETS]
     }
 
+    #[inline(always)]
+    fn upcoming(&self) -> u64 {
+        self.tickets[self.next % TICKETS + 1]
+    }
+
     #[inline(never)]
     fn refill(&mut self, tickets: &Tickets<'_>) {
         let &Tickets { layout, size, word, prefix, run_mask } = tickets;
-        let len =
-            if self.records.len() >= TICKETS * size { TICKETS } else { self.records.len() / size };
+        let len = (self.records.len() / size).min(TICKETS + 1);
         let (made, past_end) = self.tickets.split_at_mut(len);
         layout.key_words(&self.records[..len * size], word, made);
-        made.iter_mut().for_each(|word| *word = prefix.of(*word) >> 1 & !run_mask | self.run);
+        let run = self.run;
+        made.iter_mut().for_each(|word| *word = prefix.of(*word) >> 2 & !run_mask | run);
         past_end.fill(DONE);
         self.next = 0;
     }
@@ -189,8 +200,10 @@ impl<'a> Lane<'a> {
     /// Takes the records whose tickets are below `limit`.
     fn skip_below(&mut self, tickets: &Tickets<'_>, limit: u64) {
         loop {
-            let count =
-                self.tickets[self.next..].iter().take_while(|&&ticket| ticket < limit).count();
+            let count = self.tickets[self.next..TICKETS]
+                .iter()
+                .take_while(|&&ticket| ticket < limit)
+                .count();
             self.records = &self.records[count * tickets.size..];
             self.next += count;
             if self.next < TICKETS {
