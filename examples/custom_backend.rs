@@ -3,13 +3,13 @@
 
 use std::error::Error;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use extsort::Sorter;
-use extsort::backend::{IoBackend, IoFile, Opened};
+use extsort::backend::{IoBackend, IoFile, Opened, OpenedInput, OpenedOutput};
 use tempfile::{NamedTempFile, TempPath};
 
 struct PlainFiles;
@@ -25,7 +25,7 @@ impl IoBackend for PlainFiles {
         "plain-files"
     }
 
-    fn open(&self, path: &Path) -> io::Result<Opened<Box<dyn IoFile>, Box<dyn Read + Send>>> {
+    fn open(&self, path: &Path) -> io::Result<OpenedInput> {
         let file = File::open(path)?;
         Ok(match file.metadata()?.is_file() {
             true => Opened::File(Box::new(PlainFile { file, names: None })),
@@ -37,7 +37,7 @@ impl IoBackend for PlainFiles {
         Ok(Box::new(PlainFile { file: tempfile::tempfile_in(dir)?, names: None }))
     }
 
-    fn create(&self, path: &Path) -> io::Result<Opened<Box<dyn IoFile>, Box<dyn Write + Send>>> {
+    fn create(&self, path: &Path) -> io::Result<OpenedOutput> {
         // A rename would replace a device or a FIFO.
         if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return Ok(Opened::Stream(Box::new(File::options().write(true).open(path)?)));

@@ -36,7 +36,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let found = sort.lookup(&sorted, acme(i64::MAX)..=acme(i64::MIN))?;
     println!("the latest of {} ACME trades:", found.end - found.start);
     // A merge of one input reads it in order.
-    for trade in sort.limit(3).merge([Input::file(&sorted).records(found)]) {
+    for trade in sort.limit(3).merge([Input::file(&sorted).range(found)]) {
         let Trade { time, price, .. } = trade?;
         println!("  {price:.4} at {time}");
     }

@@ -86,7 +86,9 @@ pub use sorter::Sorter;
 /// I/O backends, and the traits for one of your own.
 pub mod backend {
     pub use extsort_backends::*;
-    pub use extsort_core::io::{IoBackend, IoDir, IoFile, Opened, Request, Volume};
+    pub use extsort_core::io::{
+        IoBackend, IoDir, IoFile, Opened, OpenedInput, OpenedOutput, Request, Volume,
+    };
 }
 
 /// File formats and run-time layouts, and the traits for a format of your own.
@@ -106,3 +108,7 @@ pub fn parse_size(text: &str) -> Result<u64> {
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryManual;

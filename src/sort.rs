@@ -168,7 +168,7 @@ impl<R: Records> Sort<R> {
     }
 
     /// The numbers of the records of a sorted file whose keys are in `keys`, found with a few dozen
-    /// small reads. [`Input::records`] takes them.
+    /// small reads. To read them, [`merge`](Self::merge) that one [`Input::range`].
     ///
     /// The bounds are in the order of the keys even under [`reverse`](Self::reverse).
     pub fn lookup<'a>(

@@ -32,9 +32,4 @@ pub use glommio::Glommio;
 pub use memory::Memory;
 pub use pread::Pread;
 
-use std::io::{Read, Write};
-
-use extsort_core::io::{IoFile, Opened};
-
-type OpenedInput<F = Box<dyn IoFile>> = Opened<F, Box<dyn Read + Send>>;
-type OpenedOutput<F = Box<dyn IoFile>> = Opened<F, Box<dyn Write + Send>>;
+use extsort_core::io::{OpenedInput, OpenedOutput};

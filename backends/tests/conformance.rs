@@ -55,8 +55,8 @@ fn a_backend_that_is_not_built_names_its_feature() {
 #[test]
 #[should_panic = "came back changed"]
 fn the_suite_finds_a_backend_that_forgets_to_cut_the_padding() {
-    use extsort_core::io::{IoBackend, IoFile, Opened};
-    use std::io::{Read, Result, Write};
+    use extsort_core::io::{IoBackend, IoFile, Opened, OpenedInput, OpenedOutput};
+    use std::io::Result;
     use std::path::Path;
 
     struct Padding<T>(T);
@@ -64,13 +64,13 @@ fn the_suite_finds_a_backend_that_forgets_to_cut_the_padding() {
         fn name(&self) -> &str {
             "padding"
         }
-        fn open(&self, path: &Path) -> Result<Opened<Box<dyn IoFile>, Box<dyn Read + Send>>> {
+        fn open(&self, path: &Path) -> Result<OpenedInput> {
             self.0.open(path)
         }
         fn create_scratch(&self, dir: &Path) -> Result<Box<dyn IoFile>> {
             self.0.create_scratch(dir)
         }
-        fn create(&self, path: &Path) -> Result<Opened<Box<dyn IoFile>, Box<dyn Write + Send>>> {
+        fn create(&self, path: &Path) -> Result<OpenedOutput> {
             Ok(Opened::File(Box::new(Padding(common::regular(self.0.create(path)?)))))
         }
         fn alignment(&self) -> usize {

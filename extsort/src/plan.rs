@@ -242,9 +242,11 @@ impl Demand<'_> {
 
         let checksums_per_page = whole_len.div_ceil(segment_len).clamp(256, 1 << 16);
         let table_entry = RUN_OVERHEAD + 4 * checksums_per_page;
-        // A range may meet two blocks of a run. Each thread also has its row of the cut table.
-        let per_range = self.merge_strategy.thread_memory(2) as u64 + 96;
-        let run_overhead = table_entry + size + merge_threads as u64 * per_range;
+        // Ranges and blocks cut a run into this many slices at most. Each has its place in a merge
+        // and in the cut table. The check of an input's order keeps one record.
+        let slices = merge_threads as u64 + BLOCKS_PER_RUN;
+        let per_slice = self.merge_strategy.thread_memory(1) as u64 + 96;
+        let run_overhead = table_entry + slices * per_slice + size;
         let block = segment_len.checked_mul(size)?.checked_add(block_overhead)?;
         let fan_in = room / block.checked_mul(BLOCKS_PER_RUN)?.checked_add(run_overhead)?;
 

@@ -26,7 +26,7 @@ impl<'a> Input<'a> {
     }
 
     /// Takes only these records of a regular file, counted from 0.
-    pub fn records(self, records: Range<u64>) -> Self {
+    pub fn range(self, records: Range<u64>) -> Self {
         Self { records: Some(records), ..self }
     }
 }

@@ -359,11 +359,10 @@ fn record_numbers_past_32_bits_do_not_wrap() {
     let seam = (1 << 32) - 2..(1 << 32) + 2;
     assert_eq!(sort.lookup("in", seam.clone()).unwrap(), seam);
     let backwards = sort.clone().reverse();
-    let (sorted, _) = drain(backwards.sort([Input::file("in").records(seam.clone())]));
+    let (sorted, _) = drain(backwards.sort([Input::file("in").range(seam.clone())]));
     assert!(sorted.into_iter().eq(seam.rev()));
 
-    let outcome =
-        backwards.merge([Input::file("in").records(1 << 32..1 << 33)]).write_to(io::sink());
+    let outcome = backwards.merge([Input::file("in").range(1 << 32..1 << 33)]).write_to(io::sink());
     assert_fails!(outcome, Error::Unsorted { record, .. } if *record == (1 << 32) + 1);
     let (first, report) = drain(sort.limit(4).merge(["in", "in"]));
     assert_eq!((first, report.records), (vec![0, 0, 1, 1], 1 << 34));

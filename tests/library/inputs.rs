@@ -38,7 +38,7 @@ fn ranges_select_records_past_the_header() {
             records.extend(vec![0xEE; size]);
             let start = (records.len() / size) as u64;
             records.extend(piece);
-            inputs.insert(0, Input::file("in").records(start..(records.len() / size) as u64));
+            inputs.insert(0, Input::file("in").range(start..(records.len() / size) as u64));
         }
         disk.insert("in", case.file(0, &records));
         let report = case.sort(&disk).sort(inputs).write_file("out").unwrap();
@@ -51,11 +51,11 @@ fn a_range_that_the_input_lacks_is_refused() {
     let sort = sorter(&disk_with([0; 40])).records::<u32>();
     let backwards = std::ops::Range { start: 3, end: 2 };
     for range in [0..11, 11..11, backwards, 0..u64::MAX] {
-        let outcome = sort.sort([Input::file("in").records(range)]).write_file("out");
+        let outcome = sort.sort([Input::file("in").range(range)]).write_file("out");
         let message = assert_fails!(outcome, Error::InvalidInput { .. });
         assert!(message.starts_with("in: it has 10 records"), "{message}");
     }
-    let stream = Input::reader("a pipe", &[0; 40][..]).records(0..1);
+    let stream = Input::reader("a pipe", &[0; 40][..]).range(0..1);
     assert_fails!(sort.sort([stream]).write_file("out"), Error::InvalidInput { .. });
 }
 

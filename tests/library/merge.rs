@@ -66,11 +66,11 @@ fn one_record_out_of_order_is_found_wherever_it_is() {
 fn a_merge_takes_ranges_and_may_replace_an_input() {
     let disk = disk_with([9, 1, 4, 6, 0]);
     disk.insert("other", [2, 5]);
-    let inputs = [Input::file("in").records(1..4), Input::file("other")];
+    let inputs = [Input::file("in").range(1..4), Input::file("other")];
     sorter(&disk).records::<u8>().merge(inputs).write_file("other").unwrap();
     assert_eq!(disk.get("other").unwrap(), [1, 2, 4, 5, 6]);
 
-    let outcome = sorter(&disk).records::<u8>().merge([Input::file("in").records(1..5)]);
+    let outcome = sorter(&disk).records::<u8>().merge([Input::file("in").range(1..5)]);
     assert_fails!(outcome.write_file("out"), Error::Unsorted { record: 4, .. });
 }
 

@@ -87,8 +87,8 @@ fn a_lookup_takes_typed_keys_and_feeds_a_range() {
     let sort = sorter(&disk).records::<i32>();
     assert_eq!(sort.lookup("in", 0..=0).unwrap(), 2..4);
     assert_eq!(sort.lookup("in", 1..3).unwrap(), 4..4, "an absent key gives its place");
-    assert_eq!(sort.lookup(Input::file("in").records(3..6), ..9).unwrap(), 3..5);
-    let found = Input::file("in").records(sort.lookup("in", -1..9).unwrap());
+    assert_eq!(sort.lookup(Input::file("in").range(3..6), ..9).unwrap(), 3..5);
+    let found = Input::file("in").range(sort.lookup("in", -1..9).unwrap());
     assert_eq!(drain(sort.merge([found])).0, [-1, 0, 0, 3]);
     assert_fails!(sort.lookup(Input::reader("a pipe", &[][..]), ..), Error::InvalidInput { .. });
 }

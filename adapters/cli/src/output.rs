@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use extsort::backend::{IoBackend, IoFile, Opened, Pread};
+use extsort::backend::{IoBackend, IoFile, Opened, OpenedOutput, Pread};
 use extsort::{Error, Result};
 
 use crate::input::is_dash;
@@ -37,7 +37,7 @@ pub fn check_space(path: &Path, need: u64) -> Result<()> {
 /// An open output. If it is dropped unwritten, what is at its path stays as it was.
 pub struct Output {
     name: PathBuf,
-    opened: Opened<Box<dyn IoFile>, Box<dyn Write + Send>>,
+    opened: OpenedOutput,
 }
 
 impl Output {

@@ -121,7 +121,7 @@ fn headers(inputs: &[PathBuf]) -> Vec<Piece> {
 }
 
 fn input((path, start, end): Piece) -> Input<'static> {
-    Input::file(path).records(start..end)
+    Input::file(path).range(start..end)
 }
 
 struct FormatFn<F>(F);

@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use extsort_core::io::Request;
 use flume::{Receiver, Sender};
@@ -176,6 +177,7 @@ fn run(queue: &Receiver<Job>, started: Reply, has_died: &AtomicBool) {
     let _ = started.send(Ok(true));
     let state = Rc::new(State::default());
     let serve = async {
+        glommio::spawn_local(tick(state.clone())).detach();
         let spawn = |worker| glommio::spawn_local(work(state.clone(), worker, queue.clone()));
         for worker in (0..WORKERS).map(spawn).collect::<Vec<_>>() {
             worker.await;
@@ -187,6 +189,15 @@ fn run(queue: &Receiver<Job>, started: Reply, has_died: &AtomicBool) {
         queue.iter().for_each(drop);
         // The kernel may still be writing to its buffers.
         std::mem::forget((executor, state));
+    }
+}
+
+/// glommio 0.9 can, rarely and under load, go to sleep although another thread has woken one of its
+/// tasks, and then stays asleep. With a timer running, that costs one tick instead of the sort.
+async fn tick(state: Rc<State>) {
+    loop {
+        let millis = if state.files.borrow().is_empty() { 250 } else { 20 };
+        glommio::timer::sleep(Duration::from_millis(millis)).await;
     }
 }
 
@@ -216,7 +227,7 @@ async fn work(state: Rc<State>, worker: usize, queue: Receiver<Job>) {
                 if let Some(served) = served {
                     // A sort that has failed leaves transfers in flight on other workers.
                     while Rc::strong_count(&served.file) > 1 {
-                        glommio::timer::sleep(std::time::Duration::from_micros(100)).await;
+                        glommio::timer::sleep(Duration::from_micros(100)).await;
                     }
                     served.release().await;
                 }

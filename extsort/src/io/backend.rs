@@ -16,7 +16,7 @@ pub trait IoBackend: Send + Sync {
     fn name(&self) -> &str;
 
     /// Opens an input for reading. One sort may open a regular file several times.
-    fn open(&self, path: &Path) -> io::Result<Opened<Box<dyn IoFile>, Box<dyn Read + Send>>>;
+    fn open(&self, path: &Path) -> io::Result<OpenedInput>;
 
     /// Creates an empty file to read and write in `dir`, of which nothing is left once it is
     /// dropped or the process dies.
@@ -24,7 +24,7 @@ pub trait IoBackend: Send + Sync {
 
     /// Creates an output. What is at `path` stays as it is until [`IoFile::commit`], and for good
     /// if the file is dropped first.
-    fn create(&self, path: &Path) -> io::Result<Opened<Box<dyn IoFile>, Box<dyn Write + Send>>>;
+    fn create(&self, path: &Path) -> io::Result<OpenedOutput>;
 
     /// Stages a directory of outputs, for parts and run files. `path` must be absent or empty.
     fn create_dir(&self, path: &Path) -> io::Result<Box<dyn IoDir>> {
@@ -71,6 +71,12 @@ pub enum Opened<F, S> {
     /// A pipe, a terminal or a device, used from start to end.
     Stream(S),
 }
+
+/// What [`IoBackend::open`] returns.
+pub type OpenedInput<F = Box<dyn IoFile>> = Opened<F, Box<dyn Read + Send>>;
+
+/// What [`IoBackend::create`] returns.
+pub type OpenedOutput<F = Box<dyn IoFile>> = Opened<F, Box<dyn Write + Send>>;
 
 /// An open file of an [`IoBackend`]. Calls come from several threads at once, and never overlap
 /// a write that is in flight.

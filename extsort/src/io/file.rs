@@ -1,6 +1,6 @@
 //! The engine's side of a backend: submit, then wait, with counters and with paths in errors.
 
-use std::io::{self, Read, Write};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -11,7 +11,7 @@ use crossbeam_channel::Receiver;
 
 use super::request::Transfer;
 use super::threads::IoThreads;
-use super::{Block, IoBackend, IoDir, IoFile, Opened, Request};
+use super::{Block, IoBackend, IoDir, IoFile, Opened, OpenedInput, OpenedOutput, Request};
 use crate::{Error, Result};
 
 /// Blocking requests in flight in each direction. One stream leaves a third of an SSD idle.
@@ -61,22 +61,18 @@ impl Io {
     }
 
     /// Opens an input.
-    pub fn open(&self, path: &Path) -> Result<Opened<File, Box<dyn Read + Send>>> {
+    pub fn open(&self, path: &Path) -> Result<OpenedInput<File>> {
         let opened = retry(|| self.backend().open(path));
         Ok(self.adopt(opened.map_err(|e| Error::io(path, "open", e))?, path))
     }
 
     /// Creates an output.
-    pub fn create(&self, path: &Path) -> Result<Opened<File, Box<dyn Write + Send>>> {
+    pub fn create(&self, path: &Path) -> Result<OpenedOutput<File>> {
         self.create_as(path, path)
     }
 
     /// Creates an output that errors call `name`.
-    pub(crate) fn create_as(
-        &self,
-        path: &Path,
-        name: &Path,
-    ) -> Result<Opened<File, Box<dyn Write + Send>>> {
+    pub(crate) fn create_as(&self, path: &Path, name: &Path) -> Result<OpenedOutput<File>> {
         let created = retry(|| self.backend().create(path));
         Ok(self.adopt(created.map_err(|e| Error::io(name, "create", e))?, name))
     }

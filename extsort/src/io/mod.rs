@@ -8,7 +8,7 @@ mod file;
 mod request;
 mod threads;
 
-pub use backend::{IoBackend, IoDir, IoFile, Opened, Volume};
+pub use backend::{IoBackend, IoDir, IoFile, Opened, OpenedInput, OpenedOutput, Volume};
 pub use block::Block;
 pub(crate) use extent::{Extent, Reading, slack};
 pub(crate) use file::retry;

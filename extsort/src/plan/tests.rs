@@ -1,8 +1,8 @@
-use std::io::{self, Read, Write};
+use std::io;
 use std::path::Path;
 
 use super::*;
-use crate::io::{IoFile, Opened};
+use crate::io::{IoFile, OpenedInput, OpenedOutput};
 use crate::strategy::{LoserTree, default_run_strategy};
 
 /// A plan asks a backend only for its alignment and its memory.
@@ -15,13 +15,13 @@ impl IoBackend for Aligned {
     fn alignment(&self) -> usize {
         4096
     }
-    fn open(&self, _: &Path) -> io::Result<Opened<Box<dyn IoFile>, Box<dyn Read + Send>>> {
+    fn open(&self, _: &Path) -> io::Result<OpenedInput> {
         Err(io::ErrorKind::Unsupported.into())
     }
     fn create_scratch(&self, _: &Path) -> io::Result<Box<dyn IoFile>> {
         Err(io::ErrorKind::Unsupported.into())
     }
-    fn create(&self, _: &Path) -> io::Result<Opened<Box<dyn IoFile>, Box<dyn Write + Send>>> {
+    fn create(&self, _: &Path) -> io::Result<OpenedOutput> {
         Err(io::ErrorKind::Unsupported.into())
     }
 }
@@ -100,6 +100,12 @@ fn an_override_beyond_the_budget_is_an_error() {
     ];
     for tuning in tunings {
         let plan = Plan::new(&Demand { tuning, ..demand(1 << 30, 100, 100 * MIB, 2) });
-        assert!(matches!(plan, Err(Error::BudgetTooSmall { .. })), "{tuning:?}");
+        match plan {
+            Err(Error::BudgetTooSmall { minimum, .. }) => {
+                assert!((120..140).contains(&(minimum / MIB)))
+            }
+            Err(Error::InvalidOption(_)) => assert_ne!(tuning.chunk_size, Some(60 * MIB)),
+            _ => panic!("{tuning:?} gave {plan:?}"),
+        }
     }
 }

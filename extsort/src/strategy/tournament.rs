@@ -34,7 +34,7 @@ pub(super) trait Tournament: Sized {
 
 /// The memory of a merge of `runs` runs, and of the merge of one of its ties.
 pub(super) fn memory(runs: usize) -> usize {
-    2 * runs * (size_of::<Lane>() + 8 * size_of::<u64>())
+    2 * runs * (size_of::<Lane>() + size_of::<[u64; 9]>())
 }
 
 pub(super) fn merge<T: Tournament>(layout: &dyn Layout, runs: &[&[u8]], out: &mut [u8]) {

@@ -1,9 +1,9 @@
 //! A backend whose inputs are larger than any disk that a test may fill.
 
-use std::io::{self, Read, Write};
+use std::io::{self};
 use std::path::Path;
 
-use extsort::backend::{IoBackend, IoFile, Opened};
+use extsort::backend::{IoBackend, IoFile, Opened, OpenedInput, OpenedOutput};
 
 /// Every input holds the `u64`s from 0 to 2^33, computed as they are read.
 pub struct Counting;
@@ -12,13 +12,13 @@ impl IoBackend for Counting {
     fn name(&self) -> &str {
         "counting"
     }
-    fn open(&self, _: &Path) -> io::Result<Opened<Box<dyn IoFile>, Box<dyn Read + Send>>> {
+    fn open(&self, _: &Path) -> io::Result<OpenedInput> {
         Ok(Opened::File(Box::new(Self)))
     }
     fn create_scratch(&self, _: &Path) -> io::Result<Box<dyn IoFile>> {
         Err(io::ErrorKind::ReadOnlyFilesystem.into())
     }
-    fn create(&self, _: &Path) -> io::Result<Opened<Box<dyn IoFile>, Box<dyn Write + Send>>> {
+    fn create(&self, _: &Path) -> io::Result<OpenedOutput> {
         Err(io::ErrorKind::ReadOnlyFilesystem.into())
     }
 }
