@@ -15,9 +15,6 @@ use crate::Result;
 use crate::io::{Block, Extent, Reading, slack};
 use crate::plan::Reads;
 
-/// Scratch is freed in steps of this share of a run. Each step costs the file system a pause.
-const DISCARD_STEPS: u64 = 16;
-
 pub(super) struct Cursor {
     extent: Extent,
     check: Check,
@@ -36,9 +33,8 @@ pub(super) struct Cursor {
     unmerged: Range<usize>,
     in_flight: VecDeque<Reading>,
     free: Vec<Block>,
-    /// How far into the file scratch has been discarded, and the last such request.
+    /// How far into the file scratch has been discarded.
     discarded: u64,
-    discarding: Option<Receiver<()>>,
 }
 
 enum Check {
@@ -81,7 +77,6 @@ impl Cursor {
             unmerged: 0..0,
             in_flight: VecDeque::new(),
             free: (0..count).map(|_| arena.split_to(size)).collect(),
-            discarding: None,
         })
     }
 
@@ -100,9 +95,9 @@ impl Cursor {
         Ok(true)
     }
 
-    /// Waits until about half of the run's blocks are there to merge, and checks the new ones. The
-    /// other half stays in flight while those are merged.
-    pub fn top_up(&mut self, context: &Context) -> Result<()> {
+    /// Waits until about half of the run's blocks are there to merge. The other half stays
+    /// in flight while those are merged.
+    pub fn top_up(&mut self) -> Result<()> {
         while self.unmerged.len() < self.reads.depth / 2 * self.reads.len
             && let Some(reading) = self.in_flight.pop_front()
         {
@@ -112,7 +107,7 @@ impl Cursor {
             self.loaded.push_back((block, place));
             self.unchecked += 1;
         }
-        self.discard(context)
+        Ok(())
     }
 
     /// Checks the blocks that have arrived. Runs in the pool.
@@ -131,24 +126,23 @@ impl Cursor {
         Ok(())
     }
 
-    fn discard(&mut self, context: &Context) -> Result<()> {
+    /// The bytes of scratch that have been read, and not yet discarded.
+    pub fn spent(&self, context: &Context) -> u64 {
         let page = page_size(context) as u64;
-        let Range { start, end } = self.extent.stored;
-        // The page in which the next read starts is still needed.
-        let (behind, step) = match self.has_more() {
-            true => {
-                ((start + context.bytes(self.arrived)) / page * page, (end - start) / DISCARD_STEPS)
-            }
-            false => (end.next_multiple_of(page), 0),
-        };
-        if matches!(self.check, Check::Scratch(_)) && behind > self.discarded + step {
-            // Waiting for the step before bounds the disk space where discarding is slow.
-            self.discarding.take().map(|done| context.io.waiting(|| done.recv()));
-            // From the run's start, since a file system keeps a block that two steps share.
-            self.discarding = Some(self.extent.file.discard(start..behind)?);
-            self.discarded = behind;
+        let read = self.extent.stored.start + context.bytes(self.arrived);
+        match self.check {
+            Check::Input(_) => 0,
+            // The page in which the next read starts is still needed.
+            Check::Scratch(_) if self.has_more() => read / page * page - self.discarded,
+            Check::Scratch(_) => read.next_multiple_of(page) - self.discarded,
         }
-        Ok(())
+    }
+
+    /// Starts to free what is spent. The channel closes when that is done.
+    pub fn discard(&mut self, context: &Context) -> Result<Receiver<()>> {
+        self.discarded += self.spent(context);
+        // From the run's start, since a file system keeps a block that two requests share.
+        self.extent.file.discard(self.extent.stored.start..self.discarded)
     }
 
     /// The unmerged records `range`, in as many pieces as they touch blocks.

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use crossbeam_channel::Receiver;
 use rayon::prelude::*;
 
 use super::context::Context;
@@ -18,12 +19,18 @@ use crate::{Error, Phase, Result};
 /// A cursor's share of a parallel step is small, so tasks take several.
 const RUNS_PER_TASK: usize = 16;
 
+/// At most this share of the runs stays on disk after it has been read.
+const SPENT_SHARE: u64 = 8;
+
 pub(super) struct Merge {
     context: Arc<Context>,
     cursors: Vec<Cursor>,
     remaining: u64,
     /// The records that each range has merged, over all rounds.
     range_totals: Vec<u64>,
+    max_spent: u64,
+    /// The last request to free scratch.
+    discarding: Option<Receiver<()>>,
 }
 
 impl Merge {
@@ -35,7 +42,15 @@ impl Merge {
         let open = |run| Cursor::new(context, run, reads, &mut arena);
         let cursors = runs.into_iter().map(open).collect::<Result<_>>()?;
         let range_totals = vec![0; context.plan.merge_threads];
-        let merge = Self { context: context.clone(), cursors, remaining, range_totals };
+        let (max_spent, discarding) = (context.bytes(remaining) / SPENT_SHARE, None);
+        let merge = Self {
+            context: context.clone(),
+            cursors,
+            remaining,
+            range_totals,
+            max_spent,
+            discarding,
+        };
         Ok(Ordered::new(context, remaining, merge))
     }
 
@@ -65,10 +80,33 @@ impl Merge {
 
     fn top_up(&mut self) -> Result<()> {
         self.request()?;
+        self.cursors.iter_mut().try_for_each(Cursor::top_up)?;
+        self.discard()?;
         let context = &*self.context;
-        self.cursors.iter_mut().try_for_each(|cursor| cursor.top_up(context))?;
         let failure = self.cursors.par_iter_mut().find_map_first(|c| c.check(context).err());
         failure.map_or(Ok(()), Err)
+    }
+
+    /// Frees the scratch of finished runs, and as much more as it must. Every request stalls the reads
+    /// of its file, so it makes few: it frees the runs that have the most to free.
+    fn discard(&mut self) -> Result<()> {
+        let context = &*self.context;
+        let mut spent: u64 = self.cursors.iter().map(|cursor| cursor.spent(context)).sum();
+        let mut earlier = self.discarding.take();
+        let urgency = |cursor: &Cursor| (!cursor.has_more(), cursor.spent(context));
+        while let Some(cursor) = (self.cursors.iter_mut())
+            .filter(|cursor| {
+                cursor.spent(context) > 0 && (spent > self.max_spent || !cursor.has_more())
+            })
+            .max_by_key(|cursor| urgency(cursor))
+        {
+            // Waiting for an earlier round's request bounds the disk space where freeing is slow.
+            earlier.take().map(|done| context.io.waiting(|| done.recv()));
+            spent -= cursor.spent(context);
+            self.discarding = Some(cursor.discard(context)?);
+        }
+        self.discarding = self.discarding.take().or(earlier);
+        Ok(())
     }
 
     /// The cut up to which no record that is still on disk can come: just past the smallest last
