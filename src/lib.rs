@@ -72,11 +72,9 @@ mod sorter;
 pub use extsort_core::{
     CancelToken, CheckReport, Error, Input, Phase, Progress, Report, Result, Tuning,
 };
-pub use extsort_core::{
-    FixedKey, Key, KeyEncoder, Layout, MAX_HEADER_SIZE, MAX_KEY_SIZE, MAX_RECORD_SIZE, strategy,
-};
+pub use extsort_core::{FixedKey, Key, KeyEncoder, Layout, strategy};
 pub use extsort_derive::FixedKey;
-pub use extsort_formats::gensort;
+pub use extsort_formats::{gensort, limits};
 pub use iter::Iter;
 pub use push::{Lane, Pusher};
 pub use sort::Sort;
@@ -94,9 +92,7 @@ pub mod backend {
 /// File formats and run-time layouts, and the traits for a format of your own.
 pub mod formats {
     pub use extsort_core::{Accumulator, Fold, Format, Schema, Source};
-    pub use extsort_formats::{
-        ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind, limits,
-    };
+    pub use extsort_formats::{ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind};
 }
 
 /// Reads a size such as `512M` or `512MiB` (both binary), `1.5g`, `400MB` (decimal), or `25%` of

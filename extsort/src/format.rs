@@ -20,6 +20,7 @@ pub struct Schema {
     pub(crate) layout: Arc<dyn Layout>,
     pub(crate) header: Header,
     pub(crate) fold: Option<Arc<dyn Fold>>,
+    pub(crate) warnings: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -31,7 +32,7 @@ pub(crate) enum Header {
 impl Schema {
     /// Records of this layout, with no header.
     pub fn new(layout: Arc<dyn Layout>) -> Self {
-        Self { layout, header: Header::Fixed(Arc::default()), fold: None }
+        Self { layout, header: Header::Fixed(Arc::default()), fold: None, warnings: Vec::new() }
     }
 
     /// Starts every output file with these bytes.
@@ -59,6 +60,12 @@ impl Schema {
     /// Folds the records that have equal keys.
     pub fn fold(self, fold: Arc<dyn Fold>) -> Self {
         Self { fold: Some(fold), ..self }
+    }
+
+    /// Adds to the [warnings](crate::Report::warnings) of the sort.
+    pub fn warn(mut self, warning: String) -> Self {
+        self.warnings.push(warning);
+        self
     }
 
     /// The layout of the records.

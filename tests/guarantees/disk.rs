@@ -49,11 +49,12 @@ fn too_little_free_space_is_an_error_before_the_work() {
 #[test]
 fn scratch_is_freed_as_the_output_grows() {
     let data = Data::of_size(100, 24 * MIB);
-    let mut in_passes = Tuning::default();
+    let (mut at_once, mut in_passes) = (Tuning::default(), Tuning::default());
+    at_once.read_size = Some(16 * KIB);
     in_passes.fan_in = Some(3);
     for is_sorted in [false, true] {
         let records = if is_sorted { data.sorted() } else { data }.to_vec();
-        for (tuning, is_one_pass) in [(Tuning::default(), true), (in_passes, false)] {
+        for (tuning, is_one_pass) in [(at_once, true), (in_passes, false)] {
             let memory = Memory::new().alignment(4096);
             let sorter = Sorter::new().backend(Arc::new(memory.clone())).memory(4 * MIB).threads(2);
             let sort = sorter.tuning(tuning).layout(layout(100));

@@ -1,15 +1,15 @@
 //! `docs/guarantees.md` states the limits that the code has.
 
-use extsort::formats::limits;
+use extsort::limits;
 
 const MANUAL: &str = include_str!("../../docs/guarantees.md");
 
 #[test]
 fn the_stated_limits_are_the_constants() {
     let rows = [
-        ("MAX_RECORD_SIZE", format!("{} MiB", extsort::MAX_RECORD_SIZE >> 20)),
-        ("MAX_KEY_SIZE", format!("{} MiB", extsort::MAX_KEY_SIZE >> 20)),
-        ("MAX_HEADER_SIZE", format!("{} MiB", extsort::MAX_HEADER_SIZE >> 20)),
+        ("MAX_RECORD_SIZE", format!("{} MiB", limits::MAX_RECORD_SIZE >> 20)),
+        ("MAX_KEY_SIZE", format!("{} MiB", limits::MAX_KEY_SIZE >> 20)),
+        ("MAX_HEADER_SIZE", format!("{} MiB", limits::MAX_HEADER_SIZE >> 20)),
         ("MAX_LINE_WIDTH", format!("{} MiB", limits::MAX_LINE_WIDTH >> 20)),
         ("MAX_LAYOUT_FILE_SIZE", format!("{} KiB", limits::MAX_LAYOUT_FILE_SIZE >> 10)),
         ("MAX_FIELDS", limits::MAX_FIELDS.to_string()),

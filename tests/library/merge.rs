@@ -75,6 +75,18 @@ fn a_merge_takes_ranges_and_may_replace_an_input() {
 }
 
 #[test]
+fn a_limit_does_not_hide_disorder_beyond_it() {
+    let disk = disk_with((1..=250).chain([0]).collect::<Vec<u8>>());
+    let sort = sorter(&disk).tuning(tuning(|t| t.read_size = Some(8))).records::<u8>();
+    for sort in [sort.clone().limit(0), sort.clone().limit(3), sort.unique().limit(3)] {
+        assert_fails!(sort.merge(["in"]).write_file("out"), Error::Unsorted { record: 250, .. });
+        assert_fails!(sort.merge(["in"]).write_to(Vec::new()), Error::Unsorted { .. });
+        assert_fails!(sort.merge(["in"]).write_parts("out", 2), Error::Unsorted { .. });
+        assert_eq!(disk.paths(), [PathBuf::from("in")]);
+    }
+}
+
+#[test]
 fn splitting_and_merging_is_sorting() {
     for_all(60, |case| {
         let disk = case.disk();

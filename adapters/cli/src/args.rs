@@ -13,6 +13,7 @@ use crate::help;
 /// Sort files of fixed-width records that are far larger than memory
 #[derive(Parser)]
 #[command(name = "extsort", version, after_help = help::OVERVIEW, max_term_width = 100)]
+#[command(args_override_self = true)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,

@@ -14,11 +14,10 @@ mod signals;
 mod sort;
 mod stats;
 
-use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
-use extsort::{Error, Result};
+use extsort::Result;
 
 use crate::args::{Cli, Command};
 
@@ -33,10 +32,7 @@ fn main() -> ExitCode {
     signals::die_if_caught();
     match outcome {
         Ok(status) => status,
-        // The reader has all that it wants, as `head` does.
-        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => {
-            ExitCode::SUCCESS
-        }
+        Err(error) if output::is_unread(&error) => ExitCode::SUCCESS,
         Err(error) => {
             messages::say(error);
             ExitCode::from(FAILURE)

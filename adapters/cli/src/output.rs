@@ -23,6 +23,11 @@ pub fn is_terminal(path: &Path) -> bool {
     (is_dash(path) || path == "/dev/stdout") && io::stdout().is_terminal()
 }
 
+/// Whether the reader of a pipe has left with all that it wants, as `head` does.
+pub fn is_unread(error: &Error) -> bool {
+    matches!(error, Error::Io { source, .. } if source.kind() == ErrorKind::BrokenPipe)
+}
+
 /// Refuses a file that its disk has no room for.
 pub fn check_space(path: &Path, need: u64) -> Result<()> {
     match Pread::default().volume(path) {

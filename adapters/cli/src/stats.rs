@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::args::Reporting;
 use crate::input::is_dash;
-use crate::output::Output;
+use crate::output::{Output, is_unread};
 
 /// Opened before the work, so that a bad path costs none.
 pub struct Stats(Option<Output>);
@@ -35,7 +35,11 @@ impl Stats {
     pub fn write(self, report: &impl Serialize) -> Result<()> {
         let Some(output) = self.0 else { return Ok(()) };
         let json = serde_json::to_string_pretty(report).map_err(Error::other)? + "\n";
-        output.write_with(|writer| writer.write_all(json.as_bytes()))
+        match output.write_with(|writer| writer.write_all(json.as_bytes())) {
+            // The exit status of a check must still tell its verdict.
+            Err(error) if is_unread(&error) => Ok(()),
+            outcome => outcome,
+        }
     }
 }
 

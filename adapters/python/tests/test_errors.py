@@ -1,6 +1,7 @@
 """Failures are the usual Python exceptions, and leave nothing behind."""
 
 import errno
+import io
 import os
 import signal
 import subprocess
@@ -50,6 +51,10 @@ def test_os_errors_have_a_number_and_a_file(tmp_path, src, dst, options, kind, n
         ({"key": 3}, TypeError, "key: "),
         ({"key": [3]}, TypeError, "key: "),
         ({"key": {"time", "symbol"}}, TypeError, "key: "),
+        ({"key": {"time": "desc"}}, TypeError, "key: "),
+        ({"key": []}, ValueError, "key: the list is empty"),
+        ({"temp_dir": {"a", "b"}}, TypeError, "give a path or a list"),
+        ({"temp_dir": io.BytesIO(b"a")}, TypeError, "give a path or a list"),
         ({"memory": 4}, ValueError, "the minimum is"),
         ({"memory": "G"}, ValueError, "memory: .* is not a size"),
         ({"memory": 1e9}, TypeError, "memory: "),

@@ -103,6 +103,7 @@ impl Context {
             memory: settings.means.memory,
             threads: plan.split_threads.max(plan.merge_threads),
             backend: settings.means.backend.name().into(),
+            warnings: schema.warnings.clone(),
             ..Report::default()
         };
         let layout = match settings.reverse {

@@ -85,6 +85,11 @@ impl Cursor {
         self.arrived < self.records
     }
 
+    /// Whether the run is the caller's, and so not known to be sorted.
+    pub fn is_input(&self) -> bool {
+        matches!(self.check, Check::Input(_))
+    }
+
     /// Starts one more read, and returns whether there was one to start.
     pub fn request(&mut self, context: &Context) -> Result<bool> {
         let end = self.records.min(self.requested + self.reads.len as u64);

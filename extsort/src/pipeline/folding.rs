@@ -174,6 +174,10 @@ impl Stream for Folding<'_> {
     }
 
     /// Expects the records to come to fold as those so far did.
+    fn skip_rest(&mut self) -> Result<()> {
+        self.inner.skip_rest()
+    }
+
     fn remaining(&mut self) -> Result<u64> {
         self.refill()?;
         let ready = self.ready.iter().map(Range::len).sum::<usize>() / self.context.record_size;

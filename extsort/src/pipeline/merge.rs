@@ -170,6 +170,20 @@ impl Stream for Merge {
     fn remaining(&mut self) -> Result<u64> {
         Ok(self.remaining)
     }
+
+    /// A record that is out of order anywhere in an input might belong within the limit.
+    fn skip_rest(&mut self) -> Result<()> {
+        let context = &*self.context;
+        for cursor in self.cursors.iter_mut().filter(|cursor| cursor.is_input()) {
+            while cursor.has_more() {
+                cursor.consume(cursor.len());
+                while cursor.request(context)? {}
+                cursor.top_up()?;
+                context.in_current_pool(|| cursor.check(context))?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Drop for Merge {

@@ -14,6 +14,11 @@ pub(super) trait Stream: Send {
 
     /// The records to come. After a fold it is an estimate.
     fn remaining(&mut self) -> Result<u64>;
+
+    /// Hears that the limit is reached, and checks what could still make the result wrong.
+    fn skip_rest(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 pub(super) struct Ordered<'a> {
@@ -60,6 +65,9 @@ impl<'a> Ordered<'a> {
         let room = self.context.bytes(self.most).min(out.len() as u64) as usize;
         let size = if room == 0 { 0 } else { self.stream.fill(&mut out[..room])? };
         self.most -= (size / self.context.record_size) as u64;
+        if self.most == 0 {
+            self.stream.skip_rest()?;
+        }
         Ok(size)
     }
 }

@@ -144,3 +144,34 @@ fn mistakes_in_usage_get_a_line_or_two() {
     dir.fails("extsort sort --format text $'two\\nlines\\n'", &["two\\nlines\\n: cannot open"]);
     dir.fails("extsort check --format text tmp", &["tmp: ", "directory"]);
 }
+
+#[test]
+fn the_last_of_a_repeated_option_counts() {
+    let (dir, sorted) = Dir::with_records(10);
+    dir.gives(&format!("{SPILLING} in -S 8M --stats stats"), &sorted);
+    assert_eq!(dir.json("stats")["memory"], 8 << 20);
+}
+
+#[test]
+fn check_tells_its_verdict_though_nobody_reads_the_report() {
+    let (dir, _) = Dir::with_records(10);
+    let closed = "exec > >(true); wait $!";
+    let ran = dir.run(&format!("{closed}; extsort check -q --format gensort in --stats -"));
+    assert_eq!((ran.status, &*ran.stderr), (Some(1), ""));
+}
+
+#[test]
+fn a_likely_mistake_gets_a_warning() {
+    let dir = Dir::new();
+    dir.ok(r"printf 'id\nb\n' > one; printf 'id\nc\n' > two; printf 'a\nd\n' > bare");
+    dir.write("layout", "fields = [{ name = 'a', offset = 0, type = 'u8' }]");
+    assert_eq!(dir.text("extsort sort --format text --header 1 one two"), "id\nb\nc\n");
+    for (options, warning) in [
+        ("--header 1 one bare", "bare: its header differs"),
+        ("<(printf ccbbaa)", "it has no line end"),
+        ("--layout layout bare", "no key"),
+    ] {
+        let ran = dir.run(&format!("extsort sort --format text {options}"));
+        assert!(ran.status == Some(0) && ran.stderr.contains(warning), "{options}: {ran:?}");
+    }
+}

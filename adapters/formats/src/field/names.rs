@@ -66,6 +66,25 @@ impl Shape {
         }
     }
 
+    /// The number of several bytes that the byte at `offset` is part of, if there is one.
+    fn number_at(&self, offset: usize) -> Option<Field> {
+        let within = |start: usize, shape: &Self| {
+            let rest = offset.checked_sub(start).filter(|&rest| rest < shape.size())?;
+            shape.number_at(rest).map(|field| Field { offset: start + field.offset, ..field })
+        };
+        match self {
+            Self::Value(FieldType::Bytes(_), _) => None,
+            Self::Value(field_type, _) if self.size() > 1 && offset < self.size() => {
+                Some(Field::new(0, *field_type))
+            }
+            Self::Array(element, _) if offset < self.size() => {
+                within(offset - offset % element.size(), element)
+            }
+            Self::Struct(members, _) => members.iter().find_map(|m| within(m.offset, &m.shape)),
+            _ => None,
+        }
+    }
+
     /// All the values of this shape at `offset`, in order.
     fn flatten(&self, offset: usize, out: &mut Vec<Field>) -> Result<()> {
         match self {
@@ -132,7 +151,7 @@ pub struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    /// Refuses a name that is given twice.
+    /// Refuses a name that is given twice, or that the record has already.
     pub fn new(named: &[(String, Field)], record: &'a Shape) -> Result<Self> {
         if named.len() > MAX_FIELDS {
             refuse!("{} fields are named, and the limit is {MAX_FIELDS}", named.len());
@@ -140,7 +159,7 @@ impl<'a> Names<'a> {
         let mut seen = std::collections::HashSet::new();
         let mut members = Vec::new();
         for (name, field) in named {
-            if !seen.insert(name) {
+            if !seen.insert(name) || record.find(name).is_some() {
                 refuse!("two fields are named {name:?}");
             }
             let shape = Shape::Value(field.field_type.check()?, String::new());
@@ -154,8 +173,7 @@ impl<'a> Names<'a> {
         let (name, descending) = split_direction(spec);
         // A name may end in ":desc" or look like a place, so names are tried first.
         for (name, descending) in [(spec, false), (name, descending)] {
-            if let Some((offset, shape)) = self.named.find(name).or_else(|| self.record.find(name))
-            {
+            if let Some((offset, shape)) = self.find(name) {
                 let mut fields = Vec::new();
                 shape.flatten(offset, &mut fields)?;
                 return Ok(fields.into_iter().map(|field| Field { descending, ..field }).collect());
@@ -164,14 +182,17 @@ impl<'a> Names<'a> {
         let mut choices = Vec::new();
         self.named.list("", &mut choices);
         self.record.list("", &mut choices);
-        let head = name.split_once(':');
-        if choices.is_empty() || head.is_some_and(|(head, _)| head.trim().parse::<usize>().is_ok())
-        {
-            return Ok(vec![spec.parse()?]);
+        if choices.is_empty() {
+            return Ok(vec![self.place(spec)?]);
         }
+        let head = name.split_once(':');
+        let is_named = head.is_some_and(|(head, _)| self.find(head).is_some());
         if let Some((head, word)) = head
-            && self.named.find(head).or_else(|| self.record.find(head)).is_some()
+            && head.trim().parse::<usize>().is_ok()
+            && (!is_named || word.contains(|c: char| c.is_ascii_digit()))
         {
+            return Ok(vec![self.place(spec)?]);
+        } else if let Some((_, word)) = head.filter(|_| is_named) {
             refuse!("{word:?} in {spec:?} is not a direction; the directions are asc, desc");
         }
         if choices.len() > LISTED {
@@ -179,6 +200,22 @@ impl<'a> Names<'a> {
             choices.push("and more".into());
         }
         refuse!("no field is named {name:?}; the fields are {}", choices.join(", "))
+    }
+
+    fn find(&self, name: &str) -> Option<(usize, &Shape)> {
+        self.named.find(name).or_else(|| self.record.find(name))
+    }
+
+    /// Parses `OFFSET:TYPE[:desc]`, and refuses to read one of the record's numbers as another.
+    fn place(&self, spec: &str) -> Result<Field> {
+        let field: Field = spec.parse()?;
+        if !matches!(field.field_type, FieldType::Bytes(_))
+            && let Some(number) = self.record.number_at(field.offset)
+            && (number.offset, number.field_type) != (field.offset, field.field_type)
+        {
+            refuse!("the dtype has {number} where {spec:?} is; give that, or a name or column");
+        }
+        Ok(field)
     }
 
     /// All of the record's own values, in order, but for the bytes of `except`.

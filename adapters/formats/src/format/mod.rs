@@ -26,7 +26,6 @@ use crate::Field;
 /// ```
 /// # use extsort_formats::{FileFormat, FormatKind};
 /// let trades = FileFormat::new().record_size(24).key("0:bytes8").key("8:i64:desc");
-/// assert_eq!(trades.resolved_kind(), FormatKind::Raw);
 ///
 /// let totals = FileFormat::new()
 ///     .kind(FormatKind::Text)
@@ -116,7 +115,7 @@ impl FileFormat {
 
     /// The format that the inputs are read as. It follows from the options alone: with none that
     /// says otherwise it is npy, and an input that is not one is an error.
-    pub fn resolved_kind(&self) -> FormatKind {
+    fn resolved_kind(&self) -> FormatKind {
         let implied = self.given.implies_raw() || self.filed.implies_raw();
         let fallback = if implied { FormatKind::Raw } else { FormatKind::Npy };
         self.given.kind.or(self.filed.kind).unwrap_or(fallback)
@@ -128,11 +127,12 @@ impl Format for FileFormat {
         let options = self.given.clone().with_file(&self.filed)?;
         let kind = self.resolved_kind();
         options.check(kind)?;
-        match kind {
+        let schema = match kind {
             FormatKind::Gensort => raw::open_gensort(&options, sources),
             FormatKind::Raw => raw::open(&options, sources),
             FormatKind::Text => text::open(&options, sources),
             FormatKind::Npy => npy::open(&options, sources),
-        }
+        };
+        Ok(options.doubt(kind).into_iter().fold(schema?, Schema::warn))
     }
 }

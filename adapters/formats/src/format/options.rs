@@ -79,6 +79,14 @@ impl Options {
         Ok(())
     }
 
+    /// What is allowed, but may be a mistake.
+    pub fn doubt(&self, kind: FormatKind) -> Option<String> {
+        let is_bytes = matches!(kind, FormatKind::Raw | FormatKind::Text) && self.dtype.is_none();
+        (is_bytes && self.keys.is_empty() && self.sum.is_none() && !self.fields.is_empty()).then(
+            || "fields are named but no key is, so whole records were compared as bytes".into(),
+        )
+    }
+
     /// Looks up the key and the sum in a record of this shape.
     pub fn resolve(&self, record: &Shape) -> Result<Resolved> {
         let names = Names::new(&self.fields, record)?;

@@ -21,6 +21,7 @@ const SCAN_SIZE: usize = 1 << 20;
 const MAX_UNENDED_LINE: usize = 4096;
 
 const EBCDIC_NEWLINE: u8 = 0x15;
+const GZIP_MAGIC: &[u8] = b"\x1F\x8B\x08";
 
 pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
     if sources.is_empty() {
@@ -28,8 +29,10 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
     }
     let header_lines = options.header.unwrap_or(0);
     let (mut header, mut width, mut end) = (Vec::new(), None, None);
+    let mut warnings = Vec::new();
     for source in &mut *sources {
         let start = Start::read(source, header_lines)?;
+        warnings.extend(start.doubt(&header).map(|d| format!("{}: {d}", source.name().display())));
         // The header is that of the first input that has any lines.
         let has_lines = header_lines == 0 || start.header != BYTE_ORDER_MARK;
         if header.is_empty() && width.is_none() && has_lines {
@@ -73,7 +76,8 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
         let record = first + index + 1;
         Err(format!("record {record} (line {}): {cause}", lines.header + record))
     };
-    Ok(resolved.schema(Validated(layout, validate)).header(header))
+    let schema = resolved.schema(Validated(layout, validate)).header(header);
+    Ok(warnings.into_iter().fold(schema, Schema::warn))
 }
 
 /// Keeps what the first input to show it says of the lines, and holds the others to that.
@@ -105,6 +109,21 @@ struct Start {
 }
 
 impl Start {
+    /// What may be a mistake, given the `header` of the inputs before this one.
+    fn doubt(&self, header: &[u8]) -> Option<&'static str> {
+        let [earlier, own] = [header, &self.header]
+            .map(|header| trim_trailer(header.strip_prefix(BYTE_ORDER_MARK).unwrap_or(header)));
+        if !header.is_empty() && !own.is_empty() && own != earlier {
+            Some(
+                "its header differs from the first input's and was left out; check that it has one",
+            )
+        } else if self.width.is_some() && self.end.is_none() && own.is_empty() {
+            Some("it has no line end and was taken for one record; if it has more, give their size")
+        } else {
+            None
+        }
+    }
+
     /// Reads up to the end of the first record, and skips what is in front of that record.
     fn read(source: &mut Source<'_>, header_lines: u64) -> Result<Self> {
         npy::refuse_npy(source, "drop the format")?;
@@ -126,7 +145,9 @@ impl Start {
 
     /// Also returns where the first record starts.
     fn parse(bytes: &[u8], header_lines: u64) -> Result<(Self, usize), String> {
-        if is_utf16(bytes) {
+        if bytes.starts_with(GZIP_MAGIC) {
+            return Err("it is compressed with gzip; decompress it, or pipe it through zcat".into());
+        } else if is_utf16(bytes) {
             return Err("line 1 is UTF-16 text; save the file as UTF-8 or ASCII".into());
         }
         let mut rest = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);

@@ -10,17 +10,17 @@ const SALES: &[u8] = b"area amount\nwest      9\neast     -4\nwest     10\n";
 
 #[test]
 fn version_1_opens_however_it_was_saved() {
-    let cases: [(_, _, &[u8], &[u8]); 2] = [
-        ("toml", FormatKind::Text, SALES, b"area amount\neast     -4\nwest     10\nwest      9\n"),
-        ("json", FormatKind::Raw, b"HHb01a10a01", b"HHa10a01b01"),
+    let cases: [(_, &[u8], &[u8]); 2] = [
+        ("toml", SALES, b"area amount\neast     -4\nwest     10\nwest      9\n"),
+        ("json", b"HHb01a10a01", b"HHa10a01b01"),
     ];
-    for (extension, kind, input, output) in cases {
+    for (extension, input, output) in cases {
         let clean = String::from_utf8(fixture(&format!("layouts/version-1.{extension}"))).unwrap();
         let windows = clean.replace('\n', "\r\n");
         let marked = format!("\u{FEFF}{windows}");
         for saved in [&clean, clean.trim_end(), &windows, &marked, &format!("{marked}\x1A")] {
             let format = load(saved.as_bytes()).unwrap();
-            assert_eq!((format.resolved_kind(), &sorted(&format, &[input])[..]), (kind, output));
+            assert_eq!(sorted(&format, &[input]), output);
         }
         for saved in [&marked, &windows] {
             let utf16: Vec<_> = saved.encode_utf16().flat_map(u16::to_le_bytes).collect();

@@ -33,6 +33,25 @@ fn a_dtype_gives_raw_records_a_size_and_names() {
 }
 
 #[test]
+fn a_key_cannot_contradict_the_dtype() {
+    let dtype = FileFormat::new().dtype("[('s', '|S2'), ('n', '>u2', (2,))]");
+    let (a, b) = (b"10\0\x02\0\0", b" 9\x01\0\0\x01");
+    let (ab, ba) = ([*a, *b].concat(), [*b, *a].concat());
+    for (key, output) in
+        [("2:u16be", &ab), ("4:u16be:desc", &ba), ("0:dec2", &ba), ("3:bytes1", &ba)]
+    {
+        assert_eq!(&sorted(&dtype.clone().key(key), &[&ab]), output, "{key}");
+    }
+    for (key, found) in [("2:u16", "2:u16be"), ("5:u8", "4:u16be"), ("2:f32be", "2:u16be")] {
+        assert_refused(&dtype.clone().key(key), &[], &[&format!("the dtype has {found}"), key]);
+    }
+    let twin = dtype.field("n", "0:u8".parse().unwrap());
+    assert_refused(&twin, &[], &["two fields are named \"n\""]);
+    let columns = FileFormat::new().dtype("('<f4', (2,))");
+    assert_refused(&columns.key("1:dsc"), &[], &["not a direction"]);
+}
+
+#[test]
 fn gensort_sorts_by_its_key_or_by_another() {
     let gensort = FileFormat::new().kind(FormatKind::Gensort);
     let mut input = Vec::new();
@@ -52,10 +71,7 @@ fn gensort_sorts_by_its_key_or_by_another() {
 #[test]
 fn the_format_follows_from_the_options_and_is_never_guessed() {
     let kind = |name: &str| FileFormat::new().kind(name.parse().unwrap());
-    assert_eq!(FileFormat::new().resolved_kind(), FormatKind::Npy);
-    assert_eq!(raw(8).resolved_kind(), FormatKind::Raw);
-    assert_eq!(FileFormat::new().dtype("<f8").resolved_kind(), FormatKind::Raw);
-    assert_eq!(kind("GenSort").record_size(100).resolved_kind(), FormatKind::Gensort);
+    assert_eq!(sorted(&kind("GenSort").record_size(100), &[&[7; 100]]), [7; 100]);
     assert_says(&"csv".parse::<FormatKind>().unwrap_err(), &["gensort, raw, text, npy"]);
 
     let npy = fixture("npy/plain.npy");

@@ -99,6 +99,11 @@ fn utf16_is_named() {
 }
 
 #[test]
+fn gzip_is_named() {
+    assert_refused(&text(), &[b"\x1F\x8B\x08\0abc"], &["in1", "gzip"]);
+}
+
+#[test]
 fn inputs_and_fields_must_fit_the_lines() {
     assert_refused(&text(), &[b"a\n", b"b\r\n"], &["in2: its lines end in CR LF", "in1 end in LF"]);
     assert_refused(&text(), &[b"a\n", b"bb\n"], &["in2: its lines have 2 bytes", "in1 have 1"]);

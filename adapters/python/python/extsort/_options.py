@@ -1,5 +1,6 @@
 """The keywords, which are the long options of the command line, and how they reach Rust."""
 
+import io
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias, TypedDict
@@ -49,6 +50,9 @@ class SortOptions(RayOptions, total=False):
 
 def paths(given: Paths) -> list[str]:
     """One path or several, as a list."""
+    # An open file would give its lines, and a set its paths in another order in each process.
+    if isinstance(given, io.IOBase | set | frozenset):
+        raise TypeError(f"give a path or a list of them, not {given!r}")
     if isinstance(given, str | bytes | os.PathLike) or not isinstance(given, Iterable):
         given = [given]
     found = [os.fsdecode(path) for path in given]
@@ -76,9 +80,11 @@ def for_rust(function: str, options: Mapping[str, Any], known: frozenset[str]) -
 def _key(key: object) -> list[object]:
     if isinstance(key, str):
         return [key]
-    # A set would give its fields in another order in each process.
-    if isinstance(key, Iterable) and not isinstance(key, set | frozenset):
-        return list(key)
+    # A set would give its fields in another order in each process, and a dict drop its values.
+    if isinstance(key, Iterable) and not isinstance(key, set | frozenset | Mapping):
+        if fields := list(key):
+            return fields
+        raise ValueError("key: the list is empty; give a field, or None for the whole record")
     raise TypeError(f"key: give a field such as 'time:desc' or a list of them, not {key!r}")
 
 
