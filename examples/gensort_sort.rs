@@ -45,7 +45,7 @@ fn run(args: Args) -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
 
-    let dir = tempfile::tempdir_in(extsort::backend::machine::default_temp_dir(None))?;
+    let dir = tempfile::tempdir()?;
     let (input, output) = (dir.path().join("input"), dir.path().join("sorted"));
     let checksum = Generator::new().write_to(1_000_000, File::create(&input)?)?;
     println!("{}", sorter.sort_file::<Record>(&input, &output)?);

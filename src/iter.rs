@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use extsort_core::pipeline::Blocks;
 
+use crate::failure::Failure;
 use crate::records::Records;
 use crate::{Error, Report, Result};
 
@@ -13,35 +14,33 @@ use crate::{Error, Report, Result};
 /// The merge runs ahead of it in the background. Dropping it stops the sort and frees its scratch.
 pub struct Iter<R> {
     records: Arc<R>,
-    /// After a failure: the error, until it has been yielded.
-    blocks: Result<Blocks, Option<Error>>,
+    blocks: Result<Blocks, Failure>,
     /// Where the next record is in the current block.
     offset: usize,
 }
 
 impl<R: Records> Iter<R> {
     pub(crate) fn new(records: Arc<R>, blocks: Result<Blocks>) -> Self {
-        Self { records, blocks: blocks.map_err(Some), offset: 0 }
+        Self { records, blocks: blocks.map_err(Failure::untold), offset: 0 }
     }
 
     /// Ends the sort wherever it is, and returns its report. It is an error if the sort has failed.
     pub fn finish(self) -> Result<Report> {
-        let failed = |error: Option<Error>| error.unwrap_or(Error::AlreadyFailed);
-        self.blocks.map(Blocks::finish).map_err(failed)
+        self.blocks.map(Blocks::finish).map_err(|mut failure| failure.tell())
     }
 
     /// The sort counts as failed meanwhile, and stays so if a panic comes through.
     #[cold]
     fn advance(&mut self) {
-        if let Ok(mut blocks) = std::mem::replace(&mut self.blocks, Err(None)) {
+        if let Ok(mut blocks) = std::mem::replace(&mut self.blocks, Err(Failure::panic())) {
             self.offset = 0;
-            self.blocks = blocks.advance().map(|_| blocks).map_err(Some);
+            self.blocks = blocks.advance().map(|_| blocks).map_err(Failure::untold);
         }
     }
 
     #[cold]
     fn fail(&mut self, error: Error) -> Error {
-        self.blocks = Err(None);
+        self.blocks = Err(Failure::told(&error));
         error
     }
 }
@@ -57,7 +56,7 @@ impl<R: Records> Iterator for Iter<R> {
         let blocks = match &mut self.blocks {
             Ok(blocks) if blocks.block().is_empty() => return None,
             Ok(blocks) => blocks,
-            Err(error) => return error.take().map(Err),
+            Err(failure) => return failure.untold.take().map(Err),
         };
         let record = &blocks.block()[self.offset..][..blocks.record_size()];
         self.offset += record.len();

@@ -62,6 +62,7 @@
 //! The engine is compiled in `extsort-core`, not in your crate. For full speed without `--release`,
 //! give that package `opt-level = 3` in your `[profile.dev.package]`.
 
+mod failure;
 mod iter;
 mod push;
 pub mod records;
@@ -83,7 +84,14 @@ pub use sorter::Sorter;
 
 /// I/O backends, and the traits for one of your own.
 pub mod backend {
-    pub use extsort_backends::*;
+    #[cfg(any(feature = "bypass", feature = "glommio"))]
+    pub use extsort_backends::Bypass;
+    #[cfg(all(feature = "glommio", target_os = "linux"))]
+    pub use extsort_backends::Glommio;
+    pub use extsort_backends::{
+        Call, Fault, Faulty, Memory, Pread, backend_named, conformance, default_backend,
+        preferred_backend,
+    };
     pub use extsort_core::io::{
         IoBackend, IoDir, IoFile, Opened, OpenedInput, OpenedOutput, Request, Volume,
     };
@@ -91,9 +99,21 @@ pub mod backend {
 
 /// File formats and run-time layouts, and the traits for a format of your own.
 pub mod formats {
-    pub use extsort_core::{Accumulator, Fold, Format, Schema, Source};
+    pub use extsort_core::{Accumulator, Fold, Format, Schema, Source, Typed};
     pub use extsort_formats::{ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind};
 }
+
+/// `Debug` for types that hold closures or a running sort.
+macro_rules! opaque_debug {
+    ($($name:ident $(<$($parameter:tt),*>)?),*) => {$(
+        impl $(<$($parameter),*>)? std::fmt::Debug for $name $(<$($parameter),*>)? {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+opaque_debug!(Sort<R>, Sorted<'a, R>, Pusher<R>, Lane<'a, R>, Iter<R>);
 
 /// Reads a size such as `512M` or `512MiB` (both binary), `1.5g`, `400MB` (decimal), or `25%` of
 /// the memory that this process may use.

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use extsort_core::pipeline::{Intake, Job};
 
+use crate::failure::Failure;
 use crate::records::{Records, check_size};
-use crate::{Error, Result, Sorted};
+use crate::{Result, Sorted};
 
 /// Records gather in a buffer of this size, so that the lock is taken rarely.
 const BUFFER_SIZE: usize = 32 << 10;
@@ -22,16 +23,14 @@ pub struct Pusher<R> {
 
 struct Shared<R> {
     records: Arc<R>,
-    /// After a failure: the error, if nobody has been told yet.
-    intake: Mutex<Result<Intake, Option<Error>>>,
+    intake: Mutex<Result<Intake, Failure>>,
 }
 
 impl<R> Shared<R> {
     fn push(&self, bytes: &[u8]) -> Result<()> {
-        let mut state = self.intake.lock().map_err(|_| Error::AlreadyFailed)?;
-        let intake =
-            state.as_mut().map_err(|error| error.take().unwrap_or(Error::AlreadyFailed))?;
-        intake.push(bytes).inspect_err(|_| *state = Err(None))
+        let mut state = self.intake.lock().map_err(|_| Failure::panic().tell())?;
+        let intake = state.as_mut().map_err(Failure::tell)?;
+        intake.push(bytes).inspect_err(|error| *state = Err(Failure::told(error)))
     }
 }
 
@@ -43,8 +42,8 @@ impl<R: Records> Pusher<R> {
 
     /// Adds a record. It waits only when records arrive faster than they can be spilled.
     ///
-    /// A record that is refused for its size is left out, and the sort goes on. After any other
-    /// error the sort has failed.
+    /// A record that has the wrong size or cannot be encoded is refused, and the sort goes on. After
+    /// any other error the sort has failed.
     #[inline]
     pub fn push(&mut self, record: impl Borrow<R::Record>) -> Result<()> {
         self.buffer.push(&*self.shared.records, record.borrow(), |bytes| self.shared.push(bytes))
@@ -74,7 +73,8 @@ impl<R: Records> Pusher<R> {
     pub fn finish(mut self) -> Result<Sorted<'static, R>> {
         self.buffer.flush(|bytes| self.shared.push(bytes))?;
         let Shared { records, intake } = self.shared;
-        let intake = intake.into_inner().unwrap_or(Err(None)).map_err(|_| Error::AlreadyFailed)?;
+        let intake = intake.into_inner().unwrap_or_else(|_| Err(Failure::panic()));
+        let intake = intake.map_err(|mut failure| failure.tell())?;
         Ok(Sorted::new(records, |_| Ok(Job::pushed(intake, |_| Ok(())))))
     }
 }
@@ -97,11 +97,15 @@ impl<R> Drop for Lane<'_, R> {
     fn drop(&mut self) {
         // A push may continue a panic of the key function, which must not happen during another.
         let outcome = match std::thread::panicking() {
-            true => Err(Error::AlreadyFailed),
-            false => self.buffer.flush(|bytes| self.shared.push(bytes)),
+            true => Err(Failure::panic()),
+            false => self.buffer.flush(|bytes| self.shared.push(bytes)).map_err(Failure::untold),
         };
-        if let (Err(error), Ok(mut state)) = (outcome, self.shared.intake.lock()) {
-            *state = Err(Some(error));
+        if let (Err(failure), Ok(mut state)) = (outcome, self.shared.intake.lock()) {
+            match &mut *state {
+                Ok(_) => *state = Err(failure),
+                // Nobody saw what the flush returned.
+                Err(first) => first.untold = first.untold.take().or(failure.untold),
+            }
         }
     }
 }

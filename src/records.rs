@@ -96,6 +96,17 @@ pub struct Serde<T, K>(pub(crate) Arc<extsort_formats::Slot<T, K>>);
 impl<T, K> sealed::Sealed for Serde<T, K> {}
 
 #[cfg(feature = "serde")]
+pub(crate) struct SlotFormat<T, K>(pub Arc<extsort_formats::Slot<T, K>>);
+
+#[cfg(feature = "serde")]
+impl<T: serde::de::DeserializeOwned + 'static, K: Key> extsort_core::Format for SlotFormat<T, K> {
+    fn open(&self, sources: &mut [extsort_core::Source<'_>]) -> Result<extsort_core::Schema> {
+        sources.iter_mut().try_for_each(|source| self.0.check_input(source))?;
+        Ok(extsort_core::Schema::new(self.0.clone()))
+    }
+}
+
+#[cfg(feature = "serde")]
 impl<T: serde::Serialize + serde::de::DeserializeOwned + 'static, K: Key> Records for Serde<T, K> {
     type Record = T;
     type Item = T;

@@ -67,7 +67,8 @@ impl<R: Records> Sort<R> {
     ///
     /// `combine` must leave the key as it is, and must be associative: it runs in parallel and
     /// before records are spilled, so its second argument may be a fold of several records itself.
-    /// Otherwise which records come out, and in what order, is unspecified.
+    /// Otherwise which records come out, and in what order, is unspecified. Adding floats is not
+    /// quite associative, so such a total's last digits vary with the threads and the budget.
     pub fn combine(
         self,
         combine: impl Fn(&mut R::Record, &R::Record) + Send + Sync + 'static,
@@ -81,7 +82,7 @@ impl<R: Records> Sort<R> {
     }
 
     /// Keeps only the first `records` of the result, counted after any fold. Nothing is spilled if
-    /// they fit in a fifth of the budget, or in a tenth of a budget under 32 MiB.
+    /// they fit in a fifth of the budget, for a budget of 16 MiB or more.
     pub fn limit(self, records: u64) -> Self {
         Self { limit: Some(records), ..self }
     }
@@ -98,7 +99,8 @@ impl<R: Records> Sort<R> {
     }
 
     /// Merges `inputs` that are sorted already; among equal keys, an earlier input goes first. An
-    /// input that turns out unsorted is an error. One that is a stream goes through scratch.
+    /// input that turns out unsorted is an error, even beyond a limit. One that is a stream goes
+    /// through scratch.
     pub fn merge<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
         let inputs = collect(inputs);
         self.later(|settings| Job::merge(settings, inputs))

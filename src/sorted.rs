@@ -14,7 +14,8 @@ type Prepare<'a> = Box<dyn FnOnce(Option<&Path>) -> Result<Job<'a>> + 'a>;
 
 /// Records in order, waiting for a place to go: a file, a writer, parts, a callback or a loop.
 ///
-/// It is lazy. Inputs are read only once the output is open, so a bad output costs no work.
+/// It is lazy. Inputs are read only once the output is open, so a bad output costs no work. It
+/// may hold a reader or an iterator of yours, so it is not `Send`; its [`Iter`] is.
 #[must_use = "nothing is sorted until the result is written or iterated"]
 pub struct Sorted<'a, R> {
     records: Arc<R>,
@@ -58,22 +59,21 @@ impl<'a, R: Records> Sorted<'a, R> {
     /// Writes `parts` files, `part-00000` and so on, into the directory `dir`, which must be absent
     /// or empty. They appear together or not at all.
     ///
-    /// The parts are in key order and equally long, give or take a record; after a fold, roughly so.
-    /// Equal keys may span parts.
+    /// The parts are in key order and equally long, give or take a record, so equal keys may span
+    /// parts. A fold's count is known only at its end: its parts follow an estimate, and are uneven
+    /// or empty where duplicates cluster.
     pub fn write_parts(
         self,
         dir: impl AsRef<Path>,
         parts: usize,
     ) -> Result<(Vec<Part<R::Key>>, Report)> {
-        let (files, report) =
-            (self.prepare)(Some(dir.as_ref()))?.write_parts(dir.as_ref(), parts)?;
         let key =
             |record: Option<Vec<u8>>| record.map(|bytes| self.records.key_of(&bytes)).transpose();
         let part = |PartFile { path, records, ends }| {
             let (first, last) = ends.unzip();
             Ok(Part { path, records, first_key: key(first)?, last_key: key(last)? })
         };
-        Ok((files.into_iter().map(part).collect::<Result<_>>()?, report))
+        (self.prepare)(Some(dir.as_ref()))?.write_parts(dir.as_ref(), parts, part)
     }
 
     fn each_block(self, mut callback: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<Report> {
@@ -89,7 +89,8 @@ impl<'a, R: Records> Sorted<'a, R> {
 
 impl<T: Pod, K: Key> Sorted<'_, Plain<T, K>> {
     /// Hands the records to `callback` in order, on the calling thread, in blocks numbered from 0.
-    /// The sort works a few blocks ahead, and waits for a slow callback. An error ends it.
+    /// The sort works a few blocks ahead, and waits for a slow callback. An error ends it;
+    /// wrap one of your own with [`Error::other`](crate::Error::other).
     pub fn for_each_block(
         self,
         mut callback: impl FnMut(u64, &[T]) -> Result<()>,

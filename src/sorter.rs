@@ -123,6 +123,8 @@ impl Sorter {
     /// Every value takes `capacity` bytes, and its key's, in memory and on disk. One that encodes to
     /// more is refused with [`Error::Overflow`](crate::Error::Overflow). Values are decoded only on
     /// the way out, and for a [`combine`](Sort::combine).
+    ///
+    /// A file of such values stores their keys, so only the same type, capacity and key can read it.
     #[cfg(feature = "serde")]
     pub fn serde<T, K: Key>(
         &self,
@@ -133,7 +135,8 @@ impl Sorter {
         T: serde::Serialize + serde::de::DeserializeOwned + 'static,
     {
         let slot = Arc::new(extsort_formats::Slot::new(capacity, key)?);
-        Ok(Sort::new(self, crate::records::Serde(slot.clone()), Shape::Layout(slot)))
+        let format = Arc::new(crate::records::SlotFormat(slot.clone()));
+        Ok(Sort::new(self, crate::records::Serde(slot), Shape::Format(format)))
     }
 
     /// Records whose size and key are known only at run time.

@@ -85,7 +85,7 @@ fn ensure(holds: bool, otherwise: &str) -> Result<()> {
 }
 
 fn fails_with<T>(outcome: Result<T>, kind: ErrorKind) -> bool {
-    matches!(outcome, Err(Error::Io { source, .. }) if source.kind() == kind)
+    matches!(outcome, Err(Error::Io { cause, .. }) if cause.kind() == kind)
 }
 
 impl Suite<'_> {

@@ -6,14 +6,15 @@ use std::path::PathBuf;
 /// The result of anything in this library that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a sort failed. The message is one line, fit to show to a user as it is.
+/// Why a sort failed. The message is one line, fit to show to a user as it is. It includes the
+/// system's error, which [`source`](std::error::Error::source) therefore does not repeat.
 ///
 /// Messages count records from 1; the fields that hold a record's number count from 0.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The backend, a reader or a writer failed.
-    #[error("{}: cannot {action}: {source}", path.display())]
+    #[error("{}: cannot {action}: {cause}", path.display())]
     #[non_exhaustive]
     Io {
         /// The file; for scratch, its directory.
@@ -21,7 +22,7 @@ pub enum Error {
         /// What was being done, such as `"open"` or `"write scratch"`.
         action: &'static str,
         /// The system's error.
-        source: io::Error,
+        cause: io::Error,
     },
 
     /// An input ends in the middle of a record.
@@ -80,13 +81,13 @@ pub enum Error {
     },
 
     /// The system refused memory or a thread that the budget allows.
-    #[error("cannot allocate {what}: {source}; lower the memory budget or the threads")]
+    #[error("cannot allocate {what}: {cause}; lower the memory budget or the threads")]
     #[non_exhaustive]
     OutOfMemory {
         /// What was asked for.
         what: String,
         /// The system's error.
-        source: io::Error,
+        cause: io::Error,
     },
 
     /// A file system has too little room for the scratch or the output.
@@ -128,8 +129,12 @@ pub enum Error {
     InconsistentKey,
 
     /// The sort is used again after it has returned an error, or after a panic.
-    #[error("the sort has already failed")]
-    AlreadyFailed,
+    #[error("the sort has already failed: {cause}")]
+    #[non_exhaustive]
+    AlreadyFailed {
+        /// The message of the first error.
+        cause: String,
+    },
 
     /// The sort was cancelled.
     #[error("the sort was cancelled")]
@@ -141,9 +146,9 @@ pub enum Error {
 }
 
 impl Error {
-    /// An [`Error::Io`]. The message reads "`path`: cannot `action`: `source`".
-    pub fn io(path: impl Into<PathBuf>, action: &'static str, source: io::Error) -> Self {
-        Self::Io { path: path.into(), action, source }
+    /// An [`Error::Io`]. The message reads "`path`: cannot `action`: `cause`".
+    pub fn io(path: impl Into<PathBuf>, action: &'static str, cause: io::Error) -> Self {
+        Self::Io { path: path.into(), action, cause }
     }
 
     /// An [`Error::InvalidInput`].
@@ -161,7 +166,12 @@ impl Error {
         Self::Other(error.into())
     }
 
-    pub(crate) fn no_thread(source: io::Error) -> Self {
-        Self::OutOfMemory { what: "a thread".into(), source }
+    #[doc(hidden)]
+    pub fn already_failed(cause: &str) -> Self {
+        Self::AlreadyFailed { cause: cause.into() }
+    }
+
+    pub(crate) fn no_thread(cause: io::Error) -> Self {
+        Self::OutOfMemory { what: "a thread".into(), cause }
     }
 }

@@ -1,5 +1,6 @@
 //! Formats: how files that hold more than bare records get in and out.
 
+use std::fmt;
 use std::sync::Arc;
 
 use crate::{Error, Fold, Layout, Result, Source};
@@ -21,6 +22,13 @@ pub struct Schema {
     pub(crate) header: Header,
     pub(crate) fold: Option<Arc<dyn Fold>>,
     pub(crate) warnings: Vec<String>,
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let record_size = self.layout.record_size();
+        f.debug_struct("Schema").field("record_size", &record_size).finish_non_exhaustive()
+    }
 }
 
 #[derive(Clone)]
@@ -45,6 +53,9 @@ impl Schema {
         if size > MAX_HEADER_SIZE {
             let limit = format!("a header has at most {MAX_HEADER_SIZE} bytes, not {size}");
             return Err(Error::InvalidOption(limit));
+        } else if size > 0 && sources.is_empty() {
+            let cause = "a header is copied from the first input, and pushed records have none";
+            return Err(Error::InvalidOption(cause.into()));
         }
         let header = sources.first_mut().map(|first| first.peek(0..size)).transpose()?;
         sources.iter_mut().try_for_each(|source| source.skip(size))?;

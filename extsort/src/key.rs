@@ -53,8 +53,8 @@ pub trait FixedKey: Pod + Send + Sync {
 
 /// A value that encodes to a fixed number of bytes whose order is the value's order.
 ///
-/// Implemented for integers, floats, `bool`, `char`, arrays, tuples of up to 12 and
-/// [`Reverse`]. Floats order as in NumPy: `-inf < finite < inf < NaN`, with `-0 == +0` and all
+/// Implemented for integers, floats, `bool`, `char`, arrays, tuples of up to 12, `Option`
+/// (`None` first) and [`Reverse`]. Floats order as in NumPy: `-inf < finite < inf < NaN`, with `-0 == +0` and all
 /// NaNs equal. A key of your own encodes other keys, most significant first:
 ///
 /// ```
@@ -132,6 +132,14 @@ impl KeyEncoder {
             None => self.put(rest.iter().fold(0, |n, &b| n << 8 | u64::from(b)), rest.len()),
         }
         self.position = end;
+    }
+
+    /// Runs `encode`, which must write a `K`. Bytes beyond its size would not be compared.
+    #[inline(always)]
+    pub(crate) fn sized<K: Key>(&mut self, encode: impl FnOnce(&mut Self)) {
+        let end = self.position + K::SIZE as isize;
+        encode(self);
+        debug_assert!(self.position == end, "a key must encode exactly `Key::SIZE` bytes");
     }
 
     /// Appends the low `size` bytes of `value`, where `size` is 1 to 8.
@@ -219,6 +227,18 @@ impl<K: Key> Key for Reverse<K> {
     }
 }
 
+impl<K: Key> Key for Option<K> {
+    const SIZE: usize = 1 + K::SIZE;
+    #[inline(always)]
+    fn encode(&self, out: &mut KeyEncoder) {
+        self.is_some().encode(out);
+        match self {
+            Some(key) => key.encode(out),
+            None => out.position += K::SIZE as isize,
+        }
+    }
+}
+
 macro_rules! tuple_keys {
     () => {};
     ($head:ident $($tail:ident)*) => {
@@ -289,6 +309,20 @@ mod tests {
             .rng(Gen::from_size_and_seed(100, 1))
             .tests(5000)
             .quickcheck(agree as fn(Fields, Fields, u8) -> bool);
+    }
+
+    #[test]
+    fn none_is_the_smallest_option() {
+        let ascending = [(None, 0), (None, 1u8), (Some(i64::MIN), 0), (Some(0), 0), (Some(0), 1)];
+        assert!(ascending.is_sorted_by(|a, b| words(a) < words(b)));
+        assert!(ascending.map(Reverse).is_sorted_by(|a, b| words(a) > words(b)));
+    }
+
+    #[test]
+    #[cfg(debug_assertions)]
+    #[should_panic = "exactly `Key::SIZE` bytes"]
+    fn a_key_of_another_size_is_caught() {
+        KeyEncoder::word(0, |out| out.sized::<u16>(|out| 7u32.encode(out)));
     }
 
     #[test]

@@ -65,6 +65,13 @@ impl<T> Default for Typed<T> {
     }
 }
 
+impl<T: FixedKey> Typed<T> {
+    #[inline(always)]
+    fn encode(record: &T, out: &mut KeyEncoder) {
+        out.sized::<T::Key>(|out| record.encode_key(out));
+    }
+}
+
 impl<T: FixedKey> Layout for Typed<T> {
     fn record_size(&self) -> usize {
         size_of::<T>()
@@ -74,10 +81,10 @@ impl<T: FixedKey> Layout for Typed<T> {
     }
     #[inline]
     fn key_word(&self, record: &[u8], word: usize) -> u64 {
-        typed_word(record, word, &T::encode_key)
+        typed_word(record, word, &Self::encode)
     }
     fn key_words(&self, records: &[u8], word: usize, out: &mut [u64]) {
-        typed_words(records, word, out, &T::encode_key);
+        typed_words(records, word, out, &Self::encode);
     }
     fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
         T::validate(records, first)
@@ -103,10 +110,10 @@ impl<T: Pod, K: Key, F: Fn(&T) -> K + Send + Sync> Layout for ByKey<T, F> {
     }
     #[inline]
     fn key_word(&self, record: &[u8], word: usize) -> u64 {
-        typed_word(record, word, &|record, out| self.0(record).encode(out))
+        typed_word(record, word, &|record, out| out.sized::<K>(|o| self.0(record).encode(o)))
     }
     fn key_words(&self, records: &[u8], word: usize, out: &mut [u64]) {
-        typed_words(records, word, out, &|record, out| self.0(record).encode(out));
+        typed_words(records, word, out, &|r, out| out.sized::<K>(|o| self.0(r).encode(o)));
     }
 }
 

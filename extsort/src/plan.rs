@@ -33,6 +33,8 @@ const THREAD_OVERHEAD: u64 = 192 * KIB;
 const RUN_OVERHEAD: u64 = 256;
 /// The smallest chunk, batch and read that the plan chooses by itself.
 const SMALLEST: u64 = 16 * KIB;
+/// The plans that are tried for a limit, each with half the batches and threads of the one before.
+const LEANER_PLANS: u32 = 4;
 
 /// Overrides of the plan, for measurements and tests. What is `None` the plan chooses.
 ///
@@ -122,6 +124,13 @@ pub(crate) struct Reads {
 impl Plan {
     pub fn new(demand: &Demand<'_>) -> Result<Self> {
         demand.check_tuning()?;
+        // Smaller batches and fewer threads are a fair price for spilling nothing.
+        let lean = (0..LEANER_PLANS).filter_map(|halvings| demand.plan(demand.memory >> halvings));
+        let mut enough =
+            lean.filter(|p| p.keeps_best || demand.records == Some(p.first_chunk_len as u64));
+        if let Some(plan) = demand.early_limit.and_then(|_| enough.next()) {
+            return Ok(plan);
+        }
         // Threads, batches and reads take shares of `basis`. Where that leaves too little they
         // shrink, down to their smallest, so a larger budget never fails where a smaller works.
         let mut basis = demand.memory;

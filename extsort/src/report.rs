@@ -5,7 +5,7 @@ use std::time::Duration;
 
 /// What a sort did. It prints as a short table; with the feature `serde` it serializes under these
 /// names, with times in seconds.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Report {
@@ -93,7 +93,7 @@ impl fmt::Display for Report {
 }
 
 /// What a check of order found, with the values that valsort reports.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct CheckReport {

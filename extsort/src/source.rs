@@ -1,5 +1,6 @@
 //! Inputs as the caller names them, and sources: inputs that have been opened.
 
+use std::fmt;
 use std::io::{self, Cursor, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ pub struct Input<'a> {
 
 impl<'a> Input<'a> {
     /// The file at `path`, read through the backend. A FIFO or a device is read as a stream.
+    /// All inputs are opened before any is read, so each FIFO needs a writer of its own.
     pub fn file(path: impl AsRef<Path>) -> Self {
         Self { name: path.as_ref().into(), reader: None, records: None }
     }
@@ -31,6 +33,13 @@ impl<'a> Input<'a> {
     }
 }
 
+impl fmt::Debug for Input<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, records, .. } = self;
+        f.debug_struct("Input").field("name", name).field("range", records).finish_non_exhaustive()
+    }
+}
+
 impl<P: AsRef<Path>> From<P> for Input<'_> {
     fn from(path: P) -> Self {
         Self::file(path)
@@ -43,6 +52,12 @@ impl<P: AsRef<Path>> From<P> for Input<'_> {
 pub struct Source<'a> {
     name: PathBuf,
     pub(crate) body: Body<'a>,
+}
+
+impl fmt::Debug for Source<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Source").field("name", &self.name).finish_non_exhaustive()
+    }
 }
 
 pub(crate) enum Body<'a> {

@@ -90,7 +90,7 @@ impl Task<'_> {
         let Some(call) = call.filter(|&call| errno.is_some() && call != Call::Discard) else {
             return assert!(outcome.is_ok(), "{call:?} must be survived: {outcome:?}");
         };
-        let Err(error @ Error::Io { path, source, .. }) = outcome else {
+        let Err(error @ Error::Io { path, cause: source, .. }) = outcome else {
             panic!("{call:?} failed, and the outcome is {outcome:?}");
         };
         let (is_scratch, is_output) = (*path == stage.path("temp"), path.starts_with(&self.output));

@@ -1,5 +1,7 @@
 //! A sort works in a pool of its own, wherever it is called from.
 
+use std::sync::Mutex;
+
 use extsort::Sorter;
 use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
@@ -30,6 +32,18 @@ fn sorts_run_inside_the_callers_pool() {
             pool.install(|| (0..4).into_par_iter().for_each(one_sort));
         }
     });
+}
+
+#[test]
+fn a_thread_of_the_callers_pool_runs_one_sort_at_a_time() {
+    let running = Mutex::new(());
+    let one_sort = |_| {
+        let _alone = running.try_lock().expect("no task runs inside a sort");
+        let sorted = Sorter::new().records::<u32>().sort_iter((0..100_000).rev());
+        assert_eq!(sorted.write_to(std::io::sink()).unwrap().records, 100_000);
+    };
+    let pool = ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    pool.install(|| (0..8).into_par_iter().with_max_len(1).for_each(one_sort));
 }
 
 #[test]

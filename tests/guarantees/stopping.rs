@@ -250,7 +250,7 @@ fn a_pusher_that_has_panicked_never_gives_a_result() {
     on_each_backend(|stage| {
         let mut pusher = in_key(sorter(stage), Arc::new(|| throw())).start().unwrap();
         assert_throws(|| records().try_for_each(|record| pusher.push(record)));
-        assert!(matches!(pusher.finish().err(), Some(Error::AlreadyFailed)));
+        assert!(matches!(pusher.finish().err(), Some(Error::AlreadyFailed { .. })));
     });
 }
 
@@ -266,6 +266,6 @@ fn an_iterator_that_has_panicked_never_reports_success() {
         let mut iter = sort.sort_iter(records()).into_iter();
         assert_throws(|| iter.next());
         assert!(iter.all(|record| record.is_err()));
-        assert!(matches!(iter.finish(), Err(Error::AlreadyFailed)));
+        assert!(matches!(iter.finish(), Err(Error::AlreadyFailed { .. })));
     });
 }

@@ -364,6 +364,7 @@ fn record_numbers_past_32_bits_do_not_wrap() {
 
     let outcome = backwards.merge([Input::file("in").range(1 << 32..1 << 33)]).write_to(io::sink());
     assert_fails!(outcome, Error::Unsorted { record, .. } if *record == (1 << 32) + 1);
-    let (first, report) = drain(sort.limit(4).merge(["in", "in"]));
-    assert_eq!((first, report.records), (vec![0, 0, 1, 1], 1 << 34));
+    let mut merged = sort.merge(["in", "in"]).into_iter();
+    assert!(merged.by_ref().take(4).map(Result::unwrap).eq([0, 0, 1, 1]));
+    assert_eq!(merged.finish().unwrap().records, 1 << 34);
 }

@@ -204,6 +204,25 @@ fn a_pusher_behind_a_mutex_serves_the_callers_pool() {
 }
 
 #[test]
+fn every_lane_hears_the_cause_of_a_failure() {
+    let sorter = extsort::Sorter::new().temp_dir("/absent").tuning(chunks_of(400));
+    let pusher = sorter.records::<u32>().start().unwrap();
+    let errors = [pusher.lane(), pusher.lane()]
+        .map(|mut lane| (0..).try_for_each(|n| lane.push(n)).unwrap_err());
+    assert!(matches!(errors, [Error::Io { .. }, Error::AlreadyFailed { .. }]), "{errors:?}");
+    for error in errors.iter().chain([&pusher.finish().unwrap_err()]) {
+        assert_eq!(error.to_string().matches("/absent: cannot create scratch").count(), 1);
+    }
+}
+
+#[test]
+fn pushed_records_have_no_header_to_copy() {
+    let sort = sorter(&Memory::new()).records::<u32>().header(4);
+    assert_fails!(sort.sort_iter([3, 1]).write_file("out"), Error::InvalidOption(_));
+    assert_fails!(sort.start(), Error::InvalidOption(_));
+}
+
+#[test]
 fn a_missing_file_or_a_failed_reader_is_named() {
     struct Broken;
     impl Read for Broken {

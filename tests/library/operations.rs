@@ -65,12 +65,12 @@ fn a_fold_runs_before_the_spill() {
 }
 
 #[test]
-fn a_limit_that_fits_a_sixth_of_the_budget_spills_nothing() {
+fn a_limit_that_fits_a_fifth_of_the_budget_spills_nothing() {
     const BUDGET: usize = 16 << 20;
     for shape in [Shape::new(8, 0, 4), Shape::new(100, 0, 10)] {
         // In reverse every record displaces one of the best so far.
         let records = shape.generate(Pattern::Reversed, BUDGET / shape.record_size, 1);
-        let (limit, disk) = (BUDGET / 6 / shape.record_size, disk_with(&records));
+        let (limit, disk) = (BUDGET / 5 / shape.record_size, disk_with(&records));
         let expected = &shape.sort(&records, false)[..limit * shape.record_size];
         let sort = sorter(&disk).memory(BUDGET as u64).layout(shape.layout()).limit(limit as u64);
         for sorted in [sort.sort(["in"]), sort.sort_iter(records.chunks(shape.record_size))] {

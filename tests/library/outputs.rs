@@ -31,7 +31,7 @@ fn a_full_writer_has_a_prefix_and_gives_an_error() {
         let expected = case.file(0, &case.expected());
         let mut room = vec![0; case.rng().below(expected.len())];
         let outcome = case.sort(&case.disk()).sort(["in"]).write_to(&mut room[..]);
-        assert_fails!(outcome, Error::Io { source, .. } if source.kind() == io::ErrorKind::WriteZero);
+        assert_fails!(outcome, Error::Io { cause, .. } if cause.kind() == io::ErrorKind::WriteZero);
         assert_same(&room, &expected[..room.len()]);
     });
 }
@@ -67,7 +67,7 @@ fn an_iterator_yields_a_failure_once() {
     let mut records = sorter(&disk_with([])).records::<u8>().sort(["gone"]).into_iter();
     assert_fails!(records.next().unwrap(), Error::Io { .. });
     assert!(records.next().is_none());
-    assert_fails!(records.finish(), Error::AlreadyFailed);
+    assert_fails!(records.finish(), Error::AlreadyFailed { .. });
 }
 
 #[test]

@@ -91,6 +91,29 @@ fn values_combine_in_input_order() {
 }
 
 #[test]
+fn a_file_is_refused_under_another_key() {
+    let sorter = sorter(&Memory::new());
+    let by = |field: usize| sorter.serde(4, move |pair: &[u8; 2]| pair[field]).unwrap();
+    by(0).sort_iter([[1, 9], [2, 5]]).write_file("pairs").unwrap();
+    assert_eq!(drain(by(0).sort(["pairs"])).0, [[1, 9], [2, 5]]);
+    let message = assert_fails!(by(1).check(["pairs"]), Error::InvalidInput { .. });
+    assert!(message.starts_with("pairs: it was written with another"), "{message}");
+}
+
+#[test]
+fn parts_whose_keys_cannot_be_read_do_not_appear() {
+    #[derive(Debug, Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Untagged {
+        Number(u8),
+    }
+    let disk = Memory::new();
+    let sort = sorter(&disk).serde(4, |Untagged::Number(n): &Untagged| *n).unwrap();
+    assert_fails!(sort.sort_iter([Untagged::Number(1)]).write_parts("parts", 1), Error::Other(_));
+    assert!(disk.paths().is_empty());
+}
+
+#[test]
 fn a_value_that_does_not_fit_is_refused_with_both_sizes() {
     let sort = sorter(&Memory::new()).serde(8, |text: &String| text.starts_with('b')).unwrap();
     let mut pusher = sort.start().unwrap();

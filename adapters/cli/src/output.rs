@@ -25,7 +25,7 @@ pub fn is_terminal(path: &Path) -> bool {
 
 /// Whether the reader of a pipe has left with all that it wants, as `head` does.
 pub fn is_unread(error: &Error) -> bool {
-    matches!(error, Error::Io { source, .. } if source.kind() == ErrorKind::BrokenPipe)
+    matches!(error, Error::Io { cause, .. } if cause.kind() == ErrorKind::BrokenPipe)
 }
 
 /// Refuses a file that its disk has no room for.

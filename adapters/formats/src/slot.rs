@@ -3,11 +3,14 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use extsort_core::{Error, Key, KeyEncoder, Layout, Result};
+use extsort_core::{Error, Key, KeyEncoder, Layout, Result, Source};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{Field, FieldLayout, FieldType};
+
+/// The bytes at the start of an input whose stored keys are checked.
+const SAMPLE_SIZE: usize = 16 << 10;
 
 /// The [`Layout`] of a serde type: a record holds the encoded key, then the value in [postcard]'s
 /// encoding, then zeros.
@@ -46,6 +49,32 @@ impl<T, K: Key> Slot<T, K> {
         (self.key)(value)
     }
 
+    fn encode_key(&self, value: &T, head: &mut [u8]) {
+        let key = self.key(value);
+        for (word, bytes) in head.chunks_mut(8).enumerate() {
+            let word = KeyEncoder::word(word, |out| key.encode(out));
+            bytes.copy_from_slice(&word.to_be_bytes()[..bytes.len()]);
+        }
+    }
+
+    /// Refuses an input that other slots wrote, as far as its first records show.
+    pub fn check_input(&self, source: &mut Source<'_>) -> Result<()>
+    where
+        T: DeserializeOwned,
+    {
+        let size = self.record_size();
+        let mut key = vec![0; K::SIZE];
+        for record in source.peek(0..size.max(SAMPLE_SIZE) as u64)?.chunks_exact(size) {
+            let decoded = self.decode(record).map(|value| self.encode_key(&value, &mut key));
+            if decoded.is_err() || !record.starts_with(&key) {
+                let cause = "it was written with another type, capacity or key; read it with \
+                             those, and sort the values that come out";
+                return Err(Error::invalid_input(source.name(), cause));
+            }
+        }
+        Ok(())
+    }
+
     /// Fills `record` with a value. One that exceeds the capacity is an [`Error::Overflow`].
     ///
     /// # Panics
@@ -57,11 +86,7 @@ impl<T, K: Key> Slot<T, K> {
     {
         assert_eq!(record.len(), self.record_size(), "a slot's size is its record size");
         let (head, body) = record.split_at_mut(K::SIZE);
-        let key = self.key(value);
-        for (word, bytes) in head.chunks_mut(8).enumerate() {
-            let word = KeyEncoder::word(word, |out| key.encode(out));
-            bytes.copy_from_slice(&word.to_be_bytes()[..bytes.len()]);
-        }
+        self.encode_key(value, head);
         let failed = |error| Error::other(format!("cannot serialize a value: {error}"));
         match postcard::to_slice(value, body).map(|used| used.len()) {
             Ok(used) => body[used..].fill(0),

@@ -10,7 +10,7 @@ use pyo3::exceptions::{PyMemoryError, PyOSError, PyOverflowError, PyRuntimeError
 pub fn exception(error: Error) -> PyErr {
     let message = error.to_string();
     match &error {
-        Error::Io { path, source, .. } => os_error(errno(source), &message, path),
+        Error::Io { path, cause, .. } => os_error(errno(cause), &message, path),
         Error::NoSpace { path, .. } => os_error(libc::ENOSPC, &message, path),
         Error::DamagedScratch { path, .. } => os_error(libc::EIO, &message, path),
         Error::BackendUnavailable { .. } => PyOSError::new_err((libc::ENOTSUP, message)),

@@ -27,7 +27,7 @@ impl Block {
     /// Maps `len` zeroed bytes.
     pub fn new(len: usize) -> Result<Self> {
         let map = MmapMut::map_anon(len)
-            .map_err(|source| Error::OutOfMemory { what: format!("{len} bytes"), source })?;
+            .map_err(|cause| Error::OutOfMemory { what: format!("{len} bytes"), cause })?;
         // Huge pages make the first touch several times faster, and spare the gather its TLB
         // misses. A kernel without them refuses, which is harmless.
         #[cfg(target_os = "linux")]

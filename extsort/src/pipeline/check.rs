@@ -64,7 +64,7 @@ impl Tally {
             report
         };
         let pieces = records.par_chunks(piece_size).enumerate().map(examine);
-        self.report = join(self.report, pieces.reduce(CheckReport::default, join));
+        self.report = join(self.report.clone(), pieces.reduce(CheckReport::default, join));
         if let Some(last) = records.rchunks_exact(size).next() {
             last.clone_into(&mut self.previous);
         }

@@ -53,9 +53,6 @@ impl Intake {
     }
 
     /// Appends whole records.
-    ///
-    /// It never enters the pool from this thread: a rayon thread of the caller's would run other
-    /// tasks meanwhile, and one of them may want the lock that the caller holds around this.
     pub fn push(&mut self, mut records: &[u8]) -> Result<()> {
         assert!(records.len().is_multiple_of(self.record_size()), "only whole records are pushed");
         while !records.is_empty() {
@@ -127,7 +124,7 @@ impl Intake {
         match std::mem::replace(&mut self.state, State::Failed) {
             State::Idle(split) => Ok((split, Chunk::default())),
             State::Spilling(thread) => join(thread),
-            State::Failed => Err(Error::AlreadyFailed),
+            State::Failed => Err(Error::already_failed("a run could not be spilled")),
         }
     }
 }

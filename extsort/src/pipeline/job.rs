@@ -85,12 +85,19 @@ impl<'a> Job<'a> {
         sink::write_stream(&context, name, stream, self.run(None)?)
     }
 
-    /// Writes the result as `parts` files in the new directory `path`.
-    pub fn write_parts(self, path: &Path, parts: usize) -> Result<(Vec<PartFile>, Report)> {
+    /// Writes the result as `parts` files in the new directory `path`, which appears only once
+    /// `describe` has succeeded with each.
+    pub fn write_parts<P>(
+        self,
+        path: &Path,
+        parts: usize,
+        describe: impl FnMut(PartFile) -> Result<P>,
+    ) -> Result<(Vec<P>, Report)> {
         Directory::check_parts(parts)?;
         let context = self.context.clone();
         let mut directory = Directory::create(&context, path)?;
         let parts = directory.write_parts(&mut self.run(Some(path))?, parts)?;
+        let parts = parts.into_iter().map(describe).collect::<Result<_>>()?;
         directory.commit()?;
         Ok((parts, context.finish()))
     }

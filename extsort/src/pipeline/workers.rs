@@ -1,5 +1,6 @@
 //! The sorter's own rayon pool. The global pool is left alone.
 
+use std::panic::resume_unwind;
 use std::thread::JoinHandle;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -28,8 +29,17 @@ impl Workers {
     }
 
     /// Runs `work` in the pool. A panic in it continues on the calling thread.
-    pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.pool.as_ref().expect("the pool ends only on drop").install(work)
+    pub fn run<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let pool = self.pool.as_ref().expect("the pool ends only on drop");
+        if rayon::current_thread_index().is_none() || pool.current_thread_index().is_some() {
+            return pool.install(work);
+        }
+        // A thread of the caller's own pool would run that pool's other tasks while it waits: more
+        // sorts, each with a budget, or one that wants a lock which this thread holds.
+        std::thread::scope(|scope| {
+            let waiter = thread("extsort-waiter", 0).spawn_scoped(scope, || pool.install(work));
+            waiter.map_err(Error::no_thread)?.join().unwrap_or_else(|panic| resume_unwind(panic))
+        })
     }
 }
 
@@ -47,5 +57,5 @@ pub(super) fn thread(name: &str, record_size: usize) -> std::thread::Builder {
 
 /// Waits for a thread, and continues its panic if it had one.
 pub(super) fn join<T>(thread: JoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    thread.join().unwrap_or_else(|panic| resume_unwind(panic))
 }

@@ -42,6 +42,17 @@ fn demand(records: u64, record_size: usize, memory: u64, threads: usize) -> Dema
 }
 
 #[test]
+fn a_limit_of_a_fifth_of_the_budget_stays_in_memory() {
+    for memory in [16 * MIB, 48 * MIB, 64 * MIB, 4096 * MIB] {
+        for (size, threads) in [(1, 2), (8, 2), (8, 64), (16, 16), (17, 16), (100, 64)] {
+            let early_limit = Some(memory / 5 / size as u64);
+            let demand = Demand { early_limit, ..demand(1 << 40, size, memory, threads) };
+            assert!(Plan::new(&demand).unwrap().keeps_best, "{memory} {size} {threads}");
+        }
+    }
+}
+
+#[test]
 fn more_threads_cost_neither_a_pass_nor_the_size_of_reads() {
     // 4 GB in 400 MB, 40 GB in 400 MB, 1 TB in 4 GB.
     for (records, memory, least_read) in

@@ -24,7 +24,7 @@ fn what_cannot_be_summed_is_refused() {
     for name in ["flag", "letter", "at", "xy", "0:bytes2"] {
         assert_refused(&dtype.clone().sum(name), &[], &[name, "not one integer, float or decimal"]);
     }
-    assert_refused(&dtype.sum("14:u8"), &[], &["overlaps"]);
+    assert_refused(&dtype.sum("14:u8"), &[], &["the dtype has 13:f32le"]);
     assert_refused(
         &raw.clone().key("0:u16").sum("1:u16"),
         &[],
