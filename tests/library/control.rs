@@ -55,7 +55,10 @@ fn a_stream_has_no_total_until_it_ends() {
         for is_pushed in [false, true] {
             let ends = watch(case.sorter(&disk), |sorter| {
                 let sorted = match is_pushed {
-                    true => case.order(sorter).sort_iter(records.chunks(case.shape.record_size)),
+                    true => case
+                        .order(sorter)
+                        .header(0)
+                        .sort_iter(records.chunks(case.shape.record_size)),
                     false => case.order(sorter).sort([Input::reader("a pipe", &file[..])]),
                 };
                 case.assert_path(&drain(sorted).1);

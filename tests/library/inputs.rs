@@ -64,7 +64,7 @@ fn an_iterator() {
     for_all(40, |case| {
         let records = case.records();
         let records = records.chunks(case.shape.record_size);
-        let (sorted, report) = drain(case.sort(&case.disk()).sort_iter(records));
+        let (sorted, report) = drain(case.sort(&case.disk()).header(0).sort_iter(records));
         case.assert_result(&sorted.concat(), &report);
     });
 }
@@ -73,7 +73,7 @@ fn an_iterator() {
 fn a_fallible_iterator_ends_the_sort_at_its_first_error() {
     for_all(30, |case| {
         let (disk, records, bad) = (case.disk(), case.records(), case.rng().below(case.len));
-        let (sort, records) = (case.sort(&disk), records.chunks(case.shape.record_size));
+        let (sort, records) = (case.sort(&disk).header(0), records.chunks(case.shape.record_size));
         let (sorted, report) = drain(sort.try_sort_iter(records.clone().map(io::Result::Ok)));
         case.assert_result(&sorted.concat(), &report);
 
@@ -91,7 +91,7 @@ fn a_fallible_iterator_ends_the_sort_at_its_first_error() {
 fn pushed_records() {
     for_all(40, |case| {
         let disk = case.disk();
-        let mut pusher = case.sort(&disk).start().unwrap();
+        let mut pusher = case.sort(&disk).header(0).start().unwrap();
         for record in case.records().chunks(case.shape.record_size) {
             pusher.push(record).unwrap();
         }
@@ -141,7 +141,7 @@ fn lanes_of(case: &Case, records: &[u8], lanes: usize) -> Vec<Vec<u8>> {
 #[test]
 fn lanes_on_several_threads_keep_their_own_order() {
     for_all(40, |case| {
-        let pusher = case.sort(&case.disk()).start().unwrap();
+        let pusher = case.sort(&case.disk()).header(0).start().unwrap();
         std::thread::scope(|scope| {
             for share in lanes_of(&case, &case.records(), 4) {
                 let mut lane = pusher.lane();
@@ -160,7 +160,7 @@ fn lanes_and_whole_sorts_run_in_the_callers_own_pool() {
     for_all(20, |case| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(1 + case.rng().below(3));
         let (sorted, report) = pool.build().unwrap().install(|| {
-            let pusher = case.sort(&case.disk()).start().unwrap();
+            let pusher = case.sort(&case.disk()).header(0).start().unwrap();
             let shares = lanes_of(&case, &case.records(), 16);
             let push_share = |share: &Vec<u8>| {
                 let mut lane = pusher.lane();

@@ -6,7 +6,7 @@
 //! ```
 //!
 //! From the gather or the merge onwards, records are pulled: a sink hands a batch of its own memory
-//! to an [`Ordered`](ordered::Ordered), and the threads fill it.
+//! to an `Ordered`, and the threads fill it.
 
 mod blocks;
 mod check;
