@@ -239,19 +239,31 @@ impl<'a> Index<'a> {
         }
         for tie in entries.chunk_by_mut(ties) {
             match tie.len() {
-                ..=FEW => self.insertion_sort(tie),
+                1 => {}
+                ..=FEW => self.insertion_sort(tie, word),
                 len => leaf.ties.push((start..start + len, word)),
             }
             start += tie.len();
         }
     }
 
-    fn insertion_sort(&self, entries: &mut [u64]) {
-        for end in 1..entries.len() {
-            let record = self.record(entries[end]);
-            let is_after = |&&entry: &&u64| self.layout.compare(self.record(entry), record).is_gt();
-            let moves = entries[..end].iter().rev().take_while(is_after).count();
-            entries[end - moves..=end].rotate_right(1);
+    /// Sorts a few entries whose keys agree before `word`, which is fetched once and settles most.
+    fn insertion_sort(&self, entries: &mut [u64], word: usize) {
+        let is_last = word + 1 == word_count(self.layout);
+        let mut words = [0; FEW];
+        for end in 0..entries.len() {
+            let (entry, record) = (entries[end], self.record(entries[end]));
+            let own = self.layout.key_word(record, word);
+            let rest_is_after = |other| self.layout.compare(self.record(other), record).is_gt();
+            let mut place = end;
+            while let Some(before) = place.checked_sub(1)
+                && (words[before] > own
+                    || words[before] == own && !is_last && rest_is_after(entries[before]))
+            {
+                (words[place], entries[place]) = (words[before], entries[before]);
+                place = before;
+            }
+            (words[place], entries[place]) = (own, entry);
         }
     }
 }
