@@ -35,7 +35,7 @@ fn main() -> extsort::Result<()> {
 
     // A value that is too large is refused whole, and the sort goes on.
     match events.push(Event { user: 0, time: 0, action: Action::Search("long ".repeat(20)) }) {
-        Err(error @ Error::Overflow(_)) => println!("skipped: {error}"),
+        Err(error @ Error::Overflow { .. }) => println!("skipped: {error}"),
         other => other?,
     }
 

@@ -63,6 +63,7 @@
 //! give that package `opt-level = 3` in your `[profile.dev.package]`.
 
 mod failure;
+mod framing;
 mod iter;
 mod push;
 pub mod records;

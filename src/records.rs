@@ -96,17 +96,6 @@ pub struct Serde<T, K>(pub(crate) Arc<extsort_formats::Slot<T, K>>);
 impl<T, K> sealed::Sealed for Serde<T, K> {}
 
 #[cfg(feature = "serde")]
-pub(crate) struct SlotFormat<T, K>(pub Arc<extsort_formats::Slot<T, K>>);
-
-#[cfg(feature = "serde")]
-impl<T: serde::de::DeserializeOwned + 'static, K: Key> extsort_core::Format for SlotFormat<T, K> {
-    fn open(&self, sources: &mut [extsort_core::Source<'_>]) -> Result<extsort_core::Schema> {
-        sources.iter_mut().try_for_each(|source| self.0.check_input(source))?;
-        Ok(extsort_core::Schema::new(self.0.clone()))
-    }
-}
-
-#[cfg(feature = "serde")]
 impl<T: serde::Serialize + serde::de::DeserializeOwned + 'static, K: Key> Records for Serde<T, K> {
     type Record = T;
     type Item = T;
@@ -178,6 +167,6 @@ impl Records for Bytes {
 pub(crate) fn check_size(record: &[u8], size: usize) -> Result<()> {
     match record.len() {
         len if len == size => Ok(()),
-        len => Err(Error::InvalidOption(format!("a record has {size} bytes, not {len}"))),
+        len => Err(Error::invalid_option(format!("a record has {size} bytes, not {len}"))),
     }
 }

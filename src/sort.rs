@@ -7,11 +7,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use extsort_core::pipeline::{self, Intake, Job, Probe, Settings};
-use extsort_core::{Accumulator, Fold, Format, Schema, Source};
+use extsort_core::{Accumulator, Fold};
 
+use crate::framing::Framing;
 use crate::push::Buffer;
 use crate::records::Records;
-use crate::{CheckReport, Error, Input, Layout, Pusher, Report, Result, Sorted, Sorter};
+use crate::{CheckReport, Error, Input, Pusher, Report, Result, Sorted, Sorter};
 
 /// An order on records of kind `R`, with the means to sort them. It serves any number of sorts.
 ///
@@ -20,36 +21,29 @@ use crate::{CheckReport, Error, Input, Layout, Pusher, Report, Result, Sorted, S
 pub struct Sort<R> {
     sorter: Sorter,
     records: Arc<R>,
-    shape: Shape,
-    header: u64,
+    framing: Framing,
     reverse: bool,
     fold: Option<Arc<dyn Fold>>,
     limit: Option<u64>,
 }
 
-#[derive(Clone)]
-pub(crate) enum Shape {
-    Layout(Arc<dyn Layout>),
-    Format(Arc<dyn Format>),
-}
-
 impl<R> Clone for Sort<R> {
     fn clone(&self) -> Self {
         let (sorter, records) = (self.sorter.clone(), self.records.clone());
-        Self { sorter, records, shape: self.shape.clone(), fold: self.fold.clone(), ..*self }
+        Self { sorter, records, framing: self.framing.clone(), fold: self.fold.clone(), ..*self }
     }
 }
 
 impl<R: Records> Sort<R> {
-    pub(crate) fn new(sorter: &Sorter, records: R, shape: Shape) -> Self {
+    pub(crate) fn new(sorter: &Sorter, records: R, framing: Framing) -> Self {
         let (sorter, records) = (sorter.clone(), Arc::new(records));
-        Self { sorter, records, shape, header: 0, reverse: false, fold: None, limit: None }
+        Self { sorter, records, framing, reverse: false, fold: None, limit: None }
     }
 
-    /// Each input starts with this many bytes that are no records. Those of the first input start
-    /// every output file and stream. A format finds its header itself.
+    /// Each input that is not empty starts with this many bytes that are no records. Those of the
+    /// first start every output file and stream. A format finds its header itself.
     pub fn header(self, bytes: u64) -> Self {
-        Self { header: bytes, ..self }
+        Self { framing: self.framing.header(bytes), ..self }
     }
 
     /// Puts the largest key first. Equal keys still keep their input order.
@@ -82,7 +76,7 @@ impl<R: Records> Sort<R> {
     }
 
     /// Keeps only the first `records` of the result, counted after any fold. Nothing is spilled if
-    /// they fit in a fifth of the budget, for a budget of 16 MiB or more.
+    /// they fit in a fifth of the budget, for a budget of 16 MiB or more, and no format sums them.
     pub fn limit(self, records: u64) -> Self {
         Self { limit: Some(records), ..self }
     }
@@ -192,7 +186,7 @@ impl<R: Records> Sort<R> {
 
     fn settings(&self, output: Option<&Path>) -> Settings {
         Settings {
-            format: Arc::new(Framed { shape: self.shape.clone(), header: self.header }),
+            format: Arc::new(self.framing.clone()),
             reverse: self.reverse,
             fold: self.fold.clone(),
             limit: self.limit,
@@ -203,23 +197,6 @@ impl<R: Records> Sort<R> {
 
 fn collect<'a>(inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Vec<Input<'a>> {
     inputs.into_iter().map(Into::into).collect()
-}
-
-struct Framed {
-    shape: Shape,
-    header: u64,
-}
-
-impl Format for Framed {
-    fn open(&self, sources: &mut [Source<'_>]) -> Result<Schema> {
-        match &self.shape {
-            Shape::Layout(layout) => Schema::new(layout.clone()).take_header(sources, self.header),
-            Shape::Format(format) if self.header == 0 => format.open(sources),
-            Shape::Format(_) => {
-                Err(Error::InvalidOption("give the header to the format, not to the sort".into()))
-            }
-        }
-    }
 }
 
 /// A fold that needs no state but the group's first record.

@@ -11,8 +11,8 @@ use extsort_core::pipeline::Means;
 use extsort_core::strategy::{LoserTree, MergeStrategy, RunStrategy};
 use extsort_core::{ByKey, Format, Typed};
 
+use crate::framing::Framing;
 use crate::records::{Bytes, Plain};
-use crate::sort::Shape;
 use crate::{CancelToken, FixedKey, Key, Layout, Progress, Report, Result, Sort, Tuning};
 
 /// The means of a sort: memory, threads, disks. None of them changes the result.
@@ -103,7 +103,7 @@ impl Sorter {
 
     /// Records of a type that knows its key.
     pub fn records<T: FixedKey>(&self) -> Sort<Plain<T, T::Key>> {
-        Sort::new(self, Plain::new(T::key), Shape::Layout(Arc::new(Typed::<T>::default())))
+        Sort::new(self, Plain::new(T::key), Framing::layout(Typed::<T>::default()))
     }
 
     /// Records of any plain-data type, ordered by what `key` returns. It is called several times a
@@ -115,14 +115,14 @@ impl Sorter {
         let key = Arc::new(key);
         let twin = key.clone();
         let layout = ByKey::new(move |record: &T| twin(record));
-        Sort::new(self, Plain::new(move |record| key(record)), Shape::Layout(Arc::new(layout)))
+        Sort::new(self, Plain::new(move |record| key(record)), Framing::layout(layout))
     }
 
     /// Values of any serde type, ordered by what `key` returns.
     ///
     /// Every value takes `capacity` bytes, and its key's, in memory and on disk. One that encodes to
     /// more is refused with [`Error::Overflow`](crate::Error::Overflow). Values are decoded only on
-    /// the way out, and for a [`combine`](Sort::combine).
+    /// the way out, for a [`combine`](Sort::combine), and to check a file that is read.
     ///
     /// A file of such values stores their keys, so only the same type, capacity and key can read it.
     #[cfg(feature = "serde")]
@@ -135,18 +135,17 @@ impl Sorter {
         T: serde::Serialize + serde::de::DeserializeOwned + 'static,
     {
         let slot = Arc::new(extsort_formats::Slot::new(capacity, key)?);
-        let format = Arc::new(crate::records::SlotFormat(slot.clone()));
-        Ok(Sort::new(self, crate::records::Serde(slot), Shape::Format(format)))
+        Ok(Sort::new(self, crate::records::Serde(slot.clone()), Framing::slots(slot)))
     }
 
     /// Records whose size and key are known only at run time.
     pub fn layout(&self, layout: impl Layout + 'static) -> Sort<Bytes> {
-        Sort::new(self, Bytes(()), Shape::Layout(Arc::new(layout)))
+        Sort::new(self, Bytes(()), Framing::layout(layout))
     }
 
     /// The records of a file format, which may learn their layout from the input.
     pub fn format(&self, format: impl Format + 'static) -> Sort<Bytes> {
-        Sort::new(self, Bytes(()), Shape::Format(Arc::new(format)))
+        Sort::new(self, Bytes(()), Framing::format(format))
     }
 
     /// Fills in the defaults. The temp directory may depend on where the `output` goes.

@@ -51,7 +51,7 @@ pub fn backend_named(name: &str) -> Result<Arc<dyn IoBackend>> {
 
 fn position(name: &str) -> Result<usize> {
     CHAIN.iter().position(|known| known.eq_ignore_ascii_case(name)).ok_or_else(|| {
-        Error::InvalidOption(format!("unknown backend {name:?}: choose pread, bypass or glommio"))
+        Error::invalid_option(format!("unknown backend {name:?}: choose pread, bypass or glommio"))
     })
 }
 

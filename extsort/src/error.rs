@@ -67,8 +67,12 @@ pub enum Error {
     },
 
     /// A setting, key or layout is invalid, or beyond a limit.
-    #[error("{0}")]
-    InvalidOption(String),
+    #[error("{reason}")]
+    #[non_exhaustive]
+    InvalidOption {
+        /// Which, and what would be valid.
+        reason: String,
+    },
 
     /// The memory budget cannot hold the smallest possible plan.
     #[error("a memory budget of {budget} bytes is too small: the minimum is {minimum} bytes")]
@@ -121,8 +125,12 @@ pub enum Error {
     },
 
     /// A value does not fit its slot, or a total its field. Nothing was truncated.
-    #[error("{0}")]
-    Overflow(String),
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Overflow {
+        /// What does not fit, and the room that there is.
+        reason: String,
+    },
 
     /// The key of one record changed between two looks at it.
     #[error("the key function gave different keys for one record")]
@@ -154,6 +162,16 @@ impl Error {
     /// An [`Error::InvalidInput`].
     pub fn invalid_input(path: impl Into<PathBuf>, reason: impl Into<String>) -> Self {
         Self::InvalidInput { path: path.into(), reason: reason.into() }
+    }
+
+    /// An [`Error::InvalidOption`].
+    pub fn invalid_option(reason: impl Into<String>) -> Self {
+        Self::InvalidOption { reason: reason.into() }
+    }
+
+    /// An [`Error::Overflow`].
+    pub fn overflow(reason: impl Into<String>) -> Self {
+        Self::Overflow { reason: reason.into() }
     }
 
     /// An [`Error::BackendUnavailable`].

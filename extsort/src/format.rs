@@ -48,18 +48,26 @@ impl Schema {
         Self { header: Header::Fixed(bytes.into()), ..self }
     }
 
-    /// Skips the first `size` bytes of every source, and makes those of the first the header.
+    /// Skips the first `size` bytes of every source that is not empty, and makes those of the first
+    /// the header.
     pub fn take_header(self, sources: &mut [Source<'_>], size: u64) -> Result<Self> {
         if size > MAX_HEADER_SIZE {
             let limit = format!("a header has at most {MAX_HEADER_SIZE} bytes, not {size}");
-            return Err(Error::InvalidOption(limit));
+            return Err(Error::invalid_option(limit));
         } else if size > 0 && sources.is_empty() {
             let cause = "a header is copied from the first input, and pushed records have none";
-            return Err(Error::InvalidOption(cause.into()));
+            return Err(Error::invalid_option(cause));
         }
-        let header = sources.first_mut().map(|first| first.peek(0..size)).transpose()?;
-        sources.iter_mut().try_for_each(|source| source.skip(size))?;
-        Ok(self.header(header.unwrap_or_default()))
+        let mut header = Vec::new();
+        for source in sources {
+            if header.is_empty() {
+                header = source.peek(0..size)?;
+            }
+            if size > 0 && !source.peek(0..1)?.is_empty() {
+                source.skip(size)?;
+            }
+        }
+        Ok(self.header(header))
     }
 
     /// Starts every output file with a header that states its number of records. The header must

@@ -143,7 +143,7 @@ impl Plan {
         demand.plan(0).ok_or_else(|| {
             let too_small = |memory| Demand { memory, ..*demand }.plan(0).is_none();
             if too_small(u64::MAX) {
-                return Error::InvalidOption("no memory budget can hold this tuning".into());
+                return Error::invalid_option("no memory budget can hold this tuning");
             }
             Error::BudgetTooSmall { budget: demand.memory, minimum: largest(too_small) + 1 }
         })
@@ -179,11 +179,11 @@ impl Demand<'_> {
             ("the merge's threads", count(tuning.merge_threads), 1),
         ];
         match floors.iter().find(|(_, value, floor)| value.is_some_and(|n| n < *floor)) {
-            Some((name, _, n)) => Err(Error::InvalidOption(format!("{name} must be at least {n}"))),
-            None if self.backend.alignment().is_power_of_two() => Ok(()),
-            None => {
-                Err(Error::InvalidOption("a backend's alignment must be a power of two".into()))
+            Some((name, _, n)) => {
+                Err(Error::invalid_option(format!("{name} must be at least {n}")))
             }
+            None if self.backend.alignment().is_power_of_two() => Ok(()),
+            None => Err(Error::invalid_option("a backend's alignment must be a power of two")),
         }
     }
 

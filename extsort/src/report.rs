@@ -107,6 +107,8 @@ pub struct CheckReport {
     pub first_unordered: Option<u64>,
     /// The sum of the records' CRC-32s. A sort does not change it.
     pub checksum: u128,
+    /// What the user should know about how the inputs were read.
+    pub warnings: Vec<String>,
 }
 
 impl CheckReport {

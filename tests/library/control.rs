@@ -48,6 +48,15 @@ fn each_phase_reaches_its_total() {
 }
 
 #[test]
+fn a_limited_merge_reports_all_that_it_verifies() {
+    let sorter = sorter(&disk_with([7; 10_000])).tuning(tuning(|t| t.read_size = Some(64)));
+    let ends = watch(sorter, |sorter| {
+        assert_eq!(drain(sorter.records::<u8>().limit(3).merge(["in"])).0, [7; 3]);
+    });
+    assert_eq!(ends, [(Phase::Output, 10_000, Some(10_000))]);
+}
+
+#[test]
 fn a_stream_has_no_total_until_it_ends() {
     for_all(30, |case| {
         let (disk, bytes) = (case.disk(), (case.len * case.shape.record_size) as u64);

@@ -59,6 +59,17 @@ fn no_input_at_all_is_an_empty_output() {
 }
 
 #[test]
+fn an_empty_input_needs_no_header() {
+    let disk = disk_with("headba");
+    disk.insert("empty", "");
+    let sort = sorter(&disk).records::<u8>().header(4);
+    for (inputs, output) in [(["empty", "in"], "headab"), (["empty", "empty"], "")] {
+        sort.sort(inputs).write_file("out").unwrap();
+        assert_eq!(disk.get("out").unwrap(), output.as_bytes());
+    }
+}
+
+#[test]
 fn a_file_shorter_than_its_header_is_an_error() {
     let outcome = sorter(&disk_with("abc")).records::<u8>().header(4).sort_file("in", "out");
     let message = assert_fails!(outcome, Error::InvalidInput { .. });

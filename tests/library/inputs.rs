@@ -122,7 +122,7 @@ fn runs_are_spilled_while_the_caller_still_pushes() {
 fn a_pushed_record_of_the_wrong_size_is_left_out() {
     let mut pusher = sorter(&Memory::new()).layout(Shape::new(2, 0, 2).layout()).start().unwrap();
     pusher.push(&b"zz"[..]).unwrap();
-    let message = assert_fails!(pusher.push(&b"abc"[..]), Error::InvalidOption(_));
+    let message = assert_fails!(pusher.push(&b"abc"[..]), Error::InvalidOption { .. });
     assert_eq!(message, "a record has 2 bytes, not 3");
     pusher.push(&b"aa"[..]).unwrap();
     assert_eq!(drain(pusher.finish().unwrap()).0, [b"aa", b"zz"]);
@@ -218,8 +218,8 @@ fn every_lane_hears_the_cause_of_a_failure() {
 #[test]
 fn pushed_records_have_no_header_to_copy() {
     let sort = sorter(&Memory::new()).records::<u32>().header(4);
-    assert_fails!(sort.sort_iter([3, 1]).write_file("out"), Error::InvalidOption(_));
-    assert_fails!(sort.start(), Error::InvalidOption(_));
+    assert_fails!(sort.sort_iter([3, 1]).write_file("out"), Error::InvalidOption { .. });
+    assert_fails!(sort.start(), Error::InvalidOption { .. });
 }
 
 #[test]

@@ -87,6 +87,15 @@ fn a_limit_does_not_hide_disorder_beyond_it() {
 }
 
 #[test]
+fn parts_beyond_the_limit_of_a_folded_merge_are_empty() {
+    let disk = disk_with([&b"a"[..], &[b'b'; 100_000]].concat());
+    let sort = sorter(&disk).tuning(tuning(|t| t.read_size = Some(64))).records::<u8>();
+    let (parts, _) = sort.unique().limit(1).merge(["in"]).write_parts("parts", 3).unwrap();
+    assert_eq!(parts.iter().map(|part| part.records).collect::<Vec<_>>(), [1, 0, 0]);
+    assert_eq!(disk.get("parts/part-00000").unwrap(), b"a");
+}
+
+#[test]
 fn splitting_and_merging_is_sorting() {
     for_all(60, |case| {
         let disk = case.disk();

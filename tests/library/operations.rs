@@ -1,6 +1,8 @@
 //! `unique`, `combine`, `limit` and `reverse`, alone and together.
 
+use extsort::Error;
 use extsort::backend::Memory;
+use extsort::formats::FileFormat;
 
 use crate::support::*;
 
@@ -87,4 +89,19 @@ fn the_later_fold_replaces_the_earlier() {
     let (add, pairs) = (|a: &mut [u8; 2], b: &[u8; 2]| a[1] += b[1], [[7, 1], [7, 2]]);
     assert_eq!(drain(sort.clone().unique().combine(add).sort_iter(pairs)).0, [[7, 3]]);
     assert_eq!(drain(sort.combine(add).unique().sort_iter(pairs)).0, [[7, 1]]);
+}
+
+#[test]
+fn a_total_that_does_not_fit_counts_only_within_the_limit() {
+    let mut records: Vec<_> = (0..=200).map(|key| [key, 1]).collect();
+    records.push([100, 255]);
+    let disk = disk_with(records.as_flattened());
+    let format = FileFormat::new().record_size(2).sum("1:u8");
+    for block_records in [1, 7, 1000] {
+        let sorter = sorter(&disk).tuning(tuning(|t| t.block_records = Some(block_records)));
+        let sort = |limit| sorter.format(format.clone()).limit(limit).sort(["in"]);
+        assert_eq!(drain(sort(100)).0, records[..100]);
+        sort(100).write_parts(format!("parts{block_records}"), 150).unwrap();
+        assert_fails!(sort(101).write_file("out"), Error::Overflow { .. });
+    }
 }

@@ -169,7 +169,8 @@ fn settings_below_their_floor_are_refused() {
     ];
     let sorters = tunings.map(|tuning| sorter(&disk).tuning(tuning));
     for sorter in sorters.into_iter().chain([sorter(&disk).threads(0)]) {
-        let message = assert_fails!(sorter.sort_file::<u32>("in", "out"), Error::InvalidOption(_));
+        let message =
+            assert_fails!(sorter.sort_file::<u32>("in", "out"), Error::InvalidOption { .. });
         assert!(message.contains("must be at least"), "{message}");
     }
     assert_eq!(disk.get("out"), None);
@@ -195,7 +196,9 @@ fn the_largest_settings_sort_or_are_too_much_for_the_budget() {
             Err(Error::BudgetTooSmall { budget, minimum, .. }) => {
                 assert!(minimum > budget, "{tuning:?}: {minimum} is no more than {budget}");
             }
-            Err(error) => assert!(matches!(error, Error::InvalidOption(_)), "{tuning:?}: {error}"),
+            Err(error) => {
+                assert!(matches!(error, Error::InvalidOption { .. }), "{tuning:?}: {error}")
+            }
         }
     }
 }

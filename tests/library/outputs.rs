@@ -144,7 +144,7 @@ fn parts_need_a_count_and_a_vacant_directory() {
     disk.insert("taken/file", b"mine");
     let sort = sorter(&disk).records::<u8>();
     for count in [0, 100_001] {
-        assert_fails!(sort.sort(["in"]).write_parts("parts", count), Error::InvalidOption(_));
+        assert_fails!(sort.sort(["in"]).write_parts("parts", count), Error::InvalidOption { .. });
     }
     assert_fails!(sort.sort(["in"]).write_parts("taken", 2), Error::Io { .. });
     assert_eq!(disk.paths(), ["in", "taken/file"].map(PathBuf::from));

@@ -163,8 +163,8 @@ fn large_aligned_records_sort_behind_an_odd_header() {
 #[test]
 fn a_record_or_a_key_of_no_bytes_is_refused() {
     let sorter = sorter(&disk_with([1, 2]));
-    assert_fails!(sorter.sort_file::<[u8; 0]>("in", "out"), Error::InvalidOption(_));
-    assert_fails!(sorter.by_key(|_: &u8| [0u8; 0]).start(), Error::InvalidOption(_));
+    assert_fails!(sorter.sort_file::<[u8; 0]>("in", "out"), Error::InvalidOption { .. });
+    assert_fails!(sorter.by_key(|_: &u8| [0u8; 0]).start(), Error::InvalidOption { .. });
 }
 
 #[test]

@@ -101,6 +101,28 @@ fn a_file_is_refused_under_another_key() {
 }
 
 #[test]
+fn one_record_with_another_key_is_found_anywhere_in_a_file() {
+    let sorter = sorter(&Memory::new());
+    let by = |most: u32| sorter.serde(8, move |n: &u32| most.min(*n)).unwrap();
+    by(u32::MAX).sort_iter(0..50_000).write_file("numbers").unwrap();
+    let other = by(49_998);
+    for sorted in [other.sort(["numbers"]), other.merge(["numbers"])] {
+        let message = assert_fails!(sorted.write_file("out"), Error::InvalidInput { .. });
+        assert!(message.contains("record 50000 "), "{message}");
+    }
+    assert_fails!(other.check(["numbers"]), Error::InvalidInput { .. });
+}
+
+#[test]
+fn a_file_of_slots_may_have_a_header() {
+    let disk = Memory::new();
+    let sort = sorter(&disk).serde(1, |n: &u8| *n).unwrap().header(3);
+    disk.insert("in", b"v1;bbaa");
+    sort.sort_file("in", "out").unwrap();
+    assert_eq!(disk.get("out").unwrap(), b"v1;aabb");
+}
+
+#[test]
 fn parts_whose_keys_cannot_be_read_do_not_appear() {
     #[derive(Debug, Serialize, Deserialize)]
     #[serde(untagged)]
@@ -119,12 +141,12 @@ fn a_value_that_does_not_fit_is_refused_with_both_sizes() {
     let mut pusher = sort.start().unwrap();
     // The length takes one byte.
     pusher.push("b".repeat(7)).unwrap();
-    let message = assert_fails!(pusher.push("a".repeat(8)), Error::Overflow(_));
+    let message = assert_fails!(pusher.push("a".repeat(8)), Error::Overflow { .. });
     assert!(message.contains("of 9 bytes") && message.contains("slot of 8"), "{message}");
     pusher.push(String::from("a")).unwrap();
     assert_eq!(drain(pusher.finish().unwrap()).0, ["a", "bbbbbbb"]);
 
     let growing = sort.combine(|text, next| text.push_str(next));
     let outcome = growing.sort_iter(vec![String::from("abcd"); 2]).write_file("out");
-    assert_fails!(outcome, Error::Overflow(_));
+    assert_fails!(outcome, Error::Overflow { .. });
 }

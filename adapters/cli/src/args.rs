@@ -141,9 +141,10 @@ pub struct Outcome {
     /// Keep only the first record of each key
     #[arg(short, long)]
     pub unique: bool,
-    /// Keep the first record of each key, with the total of this OFFSET:TYPE or NAME
-    #[arg(long, value_name = "FIELD", conflicts_with = "unique")]
-    pub sum: Option<String>,
+    /// Keep the first record of each key, with the total of this OFFSET:TYPE or NAME; repeat it for
+    /// more fields
+    #[arg(long = "sum", value_name = "FIELD", conflicts_with = "unique")]
+    pub sums: Vec<String>,
     /// Keep only the first N records of the result
     #[arg(long, value_name = "N")]
     pub limit: Option<u64>,

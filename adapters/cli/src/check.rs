@@ -6,9 +6,9 @@ use extsort::{CheckReport, Result};
 use serde_json::json;
 
 use crate::args::CheckOptions;
-use crate::input;
 use crate::progress::Bar;
 use crate::stats::Stats;
+use crate::{input, messages};
 
 pub fn run(options: &CheckOptions) -> Result<CheckReport> {
     let CheckOptions { inputs, reverse, layout, means, tuning, reporting } = options;
@@ -23,6 +23,7 @@ pub fn run(options: &CheckOptions) -> Result<CheckReport> {
     let report = outcome.map_err(|error| means.explain(error))?;
 
     if !reporting.quiet {
+        messages::warn(&report.warnings);
         // The exit status tells the verdict even if nobody reads this.
         let _ = io::stderr().write_all(valsort_lines(&report).as_bytes());
     }
@@ -33,6 +34,7 @@ pub fn run(options: &CheckOptions) -> Result<CheckReport> {
         "first_unordered": report.first_unordered,
         // Many readers of JSON would round a number this large.
         "checksum": format!("{:x}", report.checksum),
+        "warnings": report.warnings,
     }))?;
     Ok(report)
 }

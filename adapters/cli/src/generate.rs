@@ -11,7 +11,7 @@ pub fn run(options: &GenOptions) -> Result<()> {
     let &GenOptions { records, ref output, ascii, skewed, begin, quiet } = options;
     let generator = Generator::new().ascii(ascii).skewed(skewed).begin(begin);
     let size = records.checked_mul(size_of::<Record>() as u64).ok_or_else(|| {
-        Error::InvalidOption(format!("{records} records are more than a file can hold"))
+        Error::invalid_option(format!("{records} records are more than a file can hold"))
     })?;
     output::check_space(output, size)?;
     let bar = Bar::new(quiet || output::is_terminal(output));

@@ -65,7 +65,7 @@ impl Means {
             Ok(_) => format!("{text} is too small"),
         };
         let minimum = minimum.div_ceil(1024);
-        Error::InvalidOption(format!("--memory {cause}; the minimum for this job is {minimum}K"))
+        Error::invalid_option(format!("--memory {cause}; the minimum for this job is {minimum}K"))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use extsort::formats::FileFormat;
 use extsort::records::Bytes;
 use extsort::{CancelToken, Error, Result, Sort, Sorter};
 
@@ -19,7 +20,7 @@ pub enum Mode {
 pub fn run(mode: Mode, paths: &[PathBuf], options: &SortOptions) -> Result<()> {
     let SortOptions { output, result, means, tuning, reporting, layout } = options;
     if result.parts.is_some() && is_dash(output) {
-        return Err(Error::InvalidOption("--parts writes a directory; name it with -o".into()));
+        return Err(Error::invalid_option("--parts writes a directory; name it with -o"));
     }
     let bar = Bar::new(reporting.quiet || input::is_terminal(paths) || output::is_terminal(output));
     let cancel = CancelToken::new();
@@ -45,19 +46,13 @@ pub fn run(mode: Mode, paths: &[PathBuf], options: &SortOptions) -> Result<()> {
     let report = outcome.map_err(|error| means.explain(error))?;
 
     if !reporting.quiet {
-        for warning in &report.warnings {
-            messages::say(format_args!("warning: {warning}"));
-        }
+        messages::warn(&report.warnings);
     }
     stats.write(&report)
 }
 
 fn order(sorter: &Sorter, SortOptions { layout, result, .. }: &SortOptions) -> Result<Sort<Bytes>> {
-    let mut format = layout.file_format()?;
-    if let Some(field) = &result.sum {
-        format = format.sum(field);
-    }
-    let mut sort = sorter.format(format);
+    let mut sort = sorter.format(result.sums.iter().fold(layout.file_format()?, FileFormat::sum));
     if result.reverse {
         sort = sort.reverse();
     }

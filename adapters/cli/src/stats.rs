@@ -24,7 +24,7 @@ impl Stats {
         let place = Place::of(path);
         let mut taken = inputs.filter(|input| !is_dash(input)).chain(output);
         if place.is_some() && taken.any(|other| Place::of(other) == place) {
-            return Err(Error::InvalidOption(format!(
+            return Err(Error::invalid_option(format!(
                 "--stats {}: that is also an input or the output; give the report a file of its own",
                 path.display()
             )));

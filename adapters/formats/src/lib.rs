@@ -5,7 +5,7 @@
 /// Returns an `Error::InvalidOption` with this message.
 macro_rules! refuse {
     ($($message:tt)*) => {
-        return Err(extsort_core::Error::InvalidOption(format!($($message)*)))
+        return Err(extsort_core::Error::invalid_option(format!($($message)*)))
     };
 }
 

@@ -22,7 +22,7 @@ const MAX_PLACES: usize = 18;
 /// ```
 pub fn parse_size(text: &str, total_memory: u64) -> Result<u64> {
     let refuse = |cause: &str| {
-        Error::InvalidOption(format!(
+        Error::invalid_option(format!(
             "{text:?} is not a size: {cause}; write one like 512M, 1.5GiB, 400MB or 25%"
         ))
     };

@@ -2,15 +2,13 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::sync::Arc;
 
-use extsort_core::{Error, Key, KeyEncoder, Layout, Result, Source};
+use extsort_core::{Error, Key, KeyEncoder, Layout, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{Field, FieldLayout, FieldType};
-
-/// The bytes at the start of an input whose stored keys are checked.
-const SAMPLE_SIZE: usize = 16 << 10;
 
 /// The [`Layout`] of a serde type: a record holds the encoded key, then the value in [postcard]'s
 /// encoding, then zeros.
@@ -32,7 +30,8 @@ const SAMPLE_SIZE: usize = 16 << 10;
 /// [postcard]: https://docs.rs/postcard
 pub struct Slot<T, K> {
     layout: FieldLayout,
-    key: Box<dyn Fn(&T) -> K + Send + Sync>,
+    key: Arc<dyn Fn(&T) -> K + Send + Sync>,
+    validates: bool,
 }
 
 impl<T, K: Key> Slot<T, K> {
@@ -41,7 +40,7 @@ impl<T, K: Key> Slot<T, K> {
     pub fn new(capacity: usize, key: impl Fn(&T) -> K + Send + Sync + 'static) -> Result<Self> {
         let field = Field::new(0, FieldType::Bytes(K::SIZE));
         let layout = FieldLayout::new(K::SIZE.saturating_add(capacity), [field])?;
-        Ok(Self { layout, key: Box::new(key) })
+        Ok(Self { layout, key: Arc::new(key), validates: false })
     }
 
     /// The key of a value.
@@ -57,22 +56,10 @@ impl<T, K: Key> Slot<T, K> {
         }
     }
 
-    /// Refuses an input that other slots wrote, as far as its first records show.
-    pub fn check_input(&self, source: &mut Source<'_>) -> Result<()>
-    where
-        T: DeserializeOwned,
-    {
-        let size = self.record_size();
-        let mut key = vec![0; K::SIZE];
-        for record in source.peek(0..size.max(SAMPLE_SIZE) as u64)?.chunks_exact(size) {
-            let decoded = self.decode(record).map(|value| self.encode_key(&value, &mut key));
-            if decoded.is_err() || !record.starts_with(&key) {
-                let cause = "it was written with another type, capacity or key; read it with \
-                             those, and sort the values that come out";
-                return Err(Error::invalid_input(source.name(), cause));
-            }
-        }
-        Ok(())
+    /// These slots, for records that others may have written. Each is decoded, and refused unless
+    /// its value has its stored key.
+    pub fn validating(&self) -> Self {
+        Self { layout: self.layout.clone(), key: self.key.clone(), validates: true }
     }
 
     /// Fills `record` with a value. One that exceeds the capacity is an [`Error::Overflow`].
@@ -84,7 +71,7 @@ impl<T, K: Key> Slot<T, K> {
     where
         T: Serialize,
     {
-        assert_eq!(record.len(), self.record_size(), "a slot's size is its record size");
+        assert_eq!(record.len(), self.layout.record_size(), "a slot's size is its record size");
         let (head, body) = record.split_at_mut(K::SIZE);
         self.encode_key(value, head);
         let failed = |error| Error::other(format!("cannot serialize a value: {error}"));
@@ -95,7 +82,7 @@ impl<T, K: Key> Slot<T, K> {
                 if size <= body.len() {
                     return Err(failed(error));
                 }
-                return Err(Error::Overflow(format!(
+                return Err(Error::overflow(format!(
                     "a value of {size} bytes does not fit its slot of {}; raise the capacity",
                     body.len()
                 )));
@@ -118,7 +105,7 @@ impl<T, K: Key> Slot<T, K> {
     }
 }
 
-impl<T, K> Layout for Slot<T, K> {
+impl<T: DeserializeOwned, K: Key> Layout for Slot<T, K> {
     fn record_size(&self) -> usize {
         self.layout.record_size()
     }
@@ -135,13 +122,31 @@ impl<T, K> Layout for Slot<T, K> {
     fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
         self.layout.compare(a, b)
     }
+    fn validate(&self, slots: &[u8], first: u64) -> Result<(), String> {
+        if !self.validates {
+            return Ok(());
+        }
+        let mut key = vec![0; K::SIZE];
+        let is_foreign = |slot: &[u8]| {
+            let decoded = self.decode(slot).map(|value| self.encode_key(&value, &mut key));
+            decoded.is_err() || !slot.starts_with(&key)
+        };
+        match slots.chunks_exact(self.record_size()).position(is_foreign) {
+            Some(index) => Err(format!(
+                "it was written with another type, capacity or key, as record {} shows; read it \
+                 with those, and sort the values that come out",
+                first + index as u64 + 1
+            )),
+            None => Ok(()),
+        }
+    }
 }
 
 impl<T, K> fmt::Debug for Slot<T, K> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Slot")
-            .field("key_size", &self.key_size())
-            .field("record_size", &self.record_size())
+            .field("key_size", &self.layout.key_size())
+            .field("record_size", &self.layout.record_size())
             .finish_non_exhaustive()
     }
 }

@@ -15,11 +15,11 @@ pub fn exception(error: Error) -> PyErr {
         Error::DamagedScratch { path, .. } => os_error(libc::EIO, &message, path),
         Error::BackendUnavailable { .. } => PyOSError::new_err((libc::ENOTSUP, message)),
         Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
-        Error::Overflow(_) => PyOverflowError::new_err(message),
+        Error::Overflow { .. } => PyOverflowError::new_err(message),
         Error::PartialRecord { .. }
         | Error::InvalidInput { .. }
         | Error::Unsorted { .. }
-        | Error::InvalidOption(_)
+        | Error::InvalidOption { .. }
         | Error::BudgetTooSmall { .. } => PyValueError::new_err(message),
         _ => PyRuntimeError::new_err(message),
     }

@@ -59,7 +59,10 @@ impl Options {
             "header" => self.format = self.format.header(count(value)? as u64),
             "dtype" => self.format = self.format.dtype(text()?),
             "key" => self.format = self.format.keys(value.extract::<Vec<String>>()?),
-            "sum" => self.format = self.format.sum(text()?),
+            "sum" => {
+                let fields: Vec<String> = value.extract()?;
+                self.format = fields.into_iter().fold(self.format, FileFormat::sum);
+            }
             "layout" => {
                 let path: PathBuf = value.extract()?;
                 self.format = self.format.layout_file(path).map_err(exception)?;

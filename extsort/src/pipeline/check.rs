@@ -28,7 +28,7 @@ pub fn check(settings: Settings, inputs: Vec<Input<'_>>) -> Result<CheckReport> 
             })?;
         }
     }
-    Ok(tally.report)
+    Ok(CheckReport { warnings: context.finish().warnings, ..tally.report })
 }
 
 #[derive(Default)]
@@ -78,6 +78,7 @@ fn join(a: CheckReport, b: CheckReport) -> CheckReport {
         unordered: a.unordered + b.unordered,
         first_unordered: a.first_unordered.or(b.first_unordered.map(|n| a.records + n)),
         checksum: a.checksum.wrapping_add(b.checksum),
+        ..a
     }
 }
 

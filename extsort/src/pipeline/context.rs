@@ -81,7 +81,7 @@ impl Context {
         }
         if settings.fold.is_some() && schema.fold.is_some() {
             let conflict = "a sum cannot be combined with `unique` or another fold";
-            return Err(Error::InvalidOption(conflict.into()));
+            return Err(Error::invalid_option(conflict));
         }
         let fold = settings.fold.clone().or(schema.fold.clone());
         let plan = Plan::new(&Demand {
@@ -249,7 +249,7 @@ fn check_limits(layout: &dyn Layout) -> Result<()> {
     ];
     match sizes.iter().find(|(_, size, limit)| !(1..=*limit).contains(size)) {
         Some((what, size, limit)) => {
-            Err(Error::InvalidOption(format!("a {what} has 1 to {limit} bytes, not {size}")))
+            Err(Error::invalid_option(format!("a {what} has 1 to {limit} bytes, not {size}")))
         }
         None => Ok(()),
     }

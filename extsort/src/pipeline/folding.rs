@@ -51,10 +51,10 @@ impl Group {
     }
 
     /// Folds `records`, of which the first is this group's, and moves what is left to the front.
-    /// Returns its size. The last group stays open.
-    fn fold(&mut self, layout: &dyn Layout, records: &mut [u8]) -> Result<usize> {
+    /// Returns its size. The last group stays open. It stops once `wanted` groups are closed.
+    fn fold(&mut self, layout: &dyn Layout, records: &mut [u8], wanted: u64) -> Result<usize> {
         let size = layout.record_size();
-        let mut first = 0;
+        let (mut first, enough) = (0, wanted.saturating_mul(size as u64));
         for at in (size..records.len()).step_by(size) {
             let (kept, rest) = records.split_at_mut(at);
             let (open, next) = (&mut kept[first..first + size], &rest[..size]);
@@ -66,6 +66,9 @@ impl Group {
             first += size;
             if first != at {
                 records.copy_within(at..at + size, first);
+            }
+            if first as u64 == enough {
+                break;
             }
         }
         Ok(first + size)
@@ -123,8 +126,11 @@ impl<'a> Folding<'a> {
         Ok(())
     }
 
+    /// A group beyond the limit is not folded, or its error would depend on the size of a batch.
     fn fold_serially(&mut self, batch: Range<usize>) -> Result<()> {
-        let kept = self.group.fold(&*self.context.layout, &mut self.buffer[batch.clone()])?;
+        let Context { settings, layout, record_size, .. } = &*self.context;
+        let wanted = settings.limit.unwrap_or(u64::MAX) - self.bytes_out / *record_size as u64;
+        let kept = self.group.fold(&**layout, &mut self.buffer[batch.clone()], wanted)?;
         self.ready.push_back(batch.start..batch.start + kept);
         Ok(())
     }
@@ -134,7 +140,7 @@ impl<'a> Folding<'a> {
         let piece_size = (batch.len() / size).div_ceil(rayon::current_num_threads()) * size;
         let fold_piece = |piece: &mut [u8]| {
             let mut group = Group::new(fold);
-            let kept = group.fold(layout, piece)?;
+            let kept = group.fold(layout, piece, u64::MAX)?;
             group.close(&mut piece[kept - size..kept]).map(|()| kept)
         };
         let pieces = self.buffer[batch.clone()].par_chunks_mut(piece_size);
@@ -173,11 +179,11 @@ impl Stream for Folding<'_> {
         Ok(filled)
     }
 
-    /// Expects the records to come to fold as those so far did.
     fn skip_rest(&mut self) -> Result<()> {
         self.inner.skip_rest()
     }
 
+    /// Expects the records to come to fold as those so far did.
     fn remaining(&mut self) -> Result<u64> {
         self.refill()?;
         let ready = self.ready.iter().map(Range::len).sum::<usize>() / self.context.record_size;

@@ -175,7 +175,9 @@ impl Stream for Merge {
     fn skip_rest(&mut self) -> Result<()> {
         let context = &*self.context;
         for cursor in self.cursors.iter_mut().filter(|cursor| cursor.is_input()) {
-            while cursor.has_more() {
+            while cursor.has_more() || cursor.len() > 0 {
+                context
+                    .advance(&[Phase::Merge, Phase::Output], cursor.len() * context.record_size)?;
                 cursor.consume(cursor.len());
                 while cursor.request(context)? {}
                 cursor.top_up()?;

@@ -15,7 +15,8 @@ pub(super) trait Stream: Send {
     /// The records to come. After a fold it is an estimate.
     fn remaining(&mut self) -> Result<u64>;
 
-    /// Hears that the limit is reached, and checks what could still make the result wrong.
+    /// Hears that the limit is reached, and checks what could still make the result wrong. No
+    /// record is asked for after this.
     fn skip_rest(&mut self) -> Result<()> {
         Ok(())
     }
@@ -57,7 +58,8 @@ impl<'a> Ordered<'a> {
 
     /// The records to come, or an estimate.
     pub fn remaining(&mut self) -> Result<u64> {
-        Ok(self.stream.remaining()?.min(self.most))
+        // Asking a fold makes it read on, which it must not do past the limit.
+        if self.most == 0 { Ok(0) } else { Ok(self.stream.remaining()?.min(self.most)) }
     }
 
     /// As [`Stream::fill`]. An `out` without room gets nothing.

@@ -76,7 +76,7 @@ pub(super) fn write_file(
 /// Refuses a stream that would need its header rewritten.
 pub(super) fn check_streamable(context: &Context, name: &Path) -> Result<()> {
     if context.fold.is_some() && matches!(context.schema.header, Header::Counted(_)) {
-        return Err(Error::InvalidOption(format!(
+        return Err(Error::invalid_option(format!(
             "{}: this format states its count of records first, which is unknown until equal keys \
              are folded; write to a regular file",
             name.display()
@@ -122,7 +122,7 @@ impl Directory {
     pub fn check_parts(parts: usize) -> Result<()> {
         match parts {
             1..=MAX_PARTS => Ok(()),
-            _ => Err(Error::InvalidOption(format!(
+            _ => Err(Error::invalid_option(format!(
                 "there can be 1 to {MAX_PARTS} parts, not {parts}"
             ))),
         }

@@ -115,7 +115,7 @@ fn an_override_beyond_the_budget_is_an_error() {
             Err(Error::BudgetTooSmall { minimum, .. }) => {
                 assert!((120..140).contains(&(minimum / MIB)))
             }
-            Err(Error::InvalidOption(_)) => assert_ne!(tuning.chunk_size, Some(60 * MIB)),
+            Err(Error::InvalidOption { .. }) => assert_ne!(tuning.chunk_size, Some(60 * MIB)),
             _ => panic!("{tuning:?} gave {plan:?}"),
         }
     }

@@ -58,7 +58,8 @@ pub enum Order {
 /// The engine reads the runs, cuts them into ranges, and calls this once a range, on many threads
 /// at once.
 pub trait MergeStrategy: Send + Sync {
-    /// The bytes that one call of [`merge`](Self::merge) allocates for this many runs.
+    /// The bytes that one call of [`merge`](Self::merge) allocates for this many runs. The plan
+    /// takes it to be at most `runs` times what it is for one.
     fn thread_memory(&self, runs: usize) -> usize;
 
     /// Fills `out` with all records of `runs`, by key. Among equal keys, those of an earlier run

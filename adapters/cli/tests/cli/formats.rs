@@ -92,6 +92,8 @@ fn a_sum_keeps_the_first_record_and_must_fit() {
     let sum = "extsort sort in --format text --header 1 -k 0:bytes4 --sum 5:dec6";
     dir.write("in", SALES);
     assert_eq!(dir.text(sum), "AREA AMOUNT\neast      2\nwest    190\n");
+    let both = "printf w12e34w56 | extsort sort --record-size 3 --sum 1:dec1 --sum 2:dec1";
+    assert_eq!(dir.text(both), "e34w68");
     dir.write("in", SALES.replace("    90", "999990"));
     dir.fails(&format!("{sum} -o out"), &["1000090", "fit"]);
     dir.assert_only(&["in"]);

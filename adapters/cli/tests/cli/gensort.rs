@@ -70,7 +70,7 @@ fn check_reports_disorder_as_valsort_does() {
     assert_eq!((ran.status, &*ran.stderr), (Some(1), ""));
     let stats = serde_json::json!({
         "records": 1000, "checksum": "1ea6370b955", "duplicates": 0,
-        "unordered": count, "first_unordered": first,
+        "unordered": count, "first_unordered": first, "warnings": [],
     });
     assert_eq!(dir.json("stats"), stats);
 }

@@ -171,7 +171,9 @@ fn a_likely_mistake_gets_a_warning() {
         ("<(printf ccbbaa)", "it has no line end"),
         ("--layout layout bare", "no key"),
     ] {
-        let ran = dir.run(&format!("extsort sort --format text {options}"));
-        assert!(ran.status == Some(0) && ran.stderr.contains(warning), "{options}: {ran:?}");
+        for command in ["sort", "check"] {
+            let ran = dir.run(&format!("extsort {command} --format text {options}"));
+            assert!(ran.status == Some(0) && ran.stderr.contains(warning), "{options}: {ran:?}");
+        }
     }
 }

@@ -14,7 +14,7 @@ use std::str::FromStr;
 use extsort_core::{Error, Result};
 pub use layout::FieldLayout;
 pub(crate) use names::{Member, Names, Shape};
-pub(crate) use sum::Sum;
+pub(crate) use sum::Sums;
 pub use types::{ByteOrder, FieldType};
 
 /// A place in a record, its type, and the direction in which it sorts.

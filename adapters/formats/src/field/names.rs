@@ -66,17 +66,16 @@ impl Shape {
         }
     }
 
-    /// The number of several bytes that the byte at `offset` is part of, if there is one.
+    /// The number that the byte at `offset` is part of, if there is one. A `u8` is how NumPy holds
+    /// plain bytes, so it does not count.
     fn number_at(&self, offset: usize) -> Option<Field> {
         let within = |start: usize, shape: &Self| {
             let rest = offset.checked_sub(start).filter(|&rest| rest < shape.size())?;
             shape.number_at(rest).map(|field| Field { offset: start + field.offset, ..field })
         };
         match self {
-            Self::Value(FieldType::Bytes(_), _) => None,
-            Self::Value(field_type, _) if self.size() > 1 && offset < self.size() => {
-                Some(Field::new(0, *field_type))
-            }
+            Self::Value(FieldType::Bytes(_) | FieldType::Unsigned(1, _), _) => None,
+            Self::Value(field_type, _) if offset < self.size() => Some(Field::new(0, *field_type)),
             Self::Array(element, _) if offset < self.size() => {
                 within(offset - offset % element.size(), element)
             }
@@ -219,13 +218,14 @@ impl<'a> Names<'a> {
     }
 
     /// All of the record's own values, in order, but for the bytes of `except`.
-    pub fn everything(&self, except: Option<Field>) -> Result<Vec<Field>> {
+    pub fn everything(&self, except: impl Iterator<Item = Field>) -> Result<Vec<Field>> {
         let mut fields = Vec::new();
         self.record.flatten(0, &mut fields)?;
-        let Some(gap) = except.map(|field| field.range()) else { return Ok(fields) };
-        fields = fields.into_iter().flat_map(|field| field.without(&gap)).collect();
-        if fields.is_empty() {
-            refuse!("the field to sum is the whole record, which leaves no key to group by");
+        for gap in except.map(|field| field.range()) {
+            fields = fields.into_iter().flat_map(|field| field.without(&gap)).collect();
+            if fields.is_empty() {
+                refuse!("the whole record is summed, which leaves no key to group by");
+            }
         }
         Ok(fields)
     }

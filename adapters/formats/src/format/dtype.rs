@@ -17,7 +17,7 @@ pub fn parse(descr: &str) -> extsort_core::Result<Shape> {
     } else {
         record(&Literal::Text(descr.into()), &[])
     };
-    shape.map_err(|cause| Error::InvalidOption(format!("cannot use the dtype: {cause}")))
+    shape.map_err(|cause| Error::invalid_option(format!("cannot use the dtype: {cause}")))
 }
 
 /// The shape of a record that is an array of `descr` with these axes. An error gives the cause.

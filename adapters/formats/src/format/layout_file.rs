@@ -98,7 +98,7 @@ pub fn load(path: &Path) -> Result<Options> {
     parse(&bytes).map_err(|error| {
         // The parsers quote keys as they are, and a message must stay one line.
         let cause = error.to_string().replace(char::is_control, " ");
-        Error::InvalidOption(format!("{}: {cause}", path.display()))
+        Error::invalid_option(format!("{}: {cause}", path.display()))
     })
 }
 
@@ -127,12 +127,12 @@ fn parse(bytes: &[u8]) -> Result<Options> {
 /// No TOML document starts with a brace, so the name of the file does not matter.
 fn from_text<T: DeserializeOwned>(text: &str) -> Result<T> {
     if text.trim_start().starts_with('{') {
-        return serde_json::from_str(text).map_err(|e| Error::InvalidOption(e.to_string()));
+        return serde_json::from_str(text).map_err(|e| Error::invalid_option(e.to_string()));
     }
     toml::from_str(text).map_err(|error| {
         let line = error.span().map(|span| line_at(text.as_bytes(), span.start));
         let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
-        Error::InvalidOption(format!("{place}{}", error.message()))
+        Error::invalid_option(format!("{place}{}", error.message()))
     })
 }
 

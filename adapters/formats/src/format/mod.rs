@@ -100,9 +100,10 @@ impl FileFormat {
 
     /// Keeps the first record of each key, with the total of `OFFSET:TYPE` or `NAME` in that
     /// field. A total that does not fit is an [`Error::Overflow`](extsort_core::Error::Overflow).
-    /// Where the key would be the whole record, it leaves this field out.
+    /// Where the key would be the whole record, it leaves this field out. Call it again to sum
+    /// another field too.
     pub fn sum(mut self, field: impl Into<String>) -> Self {
-        self.given.sum = Some(field.into());
+        self.given.sums.push(field.into());
         self
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use extsort_core::{Layout, Result, Schema};
 
 use super::FormatKind;
-use crate::field::{Names, Shape, Sum};
+use crate::field::{Names, Shape, Sums};
 use crate::limits::{MAX_FIELDS, MAX_HEADER_SIZE};
 use crate::{Field, FieldLayout, FieldType, gensort};
 
@@ -19,7 +19,7 @@ pub struct Options {
     pub dtype: Option<String>,
     pub fields: Vec<(String, Field)>,
     pub keys: Vec<String>,
-    pub sum: Option<String>,
+    pub sums: Vec<String>,
 }
 
 /// The shape of a record that is just this many bytes.
@@ -82,17 +82,16 @@ impl Options {
     /// What is allowed, but may be a mistake.
     pub fn doubt(&self, kind: FormatKind) -> Option<String> {
         let is_bytes = matches!(kind, FormatKind::Raw | FormatKind::Text) && self.dtype.is_none();
-        (is_bytes && self.keys.is_empty() && self.sum.is_none() && !self.fields.is_empty()).then(
+        (is_bytes && self.keys.is_empty() && self.sums.is_empty() && !self.fields.is_empty()).then(
             || "fields are named but no key is, so whole records were compared as bytes".into(),
         )
     }
 
-    /// Looks up the key and the sum in a record of this shape.
+    /// Looks up the key and the sums in a record of this shape.
     pub fn resolve(&self, record: &Shape) -> Result<Resolved> {
         let names = Names::new(&self.fields, record)?;
-        let sum =
-            self.sum.as_ref().map(|spec| Sum::new(spec, &names.resolve(spec)?)).transpose()?;
-        let summed = sum.as_ref().map(Sum::field);
+        let mut sums = Sums::default();
+        self.sums.iter().try_for_each(|spec| sums.push(spec, &names.resolve(spec)?))?;
         let mut key = Vec::new();
         for spec in &self.keys {
             key.extend(names.resolve(spec)?);
@@ -101,23 +100,21 @@ impl Options {
             }
         }
         let named = self.fields.iter().map(|(name, field)| (format!("{name:?} at "), *field));
-        let others = key.iter().copied().chain(summed).map(|field| (String::new(), field));
+        let others = key.iter().copied().chain(sums.fields()).map(|field| (String::new(), field));
         let last = others.chain(named).max_by_key(|(_, field)| field.range().end);
         let last = last.map(|(name, field)| (format!("{name}{field}"), field.range().end));
         if self.keys.is_empty() {
-            key = names.everything(summed)?;
+            key = names.everything(sums.fields())?;
         }
-        if let Some(sum) = &sum {
-            sum.check_apart_from(&key)?;
-        }
-        Ok(Resolved { key, sum, last })
+        sums.check_apart_from(&key)?;
+        Ok(Resolved { key, sums, last })
     }
 }
 
-/// The key and the sum as plain fields.
+/// The key and the sums as plain fields.
 pub struct Resolved {
     key: Vec<Field>,
-    sum: Option<Sum>,
+    sums: Sums,
     /// Of the fields that the options mention, the one that ends last, and where.
     pub last: Option<(String, usize)>,
 }
@@ -133,15 +130,12 @@ impl Resolved {
             );
         }
         let layout = FieldLayout::new(record_size, self.key.iter().copied())?;
-        Ok(self.sum.iter().map(Sum::field).fold(layout, FieldLayout::validating))
+        Ok(self.sums.fields().fold(layout, FieldLayout::validating))
     }
 
     pub fn schema(self, layout: impl Layout + 'static) -> Schema {
         let schema = Schema::new(Arc::new(layout));
-        match self.sum {
-            Some(sum) => schema.fold(Arc::new(sum)),
-            None => schema,
-        }
+        if self.sums.is_empty() { schema } else { schema.fold(Arc::new(self.sums)) }
     }
 }
 

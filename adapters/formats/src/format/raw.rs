@@ -20,24 +20,13 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
     let resolved = options.resolve(&record)?;
     let layout = resolved.layout(size)?;
 
-    let header_size = options.header.unwrap_or(0);
-    if header_size > 0 && sources.is_empty() {
-        refuse!("a header is copied from the first input, and pushed records have none");
-    }
-    let mut header = Vec::new();
-    for source in sources {
-        if header_size == 0 {
-            if options.kind.is_none() {
-                npy::refuse_npy(source, "drop the record size or dtype, or name the raw format")?;
-            }
-        } else if !source.peek(0..1)?.is_empty() {
-            if header.is_empty() {
-                header = source.peek(0..header_size)?;
-            }
-            source.skip(header_size)?;
+    let header = options.header.unwrap_or(0);
+    if header == 0 && options.kind.is_none() {
+        for source in &mut *sources {
+            npy::refuse_npy(source, "drop the record size or dtype, or name the raw format")?;
         }
     }
-    Ok(resolved.schema(layout).header(header))
+    resolved.schema(layout).take_header(sources, header)
 }
 
 pub fn open_gensort(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
@@ -53,7 +42,7 @@ pub fn open_gensort(options: &Options, sources: &mut [Source<'_>]) -> Result<Sch
         let first = source.peek(0..RECORD_SIZE as u64)?;
         Record::validate(&first, 0).map_err(|cause| Error::invalid_input(source.name(), cause))?;
     }
-    if options.keys.is_empty() && options.sum.is_none() {
+    if options.keys.is_empty() && options.sums.is_empty() {
         return Ok(resolved.schema(Typed::<Record>::default()));
     }
     Ok(resolved.schema(Validated(layout, |layout: &FieldLayout, records: &[u8], first| {

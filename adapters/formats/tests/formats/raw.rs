@@ -45,6 +45,9 @@ fn a_key_cannot_contradict_the_dtype() {
     for (key, found) in [("2:u16", "2:u16be"), ("5:u8", "4:u16be"), ("2:f32be", "2:u16be")] {
         assert_refused(&dtype.clone().key(key), &[], &[&format!("the dtype has {found}"), key]);
     }
+    let bytes = |dtype: &str| FileFormat::new().dtype(dtype).key("0:u16be");
+    assert_refused(&bytes("('i1', 2)"), &[], &["the dtype has 0:i8"]);
+    assert_eq!(sorted(&bytes("('u1', 2)"), &[b"baab"]), b"abba");
     let twin = dtype.field("n", "0:u8".parse().unwrap());
     assert_refused(&twin, &[], &["two fields are named \"n\""]);
     let columns = FileFormat::new().dtype("('<f4', (2,))");

@@ -32,7 +32,7 @@ fn a_value_that_does_not_fit_is_an_overflow_with_both_sizes() {
     let slot = Slot::new(6, |text: &String| text.len() as u8).unwrap();
     assert!(slot.encode(&"exact".into(), &mut [0; 7]).is_ok());
     let error = slot.encode(&"too long".into(), &mut [0; 7]).unwrap_err();
-    assert!(matches!(error, Error::Overflow(_)));
+    assert!(matches!(error, Error::Overflow { .. }));
     assert_says(&error, &["9 bytes", "slot of 6"]);
     assert!(slot.decode(&[0xFF; 7]).is_err());
     assert!(Slot::new(usize::MAX, |byte: &u8| *byte).is_err());

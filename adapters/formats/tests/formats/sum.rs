@@ -17,6 +17,14 @@ fn the_default_key_is_everything_else() {
 }
 
 #[test]
+fn several_sums_are_all_kept_out_of_the_key() {
+    let both = FileFormat::new().record_size(4).sum("3:dec1").sum("1:dec1");
+    assert_eq!(sorted(&both, &[b"b1b1b3a5a1b1b1a2"]), b"a1b1b3a5b1a2b1b1");
+    assert_refused(&both.clone().sum("2:u16"), &[], &["overlaps \"3:dec1\""]);
+    assert_refused(&both.key("0:bytes2"), &[], &["\"1:dec1\"", "overlaps the key"]);
+}
+
+#[test]
 fn what_cannot_be_summed_is_refused() {
     let raw = FileFormat::new().record_size(4);
     let dtype = FileFormat::new()

@@ -34,7 +34,7 @@ def sort_file(src: Paths, dst: AnyPath, **options: Unpack[SortOptions]) -> Repor
         header: The bytes, or lines of text, in front of the records. They are copied.
         layout: A layout file, which names fields.
         unique: Keeps the first record of each key.
-        sum: Keeps the first record of each key, with the total of this field.
+        sum: Keeps the first record of each key, with the total of this field, or of each in a list.
         limit: Keeps only this many records.
         parts: Makes `dst` a directory of this many files, "part-00000" and so on.
         memory: The budget, a size. By default, a quarter of what the process may use.

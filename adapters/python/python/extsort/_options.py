@@ -38,7 +38,7 @@ class RayOptions(CheckOptions, total=False):
     """The keywords of `extsort.ray.sort`, besides `parts`."""
 
     unique: bool | None
-    sum: str | None
+    sum: str | Iterable[str] | None
 
 
 class SortOptions(RayOptions, total=False):
@@ -66,8 +66,9 @@ def for_rust(function: str, options: Mapping[str, Any], known: frozenset[str]) -
     for name in sorted(options.keys() - known):
         raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
     plain = {name: value for name, value in options.items() if value is not None}
-    if "key" in plain:
-        plain["key"] = _key(plain["key"])
+    for name in ("key", "sum"):
+        if name in plain:
+            plain[name] = _fields(name, plain[name])
     if "dtype" in plain:
         plain["dtype"] = repr(_descr(np.dtype(plain["dtype"])))
     if "layout" in plain:
@@ -77,15 +78,15 @@ def for_rust(function: str, options: Mapping[str, Any], known: frozenset[str]) -
     return plain
 
 
-def _key(key: object) -> list[object]:
-    if isinstance(key, str):
-        return [key]
+def _fields(name: str, given: object) -> list[object]:
+    if isinstance(given, str):
+        return [given]
     # A set would give its fields in another order in each process, and a dict drop its values.
-    if isinstance(key, Iterable) and not isinstance(key, set | frozenset | Mapping):
-        if fields := list(key):
+    if isinstance(given, Iterable) and not isinstance(given, set | frozenset | Mapping):
+        if fields := list(given):
             return fields
-        raise ValueError("key: the list is empty; give a field, or None for the whole record")
-    raise TypeError(f"key: give a field such as 'time:desc' or a list of them, not {key!r}")
+        raise ValueError(f"{name}: the list is empty; give a field, or None for the default")
+    raise TypeError(f"{name}: give a field such as 'time' or a list of them, not {given!r}")
 
 
 def _descr(dtype: np.dtype[Any]) -> object:

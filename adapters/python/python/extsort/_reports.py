@@ -59,6 +59,8 @@ class CheckReport:
     """The index of the first such record, counted from 0 through all inputs."""
     checksum: int
     """The sum of the records' CRC-32s. A sort does not change it."""
+    warnings: list[str]
+    """What you should know about how the inputs were read."""
 
     @property
     def is_sorted(self) -> bool:

@@ -1,51 +1,70 @@
-//! The fold that adds up one field over equal keys.
+//! The fold that adds up fields over equal keys.
 
 use extsort_core::{Accumulator, Error, Fold, Result};
 
 use super::{ByteOrder, Field, FieldType, decimal};
 
-/// Keeps the first record of each key, with the total in its field.
+/// Keeps the first record of each key, with a total in each of these fields.
+#[derive(Clone, Default)]
+pub struct Sums(Vec<Sum>);
+
 #[derive(Clone)]
-pub struct Sum {
+struct Sum {
     /// The field as the user wrote it.
     name: String,
     field: Field,
+    /// `None` between groups.
+    total: Option<Total>,
 }
 
-impl Sum {
-    /// Sums `fields`, which must be one number.
-    pub fn new(name: &str, fields: &[Field]) -> Result<Self> {
-        match *fields {
+impl Sums {
+    /// Sums `fields` too, which must be one number.
+    pub fn push(&mut self, name: &str, fields: &[Field]) -> Result<()> {
+        let field = match *fields {
             [Field { descending: true, .. }] => refuse!("cannot sum {name:?}: drop its direction"),
             [field @ Field { elements: None, field_type, .. }]
                 if !matches!(field_type, FieldType::Bytes(_) | FieldType::Time(_)) =>
             {
-                Ok(Self { name: name.into(), field })
+                field
             }
             _ => refuse!("cannot sum {name:?}: it is not one integer, float or decimal"),
+        };
+        if let Some(other) = self.overlapping(field) {
+            refuse!("cannot sum {name:?}: it overlaps {other:?}, which is summed already");
         }
+        self.0.push(Sum { name: name.into(), field, total: None });
+        Ok(())
     }
 
-    pub fn field(&self) -> Field {
-        self.field
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = Field> {
+        self.0.iter().map(|sum| sum.field)
     }
 
     /// Refuses a key that a sum would change.
     pub fn check_apart_from(&self, key: &[Field]) -> Result<()> {
-        let summed = self.field.range();
-        match key.iter().find(|f| f.range().start < summed.end && summed.start < f.range().end) {
-            Some(field) => refuse!(
-                "cannot sum {:?}: it overlaps the key field {field}; leave it out of the key",
-                self.name
+        match key.iter().find_map(|&field| Some((self.overlapping(field)?, field))) {
+            Some((name, field)) => refuse!(
+                "cannot sum {name:?}: it overlaps the key field {field}; leave it out of the key"
             ),
             None => Ok(()),
         }
     }
+
+    /// The name of a sum that shares a byte with `field`.
+    fn overlapping(&self, field: Field) -> Option<&str> {
+        let overlaps =
+            |other: Field| field.offset < other.range().end && other.offset < field.range().end;
+        self.0.iter().find(|sum| overlaps(sum.field)).map(|sum| &*sum.name)
+    }
 }
 
-impl Fold for Sum {
+impl Fold for Sums {
     fn accumulator(&self) -> Box<dyn Accumulator> {
-        Box::new(Adder { sum: self.clone(), total: None })
+        Box::new(self.clone())
     }
 
     /// A partial total may not fit the field although the whole does.
@@ -54,38 +73,36 @@ impl Fold for Sum {
     }
 }
 
-struct Adder {
-    sum: Sum,
-    /// `None` between groups.
-    total: Option<Total>,
+impl Accumulator for Sums {
+    fn add(&mut self, first: &mut [u8], next: &[u8]) -> Result<()> {
+        self.0.iter_mut().try_for_each(|sum| sum.add(first, next))
+    }
+
+    fn finish(&mut self, first: &mut [u8]) -> Result<()> {
+        self.0.iter_mut().try_for_each(|sum| sum.finish(first))
+    }
 }
 
-impl Accumulator for Adder {
-    fn add(&mut self, first: &mut [u8], next: &[u8]) -> Result<()> {
-        let field = self.sum.field;
-        let mut total = match self.total {
-            Some(total) => total,
-            None => {
-                let mut total = Total::default();
-                total.add(field, first)?;
-                total
-            }
-        };
-        total.add(field, next)?;
-        self.total = Some(total);
-        Ok(())
+impl Sum {
+    fn add(&mut self, first: &[u8], next: &[u8]) -> Result<()> {
+        let is_new = self.total.is_none();
+        let total = self.total.get_or_insert_default();
+        if is_new {
+            total.add(self.field, first)?;
+        }
+        total.add(self.field, next)
     }
 
     fn finish(&mut self, first: &mut [u8]) -> Result<()> {
         let Some(total) = self.total.take() else { return Ok(()) };
-        let Sum { name, field } = &self.sum;
+        let Self { name, field, .. } = self;
         total.store(field.field_type, &mut first[field.range()]).ok_or_else(|| {
             let figure = match (field.field_type, total.integer()) {
                 (FieldType::Float(..), _) | (_, None) => String::new(),
                 (_, Some((true, magnitude))) => format!(", -{magnitude},"),
                 (_, Some((false, magnitude))) => format!(", {magnitude},"),
             };
-            Error::Overflow(format!(
+            Error::overflow(format!(
                 "the total of {name:?} for one key{figure} does not fit {}; widen the field",
                 field.field_type
             ))

@@ -2,7 +2,8 @@ use super::*;
 
 /// The total of a group of records that are nothing but the field.
 fn total<R: AsRef<[u8]>>(field_type: &str, group: &[R]) -> Result<Vec<u8>> {
-    let sum = Sum::new("amount", &[Field::new(0, field_type.parse()?)])?;
+    let mut sum = Sums::default();
+    sum.push("amount", &[Field::new(0, field_type.parse()?)])?;
     assert!(!sum.is_associative());
     let mut accumulator = sum.accumulator();
     // Twice, because a group must leave nothing behind for the next.
@@ -17,7 +18,7 @@ fn total<R: AsRef<[u8]>>(field_type: &str, group: &[R]) -> Result<Vec<u8>> {
 }
 
 fn overflows<R: AsRef<[u8]>>(field_type: &str, group: &[R]) -> bool {
-    matches!(total(field_type, group), Err(Error::Overflow(_)))
+    matches!(total(field_type, group), Err(Error::Overflow { .. }))
 }
 
 #[test]
