@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use super::cpu::{prefetch, vectorised};
 use super::distribute::{Bucket, DISTRIBUTE_MEMORY, by_levels, distribute};
 use super::moves::{Fixed, PREFETCH_AHEAD};
-use super::prefix::{Bounds, TASK, first_difference, word_count};
+use super::prefix::{BATCH, Bounds, Prefix, TASK, WORTH_FETCHING, first_difference, word_count};
 use super::radix::{LEAF, RADIX_MEMORY, Radix};
 use super::{Order, RunStrategy};
 use crate::{Layout, Result};
@@ -110,8 +110,29 @@ impl<'a> Index<'a> {
                 out,
             );
         };
-        let loaded = self.load_words(spare, word, &load);
-        self.pack(entries, spare, loaded, |position, _| position as u64)
+        let first = self.load_words(spare, word, &load);
+        let Some((word, width)) = first.and_then(|first| self.narrow(spare, first)) else {
+            return self.pack(entries, spare, first, |position, _| position as u64);
+        };
+        let Some((word, second)) = self.load_words(entries, word + 1, &load) else {
+            self.pack(entries, spare, first, |position, _| position as u64);
+            return word_count(self.layout);
+        };
+        let rest = |position, word| second.of(word) >> width & !self.mask | position as u64;
+        self.pack(entries, spare, first, rest);
+        second.next_word(self.layout, word, self.mask.leading_zeros() - width)
+    }
+
+    /// The word, and the bits that its prefixes take, if they leave room for a second word.
+    fn narrow(&self, words: &[u64], (word, prefix): (usize, Prefix)) -> Option<(usize, u32)> {
+        let room = self.mask.leading_zeros().checked_sub(WORTH_FETCHING)?;
+        let fitting = |words| Some(prefix.width_of(words)).filter(|&width| width <= room);
+        if word + 1 == word_count(self.layout) {
+            return None;
+        }
+        // The first few words rule out most keys.
+        fitting(&words[..BATCH.min(words.len())])?;
+        Some((word, fitting(words)?))
     }
 
     /// Gives tied entries the next prefix. Returns as [`pack`](Self::pack) does.
@@ -128,13 +149,13 @@ impl<'a> Index<'a> {
         self.pack(entries, spare, loaded, |_, entry| entry & self.mask)
     }
 
-    /// Fills `words` with the first word from `from` on that differs. Returns it and its bounds.
+    /// Fills `words` with the first word from `from` on that differs. Returns it and its prefix.
     fn load_words(
         &self,
         words: &mut [u64],
         from: usize,
         load: &(impl Fn(usize, usize, &mut [u64]) + Sync),
-    ) -> Option<(usize, Bounds)> {
+    ) -> Option<(usize, Prefix)> {
         let word = first_difference(self.layout, words.len(), from, load)?;
         let task = |(i, words): (usize, &mut [u64])| {
             load(i * TASK, word, words);
@@ -148,19 +169,18 @@ impl<'a> Index<'a> {
                 .map(task)
                 .reduce(|| Bounds::EMPTY, Bounds::join),
         };
-        Some((word, bounds))
+        Some((word, bounds.prefix()?))
     }
 
-    /// Makes entries from `words`, and from the record numbers that `number(position, old entry)`
-    /// gives. Returns the first word in which keys may differ where prefixes tie.
+    /// Makes entries from the prefixes of `words`, and the lower bits that `rest(position, old entry)`
+    /// gives. Returns the first word in which keys may differ where those prefixes tie.
     fn pack(
         &self,
         entries: &mut [u64],
         words: &[u64],
-        loaded: Option<(usize, Bounds)>,
-        number: impl Fn(usize, u64) -> u64 + Sync,
+        prefix: Option<(usize, Prefix)>,
+        rest: impl Fn(usize, u64) -> u64 + Sync,
     ) -> usize {
-        let prefix = loaded.and_then(|(word, bounds)| Some((word, bounds.prefix()?)));
         let task = |(i, entries): (usize, &mut [u64])| {
             let (start, mask) = (i * TASK, self.mask);
             let slots = entries.iter_mut().zip(&words[start..]).enumerate();
@@ -168,9 +188,9 @@ impl<'a> Index<'a> {
                 #[inline(always)]
                 || match prefix {
                     Some((_, prefix)) => slots.for_each(|(at, (entry, &word))| {
-                        *entry = prefix.of(word) & !mask | number(start + at, *entry);
+                        *entry = prefix.of(word) & !mask | rest(start + at, *entry);
                     }),
-                    None => slots.for_each(|(at, (entry, _))| *entry = number(start + at, *entry)),
+                    None => slots.for_each(|(at, (entry, _))| *entry = rest(start + at, *entry)),
                 },
             );
         };

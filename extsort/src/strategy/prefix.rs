@@ -2,6 +2,7 @@
 //!
 //! Real keys share their start: timestamps, small integers in wide fields, text. So a prefix is
 //! taken from the first word that differs, less its minimum, shifted up until the top bit counts.
+//! Where that word has few values, as a key's first fields often do, the next word fills the rest.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -15,6 +16,9 @@ pub(super) const BATCH: usize = 256;
 
 /// The items in one task of a parallel scan. Fewer are scanned without rayon.
 pub(super) const TASK: usize = 64 * BATCH;
+
+/// Room for fewer bits of a second word is not worth fetching it.
+pub(super) const WORTH_FETCHING: u32 = 8;
 
 pub(super) fn word_count(layout: &dyn Layout) -> usize {
     layout.key_size().div_ceil(8)
@@ -57,6 +61,25 @@ pub(super) struct Prefix {
 }
 
 impl Prefix {
+    /// For words whose bounds are not known.
+    pub const WHOLE: Self = Self { min: 0, shift: 0 };
+
+    /// The top bits of a prefix that can be set.
+    pub fn width(self) -> u32 {
+        64 - self.shift
+    }
+
+    /// The top bits that the prefixes of `words` do set: fewer, if their lowest bits are all alike.
+    pub fn width_of(self, words: &[u64]) -> u32 {
+        let width = |words: &[u64]| {
+            64 - words.iter().fold(0, |bits, &word| bits | self.of(word)).trailing_zeros()
+        };
+        match words.len() {
+            ..=TASK => width(words),
+            _ => words.par_chunks(TASK).map(width).reduce(|| 0, u32::max),
+        }
+    }
+
     #[inline(always)]
     pub fn of(self, word: u64) -> u64 {
         word.wrapping_sub(self.min) << self.shift

@@ -29,7 +29,7 @@ fn mix(n: u64) -> u64 {
 /// Byte `at` of the `len`-byte key of record `i`.
 type Pattern = fn(i: u64, at: u64, len: u64) -> u64;
 
-const PATTERNS: [(&str, Pattern); 11] = [
+const PATTERNS: [(&str, Pattern); 14] = [
     ("random", |i, at, _| mix(i << 8 | at) >> 56),
     ("all equal", |_, _, _| 255),
     ("both extremes", |i, _, _| (mix(i) >> 63) * 255),
@@ -39,6 +39,16 @@ const PATTERNS: [(&str, Pattern); 11] = [
     ("zipf", |i, at, _| mix(mix(i) >> (32 + mix(!i) % 31) << 8 | at) >> 56),
     ("a few of each", |i, at, _| mix((mix(i) >> 51) << 8 | at) >> 56),
     ("shared start", |i, at, len| if at + 2 < len { 7 } else { mix(i << 8 | at) >> 56 }),
+    ("a narrow first word", |i, at, _| match at {
+        3 | 5 => mix(i << 8 | at) >> 61,
+        ..8 => 7,
+        _ => mix(i << 8 | at) >> 56,
+    }),
+    (
+        "two narrow words",
+        |i, at, _| if at % 8 == 7 || at == 8 { mix(i << 8 | at) >> 62 } else { 7 },
+    ),
+    ("one narrow word alone", |i, at, _| if at == 6 { mix(i) >> 56 } else { 7 }),
     ("one bit a byte", |i, at, _| mix(i << 8 | at) >> 63),
     ("one odd byte", |i, at, len| u64::from(mix(i) >> 32 == 0 || (mix(i) >> 32) % len == at)),
 ];

@@ -9,7 +9,7 @@
 //! Records whose prefixes tie are set aside together, and merged on the next bits of their keys.
 
 use super::moves::{Width, with_width};
-use super::prefix::{Bounds, Prefix, word_count};
+use super::prefix::{Bounds, Prefix, WORTH_FETCHING, word_count};
 use crate::Layout;
 
 /// The ticket of a run that has ended. Like all tickets, it is positive as a signed number too.
@@ -63,8 +63,7 @@ fn merge_from<T: Tournament>(
         None => concatenate(runs, out),
         Some(_) if out.len() <= FEW * size || depth == MAX_DEPTH => select(layout, runs, out),
         Some((word, prefix)) => {
-            let run_mask = runs.len().next_power_of_two() as u64 - 1;
-            play::<T>(&Tickets { layout, size, word, prefix, run_mask }, width, runs, out, depth);
+            play::<T>(&Tickets::new(layout, runs, word, prefix), width, runs, out, depth);
         }
     }
 }
@@ -77,7 +76,7 @@ fn play<T: Tournament>(
     depth: usize,
 ) {
     let (size, layout, run_mask) = (width.bytes(), tickets.layout, tickets.run_mask);
-    let tie_word = tickets.prefix.next_word(layout, tickets.word, run_mask.leading_zeros() - 2);
+    let tie_word = tickets.tie_word;
     // Two tickets tie if they differ in no bit above the run. Where the prefix is all that is left
     // of the key, the run decides, and that is the stable order already.
     let tie_below = if tie_word < word_count(layout) { run_mask + 1 } else { 0 };
@@ -152,7 +151,28 @@ struct Tickets<'a> {
     size: usize,
     word: usize,
     prefix: Prefix,
+    /// Whether the next word fills the bits that the prefix leaves.
+    has_second: bool,
+    /// The first word in which keys may differ where their tickets tie.
+    tie_word: usize,
     run_mask: u64,
+}
+
+impl<'a> Tickets<'a> {
+    fn new(layout: &'a dyn Layout, runs: &[&[u8]], word: usize, prefix: Prefix) -> Self {
+        let (size, run_mask) = (layout.record_size(), runs.len().next_power_of_two() as u64 - 1);
+        let bits = run_mask.leading_zeros() - 2;
+        // Two runs that start on the same word are a sign that ties are common.
+        let is_smallest = |run: &&&[u8]| prefix.of(layout.key_word(&run[..size], word)) == 0;
+        let has_second = word + 1 < word_count(layout)
+            && prefix.width() + WORTH_FETCHING <= bits
+            && runs.iter().filter(is_smallest).nth(1).is_some();
+        let tie_word = match has_second {
+            true => Prefix::WHOLE.next_word(layout, word + 1, bits - prefix.width()),
+            false => prefix.next_word(layout, word, bits),
+        };
+        Self { layout, size, word, prefix, has_second, tie_word, run_mask }
+    }
 }
 
 /// One run in a merge.
@@ -187,12 +207,21 @@ impl<'a> Lane<'a> {
 
     #[inline(never)]
     fn refill(&mut self, tickets: &Tickets<'_>) {
-        let &Tickets { layout, size, word, prefix, run_mask } = tickets;
+        let &Tickets { layout, size, word, prefix, has_second, run_mask, .. } = tickets;
         let len = (self.records.len() / size).min(TICKETS + 1);
         let (made, past_end) = self.tickets.split_at_mut(len);
         layout.key_words(&self.records[..len * size], word, made);
         let run = self.run;
-        made.iter_mut().for_each(|word| *word = prefix.of(*word) >> 2 & !run_mask | run);
+        let ticket = |prefix: u64| prefix >> 2 & !run_mask | run;
+        if has_second {
+            let mut seconds = [0; TICKETS + 1];
+            layout.key_words(&self.records[..len * size], word + 1, &mut seconds[..len]);
+            for (word, second) in made.iter_mut().zip(seconds) {
+                *word = ticket(prefix.of(*word) | second >> prefix.width());
+            }
+        } else {
+            made.iter_mut().for_each(|word| *word = ticket(prefix.of(*word)));
+        }
         past_end.fill(DONE);
         self.next = 0;
     }
