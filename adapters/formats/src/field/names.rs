@@ -209,7 +209,7 @@ impl<'a> Names<'a> {
     fn place(&self, spec: &str) -> Result<Field> {
         let field: Field = spec.parse()?;
         if !matches!(field.field_type, FieldType::Bytes(_))
-            && let Some(number) = self.record.number_at(field.offset)
+            && let Some(number) = field.range().find_map(|offset| self.record.number_at(offset))
             && (number.offset, number.field_type) != (field.offset, field.field_type)
         {
             refuse!("the dtype has {number} where {spec:?} is; give that, or a name or column");

@@ -42,7 +42,9 @@ fn a_key_cannot_contradict_the_dtype() {
     {
         assert_eq!(&sorted(&dtype.clone().key(key), &[&ab]), output, "{key}");
     }
-    for (key, found) in [("2:u16", "2:u16be"), ("5:u8", "4:u16be"), ("2:f32be", "2:u16be")] {
+    for (key, found) in
+        [("2:u16", "2:u16be"), ("5:u8", "4:u16be"), ("2:f32be", "2:u16be"), ("1:u16", "2:u16be")]
+    {
         assert_refused(&dtype.clone().key(key), &[], &[&format!("the dtype has {found}"), key]);
     }
     let bytes = |dtype: &str| FileFormat::new().dtype(dtype).key("0:u16be");

@@ -33,6 +33,8 @@ fn what_cannot_be_summed_is_refused() {
         assert_refused(&dtype.clone().sum(name), &[], &[name, "not one integer, float or decimal"]);
     }
     assert_refused(&dtype.sum("14:u8"), &[], &["the dtype has 13:f32le"]);
+    let bytes = FileFormat::new().dtype("[('a', 'i1'), ('b', 'u1'), ('c', 'i1')]");
+    assert_refused(&bytes.key("a").sum("1:u16"), &[], &["the dtype has 2:i8"]);
     assert_refused(
         &raw.clone().key("0:u16").sum("1:u16"),
         &[],
