@@ -1,6 +1,8 @@
 """What a sort or a check tells its caller. The names are those of the Rust library."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+# Callers may construct these classes, so a new field needs a default.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +39,7 @@ class Report:
     """The backend that ran."""
     fallbacks: list[str]
     """Why the backend, or a file of it, did not run as preferred."""
-    warnings: list[str]
+    warnings: list[str] = field(default_factory=list)
     """What you should know although the sort succeeded."""
 
     @property
@@ -59,7 +61,7 @@ class CheckReport:
     """The index of the first such record, counted from 0 through all inputs."""
     checksum: int
     """The sum of the records' CRC-32s. A sort does not change it."""
-    warnings: list[str]
+    warnings: list[str] = field(default_factory=list)
     """What you should know about how the inputs were read."""
 
     @property
