@@ -63,7 +63,7 @@ impl Schema {
             if header.is_empty() {
                 header = source.peek(0..size)?;
             }
-            if size > 0 && !source.peek(0..1)?.is_empty() {
+            if size > 0 && !source.is_empty()? {
                 source.skip(size)?;
             }
         }

@@ -139,6 +139,14 @@ impl<'a> Source<'a> {
         }
     }
 
+    /// Whether no byte is left. Only a stream has to be read to tell.
+    pub(crate) fn is_empty(&mut self) -> Result<bool> {
+        match self.size() {
+            Some(size) => Ok(size == 0),
+            None => Ok(self.peek(0..1)?.is_empty()),
+        }
+    }
+
     /// Copies these of the bytes that are left; fewer where the input ends. A stream keeps all
     /// bytes up to `bytes.end` in memory, so look only at its start.
     pub fn peek(&mut self, bytes: Range<u64>) -> Result<Vec<u8>> {

@@ -47,7 +47,7 @@ impl<'a> Reader<'a> {
     pub fn has_more(&mut self) -> Result<bool> {
         match self.source.size() {
             Some(size) => Ok(self.position < size),
-            None => Ok(!self.source.peek(0..1)?.is_empty()),
+            None => Ok(!self.source.is_empty()?),
         }
     }
 

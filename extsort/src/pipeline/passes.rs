@@ -86,7 +86,7 @@ fn spool(
     let most = 64 * (context.plan.checksums_per_page * context.plan.segment_len) as u64;
     let mut check = InputCheck::new(source.name(), 0);
     let (mut batches, mut position) = (Batches::default(), 0);
-    while !source.peek(0..1)?.is_empty() {
+    while !source.is_empty()? {
         let end = position + context.bytes(most);
         runs.push(scratch.write(context, &mut batches, most, |out| {
             let room = (end - position).min(out.len() as u64) as usize;

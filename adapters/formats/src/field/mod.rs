@@ -50,13 +50,17 @@ impl Field {
         self.offset..self.offset.saturating_add(self.size())
     }
 
+    fn overlaps(&self, bytes: &Range<usize>) -> bool {
+        self.offset < bytes.end && bytes.start < self.range().end
+    }
+
     /// What is left of a string or an array on either side of `gap`. Another field stays whole,
     /// unless the gap covers it.
     fn without(self, gap: &Range<usize>) -> Vec<Self> {
-        let Range { start, end } = self.range();
-        if gap.end <= start || end <= gap.start {
+        if !self.overlaps(gap) {
             return vec![self];
         }
+        let Range { start, end } = self.range();
         let step = self.field_type.size();
         let piece = |Range { start: offset, end }| match self.field_type {
             FieldType::Bytes(_) => Some(Self::new(offset, FieldType::Bytes(end - offset))),

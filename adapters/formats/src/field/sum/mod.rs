@@ -56,9 +56,7 @@ impl Sums {
 
     /// The name of a sum that shares a byte with `field`.
     fn overlapping(&self, field: Field) -> Option<&str> {
-        let overlaps =
-            |other: Field| field.offset < other.range().end && other.offset < field.range().end;
-        self.0.iter().find(|sum| overlaps(sum.field)).map(|sum| &*sum.name)
+        self.0.iter().find(|sum| sum.field.overlaps(&field.range())).map(|sum| &*sum.name)
     }
 }
 
