@@ -100,7 +100,7 @@ pub mod backend {
 
 /// File formats and run-time layouts, and the traits for a format of your own.
 pub mod formats {
-    pub use extsort_core::{Accumulator, Fold, Format, Schema, Source, Typed};
+    pub use extsort_core::{Accumulator, Fold, Format, PartialFold, Schema, Source, Typed};
     pub use extsort_formats::{ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind};
 }
 

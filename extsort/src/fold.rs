@@ -13,6 +13,20 @@ pub trait Fold: Send + Sync {
     /// If so the engine folds in parallel, and before it spills. If not, it folds once, on one
     /// thread, as the records leave.
     fn is_associative(&self) -> bool;
+
+    /// For a fold that is not associative: a way to fold some records before they are spilled.
+    fn partial(&self) -> Option<&dyn PartialFold> {
+        None
+    }
+}
+
+/// Folds neighbours of a group ahead of the rest, wherever that cannot change the result.
+///
+/// A sum of integers does so for as long as the subtotal fits its field.
+pub trait PartialFold: Send + Sync {
+    /// Makes `first` stand for both records, and returns `true`; or leaves it as it is, and returns
+    /// `false`. Either record may stand for several already, and `first` need not start its group.
+    fn try_add(&self, first: &mut [u8], next: &[u8]) -> bool;
 }
 
 /// Folds one group at a time. A group of one record is passed through without a call.

@@ -46,6 +46,13 @@ pub trait Layout: Send + Sync {
             .unwrap_or(Ordering::Equal)
     }
 
+    /// The first word, from `from` on, in which the keys of two records differ. Override it if keys
+    /// are long, and the layout can skip what they share faster than a word at a time.
+    fn first_difference(&self, a: &[u8], b: &[u8], from: usize) -> Option<usize> {
+        let words = self.key_size().div_ceil(8);
+        (from..words).find(|&word| self.key_word(a, word) != self.key_word(b, word))
+    }
+
     /// Checks whole records of one input before they are sorted; `first` is the number of the
     /// first of them in that input, from 0. The message names the first bad record, counting from
     /// 1, and the cause; the engine adds the file.
@@ -182,6 +189,9 @@ impl Layout for Reversed {
     }
     fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
         self.0.compare(b, a)
+    }
+    fn first_difference(&self, a: &[u8], b: &[u8], from: usize) -> Option<usize> {
+        self.0.first_difference(a, b, from)
     }
     fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
         self.0.validate(records, first)

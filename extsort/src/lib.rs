@@ -18,7 +18,7 @@ mod source;
 pub mod strategy;
 
 pub use error::{Error, Result};
-pub use fold::{Accumulator, Fold};
+pub use fold::{Accumulator, Fold, PartialFold};
 pub use format::{Format, MAX_HEADER_SIZE, Schema};
 pub use key::{FixedKey, Key, KeyEncoder};
 pub use layout::{ByKey, Layout, MAX_KEY_SIZE, MAX_RECORD_SIZE, Typed};
