@@ -2,6 +2,8 @@
 
 #![allow(unsafe_code)]
 
+use std::hint::select_unpredictable;
+
 /// Runs `kernel` compiled for AVX2 and BMI2, if this processor has them: vector minima and maxima,
 /// and variable shifts in one instruction. Only code that is inlined into `kernel` gains.
 #[inline(always)]
@@ -36,3 +38,13 @@ pub(super) fn prefetch(bytes: &[u8], at: usize) {
     }
     let _ = address;
 }
+
+/// The smaller and the larger, without a branch.
+#[inline(always)]
+pub(super) fn min_max<T: Copy + Ord>(a: T, b: T) -> (T, T) {
+    (select_unpredictable(a < b, a, b), select_unpredictable(a < b, b, a))
+}
+
+/// Tells the compiler that the branch which calls this is seldom taken.
+#[cold]
+pub(super) fn rarely() {}

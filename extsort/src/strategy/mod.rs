@@ -2,24 +2,20 @@
 //!
 //! Every strategy gives the same order, (key, input position), so the choice changes only speed.
 
+mod comparing;
 mod cpu;
-mod direct;
-mod distribute;
-mod key_index;
-mod loser_tree;
+mod merge;
 mod moves;
 mod prefix;
-mod priority_queue;
-mod radix;
+mod sort;
 #[cfg(test)]
 mod tests;
-mod tournament;
 
-pub use direct::Direct;
-pub use key_index::KeyIndex;
-pub use loser_tree::LoserTree;
+#[doc(hidden)]
+pub use comparing::Comparing;
+pub use merge::{LoserTree, PriorityQueue};
 pub(crate) use moves::gather;
-pub use priority_queue::PriorityQueue;
+pub use sort::{Direct, KeyIndex};
 
 use crate::{Layout, Result};
 
@@ -72,4 +68,10 @@ const DIRECT_RECORD_SIZE: usize = 16;
 
 pub(crate) fn default_run_strategy(record_size: usize) -> &'static dyn RunStrategy {
     if record_size <= DIRECT_RECORD_SIZE { &Direct } else { &KeyIndex }
+}
+
+/// The merger that runs when the user names none.
+#[allow(dead_code)]
+pub(crate) fn default_merge_strategy(_layout: &dyn Layout) -> &'static dyn MergeStrategy {
+    &LoserTree
 }

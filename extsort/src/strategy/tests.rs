@@ -1,6 +1,9 @@
 //! Every strategy, on every pattern of keys, against the standard library's stable sort.
 
-use super::key_index::{Index, Leaf};
+use std::cmp::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::sort::key_index::{Index, Leaf};
 use super::*;
 
 /// Records whose first `key` bytes are their key.
@@ -18,6 +21,9 @@ impl Layout for Bytes {
     }
     fn key_word(&self, record: &[u8], word: usize) -> u64 {
         crate::KeyEncoder::word(word, |out| out.bytes(&record[..self.key]))
+    }
+    fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
+        a[..self.key].cmp(&b[..self.key])
     }
 }
 
@@ -126,6 +132,47 @@ fn loser_tree_is_stable() {
 #[test]
 fn priority_queue_is_stable() {
     check_merge_strategy(PriorityQueue);
+}
+
+#[test]
+fn comparing_is_stable() {
+    check_run_strategy(Comparing);
+    check_merge_strategy(Comparing);
+}
+
+/// Records of 16 bytes that compare at random, and have no key words.
+struct NoOrder(AtomicU64);
+
+impl Layout for NoOrder {
+    fn record_size(&self) -> usize {
+        16
+    }
+    fn key_size(&self) -> usize {
+        1
+    }
+    fn key_word(&self, _: &[u8], _: usize) -> u64 {
+        unreachable!("only `compare` may be called")
+    }
+    fn compare(&self, _: &[u8], _: &[u8]) -> Ordering {
+        (mix(self.0.fetch_add(1, Relaxed)) % 3).cmp(&1)
+    }
+}
+
+#[test]
+fn comparing_loses_no_record_without_a_total_order() {
+    let layout = NoOrder(AtomicU64::new(0));
+    let whole = Bytes { size: 16, key: 16 };
+    let input = records(&whole, PATTERNS[0].1, 40_000);
+    let expected = stable_sort(&whole, &input);
+
+    let mut sorted = input.clone();
+    let mut scratch = vec![0; Comparing.scratch_words(16, 40_000)];
+    Comparing.sort(&layout, &mut sorted, &mut scratch).unwrap();
+    assert!(stable_sort(&whole, &sorted) == expected);
+
+    let runs: Vec<_> = input.chunks(16 * 999).collect();
+    Comparing.merge(&layout, &runs, &mut sorted).unwrap();
+    assert!(stable_sort(&whole, &sorted) == expected);
 }
 
 #[test]

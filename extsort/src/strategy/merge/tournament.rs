@@ -8,9 +8,10 @@
 //! prefix and then by run, and the clear top bits keep them below [`DONE`], so no key is reserved.
 //! Records whose prefixes tie are set aside together, and merged on the next bits of their keys.
 
-use super::moves::{Width, with_width};
-use super::prefix::{Bounds, Prefix, WORTH_FETCHING, word_count};
 use crate::Layout;
+use crate::strategy::cpu::rarely;
+use crate::strategy::moves::{Width, with_width};
+use crate::strategy::prefix::{Bounds, Prefix, WORTH_FETCHING, word_count};
 
 /// The ticket of a run that has ended. Like all tickets, it is positive as a signed number too.
 pub(super) const DONE: u64 = i64::MAX as u64;
@@ -94,7 +95,7 @@ fn play<T: Tournament>(
         lane.records = &records[size..];
         lane.next += 1;
         if lane.next == TICKETS {
-            std::hint::cold_path();
+            rarely();
             let won_all =
                 std::mem::replace(&mut lane.out_left, out.len()) == out.len() + TICKETS * size;
             lane.refill(tickets);
@@ -118,7 +119,7 @@ fn play<T: Tournament>(
             continue;
         }
 
-        std::hint::cold_path();
+        rarely();
         tie.clear();
         tie.push(&records[..size]);
         while ticket ^ winner < tie_below {

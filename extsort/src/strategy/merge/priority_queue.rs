@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::MergeStrategy;
 use super::tournament::{self, DONE, Tournament};
+use crate::strategy::MergeStrategy;
 use crate::{Layout, Result};
 
 /// Merges with a binary heap, replacing its top rather than popping and pushing.

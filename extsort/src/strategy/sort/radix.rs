@@ -3,11 +3,10 @@
 //! One counting pass over about as many cells as there are values leaves each value within a place
 //! or two of where it belongs, and an insertion sweep does the rest.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::cpu::vectorised;
-use super::prefix::Bounds;
+use crate::strategy::cpu::{min_max, vectorised};
+use crate::strategy::prefix::Bounds;
 
 /// The most values in a leaf. With their copy and their counters they fit in any L2 cache.
 pub(super) const LEAF: usize = 16 << 10;
@@ -87,12 +86,6 @@ fn count_and_place(values: &[u64], to: &mut [u64], starts: &mut [u16]) -> Vec<Ra
     let mut start = 0;
     let cells = starts.iter().map(|&end| std::mem::replace(&mut start, end.into())..end.into());
     cells.filter(|cell| cell.len() > CROWDED).collect()
-}
-
-/// The smaller and the larger, without a branch.
-#[inline(always)]
-pub(super) fn min_max<T: Copy + Ord>(a: T, b: T) -> (T, T) {
-    (select_unpredictable(a < b, a, b), select_unpredictable(a < b, b, a))
 }
 
 /// Insertion sort from `from` into `to`. The two largest values so far stay in registers, so only

@@ -12,12 +12,14 @@ use std::ops::Range;
 use bytemuck::{cast_slice, cast_slice_mut};
 use rayon::prelude::*;
 
-use super::cpu::{prefetch, vectorised};
 use super::distribute::{Bucket, DISTRIBUTE_MEMORY, by_levels, distribute};
-use super::moves::{Fixed, PREFETCH_AHEAD};
-use super::prefix::{BATCH, Bounds, Prefix, TASK, WORTH_FETCHING, first_difference, word_count};
 use super::radix::{LEAF, RADIX_MEMORY, Radix};
-use super::{Order, RunStrategy};
+use crate::strategy::cpu::{prefetch, vectorised};
+use crate::strategy::moves::{Fixed, PREFETCH_AHEAD};
+use crate::strategy::prefix::{
+    BATCH, Bounds, Prefix, TASK, WORTH_FETCHING, first_difference, word_count,
+};
+use crate::strategy::{Order, RunStrategy};
 use crate::{Layout, Result};
 
 /// Ties this small are settled by comparing their keys.
@@ -58,14 +60,14 @@ pub(super) const LEAF_MEMORY: usize =
 
 /// Buffers that one thread reuses from leaf to leaf.
 #[derive(Default)]
-pub(super) struct Leaf {
+pub(in crate::strategy) struct Leaf {
     radix: Radix,
     /// Ties to settle, each with the first word in which its keys may differ.
     ties: Vec<(Range<usize>, usize)>,
 }
 
 /// The records that entries refer to.
-pub(super) struct Index<'a> {
+pub(in crate::strategy) struct Index<'a> {
     layout: &'a dyn Layout,
     records: &'a [u8],
     size: usize,

@@ -1,8 +1,8 @@
 //! The loser tree.
 
-use super::MergeStrategy;
-use super::radix::min_max;
 use super::tournament::{self, DONE, Tournament};
+use crate::strategy::MergeStrategy;
+use crate::strategy::cpu::min_max;
 use crate::{Layout, Result};
 
 /// Merges with a tournament tree: `log2(runs)` comparisons for each record, and no branch on any.

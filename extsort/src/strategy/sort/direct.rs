@@ -4,10 +4,10 @@ use rayon::prelude::*;
 
 use super::distribute::{Bucket, DISTRIBUTE_MEMORY, by_levels, distribute};
 use super::key_index::{Index, LEAF_MEMORY, Leaf};
-use super::moves::{gather, with_width};
-use super::prefix::{BATCH, Bounds, TASK, first_difference};
 use super::radix::{LEAF, at_least};
-use super::{Order, RunStrategy};
+use crate::strategy::moves::{gather, with_width};
+use crate::strategy::prefix::{BATCH, Bounds, TASK, first_difference};
+use crate::strategy::{Order, RunStrategy};
 use crate::{Layout, Result};
 
 /// The most bytes of records in a leaf.

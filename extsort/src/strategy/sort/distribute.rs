@@ -6,9 +6,9 @@
 
 use rayon::prelude::*;
 
-use super::cpu::{prefetch, vectorised};
-use super::moves::{CACHE_LINE, Width};
-use super::prefix::{BATCH, TASK};
+use crate::strategy::cpu::{prefetch, vectorised};
+use crate::strategy::moves::{CACHE_LINE, Width};
+use crate::strategy::prefix::{BATCH, TASK};
 use crate::{Error, Result};
 
 /// With more buckets, the lines being written no longer fit in the cache.
