@@ -27,7 +27,7 @@ impl FaultyFile {
     }
 
     fn count_blocking(&self, is_write: bool, len: usize) -> Option<Fault> {
-        let is_counted = self.counted.try_update(SeqCst, SeqCst, |n| n.checked_sub(1)).is_ok();
+        let is_counted = self.counted.fetch_update(SeqCst, SeqCst, |n| n.checked_sub(1)).is_ok();
         if is_counted { None } else { self.count(is_write, len) }
     }
 
