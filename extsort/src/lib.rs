@@ -12,6 +12,9 @@ mod layout;
 #[doc(hidden)]
 pub mod pipeline;
 mod plan;
+#[doc(hidden)]
+#[path = "pipeline/run/codec/planes/mod.rs"]
+pub mod planes;
 mod progress;
 mod report;
 mod source;
