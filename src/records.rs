@@ -79,12 +79,14 @@ impl<T: Pod, K: Key> Records for Plain<T, K> {
         Ok(self.0(&self.decode(bytes)?))
     }
     fn key_words(key: &K, _: &dyn Layout) -> Result<Vec<u64>> {
-        Ok(words(key))
+        words(key)
     }
 }
 
-fn words<K: Key>(key: &K) -> Vec<u64> {
-    (0..K::SIZE.div_ceil(8)).map(|i| KeyEncoder::word(i, |out| key.encode(out))).collect()
+fn words<K: Key>(key: &K) -> Result<Vec<u64>> {
+    KeyEncoder::check_size::<K>(|out| key.encode(out))
+        .map_err(|wrong| Error::invalid_option(wrong.to_string()))?;
+    Ok((0..K::SIZE.div_ceil(8)).map(|i| KeyEncoder::word(i, |out| key.encode(out))).collect())
 }
 
 /// Values of a serde type `T`, with keys of type `K`. Each is stored in a slot of fixed size: its
@@ -122,7 +124,7 @@ impl<T: serde::Serialize + serde::de::DeserializeOwned + 'static, K: Key> Record
         Ok(self.0.key(&self.decode(bytes)?))
     }
     fn key_words(key: &K, _: &dyn Layout) -> Result<Vec<u64>> {
-        Ok(words(key))
+        words(key)
     }
 }
 

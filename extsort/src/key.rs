@@ -4,6 +4,7 @@
 //! [`KeyEncoder`] keeps only the bytes that fall into that word. Once `encode` is inlined for a
 //! constant word, what remains is a load and a byte swap.
 
+use std::any::type_name;
 use std::cmp::Reverse;
 
 use bytemuck::Pod;
@@ -79,13 +80,21 @@ pub trait Key: Sized + 'static {
     /// The number of bytes that [`encode`](Key::encode) writes.
     const SIZE: usize;
 
-    /// Writes exactly [`SIZE`](Key::SIZE) bytes.
+    /// Whether this crate wrote all of `encode`, so that its size needs no check.
+    #[doc(hidden)]
+    const IS_BUILT_IN: bool = false;
+
+    /// Writes exactly [`SIZE`](Key::SIZE) bytes. A sort that meets a key of another size fails
+    /// with an error that names the type.
     fn encode(&self, out: &mut KeyEncoder);
 
     /// Encodes the elements of an array, skipping those outside the wanted word.
     #[doc(hidden)]
     #[inline(always)]
     fn encode_slice(items: &[Self], out: &mut KeyEncoder) {
+        if !Self::IS_BUILT_IN && out.checks_sizes {
+            return items.iter().for_each(|item| out.part(item));
+        }
         let end = out.position + (items.len() * Self::SIZE) as isize;
         let skipped = (out.position.min(0).unsigned_abs() / Self::SIZE.max(1)).min(items.len());
         out.position += (skipped * Self::SIZE) as isize;
@@ -107,6 +116,20 @@ pub struct KeyEncoder {
     word: u64,
     /// All ones inside an odd number of `Reverse`s.
     invert: u64,
+    /// Whether the encoding is only measured. It is a constant once `encode` is inlined.
+    checks_sizes: bool,
+    /// The first key that was measured and found wrong.
+    wrong_size: Option<WrongKeySize>,
+}
+
+/// A [`Key`] wrote more or fewer bytes than its `SIZE`, which would misorder records.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("a key of type {name} encodes {encoded} bytes, but its `Key::SIZE` is {size}")]
+pub struct WrongKeySize {
+    name: &'static str,
+    encoded: usize,
+    size: usize,
 }
 
 impl KeyEncoder {
@@ -114,9 +137,25 @@ impl KeyEncoder {
     /// with zeros.
     #[inline(always)]
     pub fn word(index: usize, encode: impl FnOnce(&mut Self)) -> u64 {
-        let mut out = Self { position: -8 * index as isize, word: 0, invert: 0 };
+        let mut out = Self::at(-8 * index as isize);
         encode(&mut out);
         out.word
+    }
+
+    /// Checks that `encode` writes a `K`'s size, and each key within it its own. For a key whose
+    /// size does not depend on its value, the compiler works out the answer.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn check_size<K: Key>(encode: impl FnOnce(&mut Self)) -> Result<(), WrongKeySize> {
+        // Starting past the wanted word, the encoder keeps no byte.
+        let mut out = Self { checks_sizes: true, ..Self::at(8) };
+        out.sized::<K>(encode);
+        out.wrong_size.map_or(Ok(()), Err)
+    }
+
+    #[inline(always)]
+    fn at(position: isize) -> Self {
+        Self { position, word: 0, invert: 0, checks_sizes: false, wrong_size: None }
     }
 
     /// Appends bytes that compare as unsigned numbers, the first one most significant.
@@ -134,12 +173,21 @@ impl KeyEncoder {
         self.position = end;
     }
 
-    /// Runs `encode`, which must write a `K`. Bytes beyond its size would not be compared.
+    /// Appends a key that is part of a larger one.
     #[inline(always)]
-    pub(crate) fn sized<K: Key>(&mut self, encode: impl FnOnce(&mut Self)) {
-        let end = self.position + K::SIZE as isize;
+    fn part<K: Key>(&mut self, key: &K) {
+        if K::IS_BUILT_IN { key.encode(self) } else { self.sized::<K>(|out| key.encode(out)) }
+    }
+
+    /// Runs `encode`, which must write a `K`.
+    #[inline(always)]
+    fn sized<K: Key>(&mut self, encode: impl FnOnce(&mut Self)) {
+        let start = self.position;
         encode(self);
-        debug_assert!(self.position == end, "a key must encode exactly `Key::SIZE` bytes");
+        let encoded = self.position.wrapping_sub(start) as usize;
+        if self.checks_sizes && encoded != K::SIZE && self.wrong_size.is_none() {
+            self.wrong_size = Some(WrongKeySize { name: type_name::<K>(), encoded, size: K::SIZE });
+        }
     }
 
     /// Appends the low `size` bytes of `value`, where `size` is 1 to 8.
@@ -159,6 +207,7 @@ macro_rules! key {
     ($($type:ty => |$value:ident, $out:ident| $encode:expr;)*) => {$(
         impl Key for $type {
             const SIZE: usize = size_of::<$type>();
+            const IS_BUILT_IN: bool = true;
             #[inline(always)]
             fn encode(&self, $out: &mut KeyEncoder) {
                 let $value = *self;
@@ -199,6 +248,7 @@ key! {
 
 impl Key for u8 {
     const SIZE: usize = 1;
+    const IS_BUILT_IN: bool = true;
     #[inline(always)]
     fn encode(&self, out: &mut KeyEncoder) {
         out.put((*self).into(), 1);
@@ -211,6 +261,7 @@ impl Key for u8 {
 
 impl<K: Key, const N: usize> Key for [K; N] {
     const SIZE: usize = K::SIZE * N;
+    const IS_BUILT_IN: bool = K::IS_BUILT_IN;
     #[inline(always)]
     fn encode(&self, out: &mut KeyEncoder) {
         K::encode_slice(self, out);
@@ -219,21 +270,23 @@ impl<K: Key, const N: usize> Key for [K; N] {
 
 impl<K: Key> Key for Reverse<K> {
     const SIZE: usize = K::SIZE;
+    const IS_BUILT_IN: bool = K::IS_BUILT_IN;
     #[inline(always)]
     fn encode(&self, out: &mut KeyEncoder) {
         out.invert = !out.invert;
-        self.0.encode(out);
+        out.part(&self.0);
         out.invert = !out.invert;
     }
 }
 
 impl<K: Key> Key for Option<K> {
     const SIZE: usize = 1 + K::SIZE;
+    const IS_BUILT_IN: bool = K::IS_BUILT_IN;
     #[inline(always)]
     fn encode(&self, out: &mut KeyEncoder) {
         self.is_some().encode(out);
         match self {
-            Some(key) => key.encode(out),
+            Some(key) => out.part(key),
             None => out.position += K::SIZE as isize,
         }
     }
@@ -244,12 +297,13 @@ macro_rules! tuple_keys {
     ($head:ident $($tail:ident)*) => {
         impl<$head: Key, $($tail: Key),*> Key for ($head, $($tail),*) {
             const SIZE: usize = $head::SIZE $(+ $tail::SIZE)*;
+            const IS_BUILT_IN: bool = $head::IS_BUILT_IN $(&& $tail::IS_BUILT_IN)*;
             #[inline(always)]
             #[allow(non_snake_case)]
             fn encode(&self, out: &mut KeyEncoder) {
                 let ($head, $($tail),*) = self;
-                $head.encode(out);
-                $($tail.encode(out);)*
+                out.part($head);
+                $(out.part($tail);)*
             }
         }
         tuple_keys!($($tail)*);
@@ -319,10 +373,23 @@ mod tests {
     }
 
     #[test]
-    #[cfg(debug_assertions)]
-    #[should_panic = "exactly `Key::SIZE` bytes"]
-    fn a_key_of_another_size_is_caught() {
-        KeyEncoder::word(0, |out| out.sized::<u16>(|out| 7u32.encode(out)));
+    fn a_key_of_another_size_is_caught_wherever_it_is() {
+        #[derive(Clone, Copy)]
+        struct Writes(usize);
+        impl Key for Writes {
+            const SIZE: usize = 2;
+            fn encode(&self, out: &mut KeyEncoder) {
+                out.bytes(&[7; 3][..self.0]);
+            }
+        }
+        fn encoded<K: Key>(key: K) -> Option<usize> {
+            KeyEncoder::check_size::<K>(|out| key.encode(out)).err().map(|wrong| wrong.encoded)
+        }
+        assert_eq!(encoded((Some(Writes(2)), Reverse([Writes(2); 9]), None::<Writes>)), None);
+        assert_eq!(encoded(Writes(3)), Some(3));
+        assert_eq!(encoded(Some(Reverse(Writes(0)))), Some(0));
+        assert_eq!(encoded((Writes(1), Writes(3))), Some(1));
+        assert_eq!(encoded([2, 2, 2, 2, 2, 2, 1].map(Writes)), Some(1));
     }
 
     #[test]

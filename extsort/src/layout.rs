@@ -53,6 +53,13 @@ pub trait Layout: Send + Sync {
         (from..words).find(|&word| self.key_word(a, word) != self.key_word(b, word))
     }
 
+    /// The layout whose order a reversed sort turns round, if that is not this one. It is for
+    /// values that keep their end of the output in both directions, as nulls do, and has the same
+    /// record size and key size. A layout that wraps another must pass this call on.
+    fn for_reverse(&self) -> Option<&dyn Layout> {
+        None
+    }
+
     /// Checks whole records of one input before they are sorted; `first` is the number of the
     /// first of them in that input, from 0. The message names the first bad record, counting from
     /// 1, and the cause; the engine adds the file.
@@ -72,13 +79,6 @@ impl<T> Default for Typed<T> {
     }
 }
 
-impl<T: FixedKey> Typed<T> {
-    #[inline(always)]
-    fn encode(record: &T, out: &mut KeyEncoder) {
-        out.sized::<T::Key>(|out| record.encode_key(out));
-    }
-}
-
 impl<T: FixedKey> Layout for Typed<T> {
     fn record_size(&self) -> usize {
         size_of::<T>()
@@ -88,13 +88,14 @@ impl<T: FixedKey> Layout for Typed<T> {
     }
     #[inline]
     fn key_word(&self, record: &[u8], word: usize) -> u64 {
-        typed_word(record, word, &Self::encode)
+        typed_word(record, word, &T::encode_key)
     }
     fn key_words(&self, records: &[u8], word: usize, out: &mut [u64]) {
-        typed_words(records, word, out, &Self::encode);
+        typed_words(records, word, out, &T::encode_key);
     }
     fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
-        T::validate(records, first)
+        T::validate(records, first)?;
+        check_key_sizes::<T, T::Key>(records, first, &T::encode_key)
     }
 }
 
@@ -117,11 +118,32 @@ impl<T: Pod, K: Key, F: Fn(&T) -> K + Send + Sync> Layout for ByKey<T, F> {
     }
     #[inline]
     fn key_word(&self, record: &[u8], word: usize) -> u64 {
-        typed_word(record, word, &|record, out| out.sized::<K>(|o| self.0(record).encode(o)))
+        typed_word(record, word, &|record, out| self.0(record).encode(out))
     }
     fn key_words(&self, records: &[u8], word: usize, out: &mut [u64]) {
-        typed_words(records, word, out, &|r, out| out.sized::<K>(|o| self.0(r).encode(o)));
+        typed_words(records, word, out, &|record, out| self.0(record).encode(out));
     }
+    fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
+        if K::IS_BUILT_IN {
+            return Ok(());
+        }
+        check_key_sizes::<T, K>(records, first, &|record, out| self.0(record).encode(out))
+    }
+}
+
+/// Refuses a record for which `encode` does not write a `K`. Where every key has the right size,
+/// the compiler removes the loop.
+#[inline(always)]
+fn check_key_sizes<T: Pod, K: Key>(
+    records: &[u8],
+    first: u64,
+    encode: &impl Fn(&T, &mut KeyEncoder),
+) -> Result<(), String> {
+    for (index, bytes) in records.chunks_exact(size_of::<T>()).enumerate() {
+        with_record(bytes, |record| KeyEncoder::check_size::<K>(|out| encode(record, out)))
+            .map_err(|wrong| format!("record {}: {wrong}", first + index as u64 + 1))?;
+    }
+    Ok(())
 }
 
 /// Up to this size the compiler reduces a copy of the record to loads of the key's fields.
@@ -129,23 +151,29 @@ const CHEAP_TO_COPY: usize = 64;
 
 #[inline(always)]
 fn typed_word<T: Pod>(bytes: &[u8], word: usize, encode: &impl Fn(&T, &mut KeyEncoder)) -> u64 {
+    with_record(
+        bytes,
+        #[inline(always)]
+        |record| KeyEncoder::word(word, |out| encode(record, out)),
+    )
+}
+
+/// Calls `look` with the record in `bytes`, which may have any alignment.
+#[inline(always)]
+fn with_record<T: Pod, R>(bytes: &[u8], look: impl FnOnce(&T) -> R) -> R {
     if size_of::<T>() <= CHEAP_TO_COPY {
-        return KeyEncoder::word(word, |out| encode(&bytemuck::pod_read_unaligned(bytes), out));
+        return look(&bytemuck::pod_read_unaligned(bytes));
     }
     match bytemuck::try_from_bytes(bytes) {
-        Ok(record) => KeyEncoder::word(word, |out| encode(record, out)),
-        Err(_) => misaligned_word(bytes, word, encode),
+        Ok(record) => look(record),
+        Err(_) => with_copy(bytes, look),
     }
 }
 
 /// Out of line, so that only a misaligned large record costs a large stack frame.
 #[inline(never)]
-fn misaligned_word<T: Pod>(
-    bytes: &[u8],
-    word: usize,
-    encode: &impl Fn(&T, &mut KeyEncoder),
-) -> u64 {
-    KeyEncoder::word(word, |out| encode(&bytemuck::pod_read_unaligned(bytes), out))
+fn with_copy<T: Pod, R>(bytes: &[u8], look: impl FnOnce(&T) -> R) -> R {
+    look(&bytemuck::pod_read_unaligned(bytes))
 }
 
 #[inline(always)]
@@ -173,6 +201,13 @@ fn typed_words<T: Pod>(
 /// Another layout's order, backwards. Equal keys stay equal, so the sort stays stable.
 pub(crate) struct Reversed(pub Arc<dyn Layout>);
 
+impl Reversed {
+    /// The order that is turned round.
+    fn forwards(&self) -> &dyn Layout {
+        self.0.for_reverse().unwrap_or(&*self.0)
+    }
+}
+
 impl Layout for Reversed {
     fn record_size(&self) -> usize {
         self.0.record_size()
@@ -181,17 +216,17 @@ impl Layout for Reversed {
         self.0.key_size()
     }
     fn key_word(&self, record: &[u8], word: usize) -> u64 {
-        !self.0.key_word(record, word)
+        !self.forwards().key_word(record, word)
     }
     fn key_words(&self, records: &[u8], word: usize, out: &mut [u64]) {
-        self.0.key_words(records, word, out);
+        self.forwards().key_words(records, word, out);
         out.iter_mut().for_each(|word| *word = !*word);
     }
     fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
-        self.0.compare(b, a)
+        self.forwards().compare(b, a)
     }
     fn first_difference(&self, a: &[u8], b: &[u8], from: usize) -> Option<usize> {
-        self.0.first_difference(a, b, from)
+        self.forwards().first_difference(a, b, from)
     }
     fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
         self.0.validate(records, first)

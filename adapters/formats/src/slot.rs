@@ -48,12 +48,15 @@ impl<T, K: Key> Slot<T, K> {
         (self.key)(value)
     }
 
-    fn encode_key(&self, value: &T, head: &mut [u8]) {
+    fn encode_key(&self, value: &T, head: &mut [u8]) -> Result<()> {
         let key = self.key(value);
+        KeyEncoder::check_size::<K>(|out| key.encode(out))
+            .map_err(|wrong| Error::invalid_option(wrong.to_string()))?;
         for (word, bytes) in head.chunks_mut(8).enumerate() {
             let word = KeyEncoder::word(word, |out| key.encode(out));
             bytes.copy_from_slice(&word.to_be_bytes()[..bytes.len()]);
         }
+        Ok(())
     }
 
     /// These slots, for records that others may have written. Each is decoded, and refused unless
@@ -73,7 +76,7 @@ impl<T, K: Key> Slot<T, K> {
     {
         assert_eq!(record.len(), self.layout.record_size(), "a slot's size is its record size");
         let (head, body) = record.split_at_mut(K::SIZE);
-        self.encode_key(value, head);
+        self.encode_key(value, head)?;
         let failed = |error| Error::other(format!("cannot serialize a value: {error}"));
         match postcard::to_slice(value, body).map(|used| used.len()) {
             Ok(used) => body[used..].fill(0),
@@ -127,18 +130,20 @@ impl<T: DeserializeOwned, K: Key> Layout for Slot<T, K> {
             return Ok(());
         }
         let mut key = vec![0; K::SIZE];
-        let is_foreign = |slot: &[u8]| {
-            let decoded = self.decode(slot).map(|value| self.encode_key(&value, &mut key));
-            decoded.is_err() || !slot.starts_with(&key)
-        };
-        match slots.chunks_exact(self.record_size()).position(is_foreign) {
-            Some(index) => Err(format!(
-                "it was written with another type, capacity or key, as record {} shows; read it \
-                 with those, and sort the values that come out",
-                first + index as u64 + 1
-            )),
-            None => Ok(()),
+        for (number, slot) in (first + 1..).zip(slots.chunks_exact(self.record_size())) {
+            let foreign = || {
+                format!(
+                    "it was written with another type, capacity or key, as record {number} shows; \
+                     read it with those, and sort the values that come out"
+                )
+            };
+            let value = self.decode(slot).map_err(|_| foreign())?;
+            self.encode_key(&value, &mut key).map_err(|e| format!("record {number}: {e}"))?;
+            if !slot.starts_with(&key) {
+                return Err(foreign());
+            }
         }
+        Ok(())
     }
 }
 
