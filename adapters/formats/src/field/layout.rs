@@ -4,14 +4,15 @@ use std::cmp::Ordering;
 
 use extsort_core::{Layout, Result};
 
+use super::Field;
+use super::check::{Check, Purpose};
 use super::words::Words;
-use super::{Field, FieldType, decimal};
-use crate::limits::{MAX_FIELDS, MAX_KEY_SIZE, MAX_RECORD_SIZE};
+use crate::limits::{MAX_FIELDS, MAX_RECORD_SIZE};
 
 /// A [`Layout`] made at run time from a record size and key fields.
 ///
 /// The key is compiled once, so it sorts about as fast as a derived type. A key with decimal
-/// fields costs one more pass over the input, which refuses a field that holds no number.
+/// or `numN` fields costs one more pass over the input, which refuses a field that holds no number.
 ///
 /// ```
 /// # use extsort_core::Layout;
@@ -27,7 +28,9 @@ use crate::limits::{MAX_FIELDS, MAX_KEY_SIZE, MAX_RECORD_SIZE};
 pub struct FieldLayout {
     words: Words,
     /// The fields that must hold a number.
-    decimals: Vec<Field>,
+    checks: Vec<Check>,
+    /// The same key with nulls at the other end, if it says where nulls go.
+    for_reverse: Option<Box<Self>>,
 }
 
 impl FieldLayout {
@@ -40,18 +43,24 @@ impl FieldLayout {
             refuse!("a key needs at least one field, and has at most {MAX_FIELDS}");
         }
         for field in &key {
-            field.field_type.check()?;
+            field.check()?;
             if field.range().end > record_size {
                 refuse!(
                     "the field {field} ends after the {record_size}-byte record; offsets start at 0"
                 );
             }
         }
-        let words = Words::new(record_size, &key);
-        if words.key_size() > MAX_KEY_SIZE {
-            refuse!("the key has {} bytes, and the limit is {MAX_KEY_SIZE}", words.key_size());
+        let mut layout = Self::compile(record_size, &key)?;
+        if key.iter().any(|field| field.nulls.is_some()) {
+            let other_ends: Vec<_> = key.into_iter().map(Field::for_reverse).collect();
+            layout.for_reverse = Some(Box::new(Self::compile(record_size, &other_ends)?));
         }
-        Ok(key.into_iter().fold(Self { words, decimals: Vec::new() }, Self::validating))
+        Ok(layout)
+    }
+
+    fn compile(record_size: usize, key: &[Field]) -> Result<Self> {
+        let checks = key.iter().filter_map(|&field| Check::new(field, Purpose::Key)).collect();
+        Ok(Self { words: Words::new(record_size, key)?, checks, for_reverse: None })
     }
 
     pub(crate) fn check_record_size(size: usize) -> Result<()> {
@@ -61,31 +70,20 @@ impl FieldLayout {
         Ok(())
     }
 
-    /// Validates this field too, if it is a decimal.
-    pub(crate) fn validating(mut self, field: Field) -> Self {
-        if field.field_type.digits().is_some() {
-            self.decimals.push(Field { descending: false, ..field });
-        }
+    /// Also refuses records that hold nothing to add up in this summed field.
+    pub(crate) fn validating(mut self, summed: Field) -> Self {
+        self.checks.extend(Check::new(summed, Purpose::Sum));
         self
     }
 
-    /// The index of the first record with a decimal that holds no number, and what it holds.
+    /// The index of the first record with a field that holds no number, and what it holds.
     pub(crate) fn find_non_number(&self, records: &[u8]) -> Option<(u64, String)> {
-        if self.decimals.is_empty() {
-            return None;
-        }
-        (0..).zip(records.chunks_exact(self.record_size())).find_map(|(index, record)| {
-            let unreadable = |f: &&Field| decimal::read(f.field_type, &record[f.range()]).is_none();
-            let field = self.decimals.iter().find(unreadable)?;
-            let bytes = &record[field.range()];
-            let (held, wanted) = match field.field_type {
-                FieldType::Decimal(_) => (format!("\"{}\"", bytes.escape_ascii()), "an integer"),
-                FieldType::Packed(_) => (format!("hex {bytes:02X?}"), "a packed decimal"),
-                _ => (format!("hex {bytes:02X?}"), "a zoned decimal"),
-            };
-            let advice = "check the data, and the field's offset (from 0) and size";
-            Some((index, format!("the field {field} holds {held}, not {wanted}; {advice}")))
-        })
+        let size = self.record_size();
+        let failures = (self.checks.iter())
+            .filter_map(|check| Some((check.first_failure(records, size)?, check)));
+        let (index, check) = failures.min_by_key(|(index, _)| *index)?;
+        let bytes = &records[index * size..][check.field().range()];
+        Some((index as u64, check.complaint(bytes)))
     }
 }
 
@@ -105,6 +103,12 @@ impl Layout for FieldLayout {
     }
     fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
         self.words.compare(a, b)
+    }
+    fn first_difference(&self, a: &[u8], b: &[u8], from: usize) -> Option<usize> {
+        self.words.first_difference(a, b, from)
+    }
+    fn for_reverse(&self) -> Option<&dyn Layout> {
+        self.for_reverse.as_deref().map(|layout| layout as _)
     }
     fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
         match self.find_non_number(records) {

@@ -1,44 +1,117 @@
 //! Fields: the pieces that a key is made of at run time.
 
+mod binary;
+mod check;
 mod decimal;
+mod digits;
 mod layout;
 mod names;
+mod number;
+mod rank;
+mod spec;
 mod sum;
 mod types;
+#[allow(dead_code)]
+mod value;
 mod words;
 
-use std::fmt;
 use std::ops::Range;
-use std::str::FromStr;
 
-use extsort_core::{Error, Result};
+use extsort_core::Result;
 pub use layout::FieldLayout;
 pub(crate) use names::{Member, Names, Shape};
 pub(crate) use sum::Sums;
 pub use types::{ByteOrder, FieldType};
+#[allow(unused_imports)]
+pub(crate) use value::Value;
 
 /// A place in a record, its type, and the direction in which it sorts.
 ///
-/// It parses from `OFFSET:TYPE[:desc]`, and displays as that.
+/// It parses from `OFFSET:TYPE[:desc][:nulls-first|:nulls-last]`, and displays as that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
-    offset: usize,
-    field_type: FieldType,
+    pub(crate) offset: usize,
+    pub(crate) field_type: FieldType,
     /// The length of an array or a string whose elements have the type; `None` for one value.
-    elements: Option<usize>,
+    pub(crate) elements: Option<usize>,
+    pub(crate) coding: Coding,
     descending: bool,
+    nulls: Option<Nulls>,
+}
+
+/// Where nulls go in the output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Nulls {
+    First,
+    Last,
+}
+
+/// How the numbers that a file stores relate to the values that they stand for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Coding {
+    /// The binary integer that marks a missing value, as FITS's TNULL does. Unless the key says
+    /// where nulls go, it sorts as the number that it is.
+    pub null: Option<i64>,
+    /// Whether the scale is negative, so that the values order against the stored numbers.
+    pub is_negated: bool,
+    /// Whether a constant is added to each number, so that their sum is not that of the values.
+    pub has_offset: bool,
 }
 
 impl Field {
     /// An ascending field that starts `offset` bytes into the record.
     pub fn new(offset: usize, field_type: FieldType) -> Self {
-        Self { offset, field_type, elements: None, descending: false }
+        let coding = Coding::default();
+        Self { offset, field_type, elements: None, coding, descending: false, nulls: None }
     }
 
     /// Sorts the largest values first. Equal keys still keep their input order.
     #[must_use]
     pub fn descending(self) -> Self {
         Self { descending: true, ..self }
+    }
+
+    /// Puts nulls first in the output, even if the field is descending or the sort is reversed.
+    ///
+    /// Nulls are NaN, NaT, a decimal or a `numN` that is all blanks, and an integer that its file
+    /// marks as missing. They are all equal. Bytes have none, so a layout refuses this for them.
+    #[must_use]
+    pub fn nulls_first(self) -> Self {
+        Self { nulls: Some(Nulls::First), ..self }
+    }
+
+    /// As [`nulls_first`](Self::nulls_first), but last.
+    #[must_use]
+    pub fn nulls_last(self) -> Self {
+        Self { nulls: Some(Nulls::Last), ..self }
+    }
+
+    /// The field that leaves nulls at the same end once the whole order is reversed.
+    fn for_reverse(self) -> Self {
+        match self.nulls {
+            Some(Nulls::First) => self.nulls_last(),
+            Some(Nulls::Last) => self.nulls_first(),
+            None => self,
+        }
+    }
+
+    /// Whether larger stored numbers come first.
+    fn is_flipped(&self) -> bool {
+        self.descending != self.coding.is_negated
+    }
+
+    /// Whether a null ranks below all stored numbers. By default it is the largest of the values.
+    fn ranks_nulls_low(&self) -> bool {
+        let is_first = self.nulls.map_or(self.descending, |nulls| nulls == Nulls::First);
+        is_first != self.is_flipped()
+    }
+
+    /// Refuses a field that cannot be part of a key.
+    fn check(&self) -> Result<()> {
+        if matches!(self.field_type.check()?, FieldType::Bytes(_)) && self.nulls.is_some() {
+            refuse!("the field {self} is bytes, which have no nulls; drop that, or use a number");
+        }
+        Ok(())
     }
 
     fn size(&self) -> usize {
@@ -69,43 +142,5 @@ impl Field {
         };
         let sides = [start..gap.start, gap.end..end].into_iter().filter(|side| !side.is_empty());
         sides.map(piece).collect::<Option<_>>().unwrap_or_else(|| vec![self])
-    }
-}
-
-/// Splits `:desc` or `:asc` off a key, and says whether it is descending.
-fn split_direction(spec: &str) -> (&str, bool) {
-    match spec.rsplit_once(':') {
-        Some((rest, word)) if word.trim().eq_ignore_ascii_case("desc") => (rest, true),
-        Some((rest, word)) if word.trim().eq_ignore_ascii_case("asc") => (rest, false),
-        _ => (spec, false),
-    }
-}
-
-impl FromStr for Field {
-    type Err = Error;
-
-    fn from_str(spec: &str) -> Result<Self> {
-        let (place, descending) = split_direction(spec);
-        let Some((Ok(offset), name)) = place.split_once(':').map(|(a, b)| (a.trim().parse(), b))
-        else {
-            refuse!(
-                "{spec:?} is not a field; write OFFSET:TYPE[:desc] with an offset from 0, as in \
-                 0:bytes10 or 8:i64:desc"
-            );
-        };
-        if let Some((_, word)) = name.split_once(':') {
-            refuse!("{word:?} in {spec:?} is not a direction; the directions are asc, desc");
-        }
-        Ok(Self { descending, ..Self::new(offset, name.parse()?) })
-    }
-}
-
-impl fmt::Display for Field {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.offset, self.field_type)?;
-        if let Some(elements) = self.elements {
-            write!(f, "[{elements}]")?;
-        }
-        f.write_str(if self.descending { ":desc" } else { "" })
     }
 }

@@ -2,7 +2,8 @@
 
 use extsort_core::Result;
 
-use super::{Field, FieldType, split_direction};
+use super::spec::Suffixes;
+use super::{Coding, Field, FieldType};
 use crate::limits::MAX_FIELDS;
 
 /// The most names that an error lists.
@@ -13,6 +14,8 @@ const LISTED: usize = 40;
 pub enum Shape {
     /// One value, with the code of its NumPy type if it has one: inputs must agree on that too.
     Value(FieldType, String),
+    /// One number that is stored in a file's own way, as in a column of FITS.
+    Coded(FieldType, Coding),
     /// A string of this many characters, each of this type.
     Characters(FieldType, usize),
     /// Bytes that can be moved but not compared, and the name of their type.
@@ -33,7 +36,7 @@ pub struct Member {
 impl Shape {
     pub fn size(&self) -> usize {
         match self {
-            Self::Value(field_type, _) => field_type.size(),
+            Self::Value(field_type, _) | Self::Coded(field_type, _) => field_type.size(),
             Self::Characters(field_type, count) => field_type.size().saturating_mul(*count),
             Self::Array(element, count) => element.size().saturating_mul(*count),
             Self::Unordered(size, _) | Self::Struct(_, size) => *size,
@@ -74,8 +77,12 @@ impl Shape {
             shape.number_at(rest).map(|field| Field { offset: start + field.offset, ..field })
         };
         match self {
-            Self::Value(FieldType::Bytes(_) | FieldType::Unsigned(1, _), _) => None,
+            Self::Value(field_type, _) | Self::Coded(field_type, _) if is_view(*field_type) => None,
+            Self::Value(FieldType::Unsigned(1, _), _) => None,
             Self::Value(field_type, _) if offset < self.size() => Some(Field::new(0, *field_type)),
+            Self::Coded(field_type, coding) if offset < self.size() => {
+                Some(Field { coding: *coding, ..Field::new(0, *field_type) })
+            }
             Self::Array(element, _) if offset < self.size() => {
                 within(offset - offset % element.size(), element)
             }
@@ -89,6 +96,9 @@ impl Shape {
         match self {
             _ if self.size() == 0 => {}
             Self::Value(field_type, _) => out.push(Field::new(offset, *field_type)),
+            Self::Coded(field_type, coding) => {
+                out.push(Field { coding: *coding, ..Field::new(offset, *field_type) });
+            }
             Self::Characters(field_type, count) => {
                 out.push(Field { elements: Some(*count), ..Field::new(offset, *field_type) });
             }
@@ -99,7 +109,8 @@ impl Shape {
                 members.iter().try_for_each(|m| m.shape.flatten(offset + m.offset, out))?;
             }
             Self::Array(element, count) => {
-                let (mut first, step) = (Vec::new(), element.size());
+                let step = element.size();
+                let mut first = Vec::new();
                 element.flatten(offset, &mut first)?;
                 match first[..] {
                     [] => {}
@@ -143,6 +154,11 @@ impl Shape {
     }
 }
 
+/// Whether a type is a way to look at bytes, whatever numbers they belong to.
+fn is_view(field_type: FieldType) -> bool {
+    matches!(field_type, FieldType::Bytes(_) | FieldType::Bits(..) | FieldType::Morton(_))
+}
+
 /// All that a key can name: the fields that the user named, then the record's own.
 pub struct Names<'a> {
     named: Shape,
@@ -161,23 +177,32 @@ impl<'a> Names<'a> {
             if !seen.insert(name) || record.find(name).is_some() {
                 refuse!("two fields are named {name:?}");
             }
-            let shape = Shape::Value(field.field_type.check()?, String::new());
+            let shape = Shape::Coded(field.field_type.check()?, field.coding);
             members.push(Member { name: name.clone(), offset: field.offset, shape });
         }
         Ok(Self { named: Shape::Struct(members, record.size()), record })
     }
 
-    /// The fields that `NAME[:desc]` or `OFFSET:TYPE[:desc]` stands for.
+    /// The fields that `NAME` or `OFFSET:TYPE`, with any suffixes, stands for.
     pub fn resolve(&self, spec: &str) -> Result<Vec<Field>> {
-        let (name, descending) = split_direction(spec);
         // A name may end in ":desc" or look like a place, so names are tried first.
-        for (name, descending) in [(spec, false), (name, descending)] {
+        for (name, suffixes) in Suffixes::readings(spec) {
             if let Some((offset, shape)) = self.find(name) {
                 let mut fields = Vec::new();
                 shape.flatten(offset, &mut fields)?;
-                return Ok(fields.into_iter().map(|field| Field { descending, ..field }).collect());
+                let is_bytes = |field: &Field| matches!(field.field_type, FieldType::Bytes(_));
+                let has_numbers = !fields.iter().all(is_bytes);
+                for field in &mut fields {
+                    *field = suffixes.apply(*field);
+                    // In a structure, the place for nulls is meant for the numbers.
+                    if has_numbers && is_bytes(field) {
+                        field.nulls = None;
+                    }
+                }
+                return Ok(fields);
             }
         }
+        let (name, _) = Suffixes::split(spec);
         let mut choices = Vec::new();
         self.named.list("", &mut choices);
         self.record.list("", &mut choices);
@@ -192,7 +217,7 @@ impl<'a> Names<'a> {
         {
             return Ok(vec![self.place(spec)?]);
         } else if let Some((_, word)) = head.filter(|_| is_named) {
-            refuse!("{word:?} in {spec:?} is not a direction; the directions are asc, desc");
+            return Err(Suffixes::unknown(word, spec));
         }
         if choices.len() > LISTED {
             choices.truncate(LISTED);
@@ -208,13 +233,16 @@ impl<'a> Names<'a> {
     /// Parses `OFFSET:TYPE[:desc]`, and refuses to read one of the record's numbers as another.
     fn place(&self, spec: &str) -> Result<Field> {
         let field: Field = spec.parse()?;
-        if !matches!(field.field_type, FieldType::Bytes(_))
-            && let Some(number) = field.range().find_map(|offset| self.record.number_at(offset))
-            && (number.offset, number.field_type) != (field.offset, field.field_type)
-        {
+        if is_view(field.field_type) {
+            return Ok(field);
+        }
+        let Some(number) = field.range().find_map(|offset| self.record.number_at(offset)) else {
+            return Ok(field);
+        };
+        if (number.offset, number.field_type) != (field.offset, field.field_type) {
             refuse!("the dtype has {number} where {spec:?} is; give that, or a name or column");
         }
-        Ok(field)
+        Ok(Field { coding: number.coding, ..field })
     }
 
     /// All of the record's own values, in order, but for the bytes of `except`.

@@ -44,5 +44,9 @@ fn what_cannot_be_summed_is_refused() {
     assert_refused(&raw.clone().sum("0:u32"), &[], &["no key"]);
     assert_refused(&raw.clone().sum("3:u16"), &[], &["ends after"]);
     assert_refused(&raw.clone().sum("0:u8:desc"), &[], &["direction"]);
-    assert_refused(&raw.sum("2:dec2"), &[b"aa 1bb  "], &["record 2:", "not an integer"]);
+    assert_refused(
+        &raw.sum("2:dec2"),
+        &[b"aa 1bb  "],
+        &["record 2:", "is blank", "in every record"],
+    );
 }

@@ -1,12 +1,24 @@
 //! The fold that adds up fields over equal keys.
 
-use extsort_core::{Accumulator, Error, Fold, Result};
+mod float;
+mod integer;
+mod number;
 
-use super::{ByteOrder, Field, FieldType, decimal};
+use extsort_core::{Accumulator, Error, Fold, PartialFold, Result};
+use float::FloatTotal;
+use integer::IntegerTotal;
+use number::NumberTotal;
 
-/// Keeps the first record of each key, with a total in each of these fields.
+use super::decimal::Style;
+use super::{ByteOrder, Field, FieldType, binary};
+use crate::limits::MAX_DIGITS;
+
+/// Keeps one record of each key, with a total in each of these fields.
 #[derive(Clone, Default)]
-pub struct Sums(Vec<Sum>);
+pub struct Sums {
+    sums: Vec<Sum>,
+    keeps_last: bool,
+}
 
 #[derive(Clone)]
 struct Sum {
@@ -17,31 +29,46 @@ struct Sum {
     total: Option<Total>,
 }
 
+#[derive(Clone, Copy)]
+enum Total {
+    Integer(IntegerTotal),
+    Float(FloatTotal, ByteOrder),
+    Number(NumberTotal),
+}
+
 impl Sums {
     /// Sums `fields` too, which must be one number.
     pub fn push(&mut self, name: &str, fields: &[Field]) -> Result<()> {
         let field = match *fields {
             [Field { descending: true, .. }] => refuse!("cannot sum {name:?}: drop its direction"),
-            [field @ Field { elements: None, field_type, .. }]
-                if !matches!(field_type, FieldType::Bytes(_) | FieldType::Time(_)) =>
-            {
-                field
+            [Field { nulls: Some(_), .. }] => {
+                refuse!("cannot sum {name:?}: only a key has a place for nulls; drop it")
             }
+            [field] if field.coding.has_offset => {
+                refuse!("cannot sum {name:?}: its values are stored with an offset")
+            }
+            [field @ Field { elements: None, .. }] if field.field_type.can_be_summed() => field,
             _ => refuse!("cannot sum {name:?}: it is not one integer, float or decimal"),
         };
         if let Some(other) = self.overlapping(field) {
             refuse!("cannot sum {name:?}: it overlaps {other:?}, which is summed already");
         }
-        self.0.push(Sum { name: name.into(), field, total: None });
+        self.sums.push(Sum { name: name.into(), field, total: None });
         Ok(())
     }
 
+    /// Whether the totals go into the last record of each key, in its style, and not the first.
+    #[cfg_attr(not(test), allow(dead_code))]
+    pub fn keep_last(&mut self, keeps_last: bool) {
+        self.keeps_last = keeps_last;
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.sums.is_empty()
     }
 
     pub fn fields(&self) -> impl Iterator<Item = Field> {
-        self.0.iter().map(|sum| sum.field)
+        self.sums.iter().map(|sum| sum.field)
     }
 
     /// Refuses a key that a sum would change.
@@ -56,7 +83,29 @@ impl Sums {
 
     /// The name of a sum that shares a byte with `field`.
     fn overlapping(&self, field: Field) -> Option<&str> {
-        self.0.iter().find(|sum| sum.field.overlaps(&field.range())).map(|sum| &*sum.name)
+        self.sums.iter().find(|sum| sum.field.overlaps(&field.range())).map(|sum| &*sum.name)
+    }
+
+    /// Folds `next` into `first` if each of `sums` has a subtotal. None is stored until all are
+    /// known.
+    fn try_add_each(&self, sums: &[Sum], first: &mut [u8], next: &[u8]) -> Option<()> {
+        /// The widest decimal: the most digits, and a separate sign.
+        const LARGEST_FIELD: usize = MAX_DIGITS + 1;
+        let Some((sum, others)) = sums.split_first() else {
+            if self.keeps_last {
+                first.copy_from_slice(next);
+            }
+            return Some(());
+        };
+        let range = sum.field.range();
+        let subtotal = &mut [0; LARGEST_FIELD][..range.len()];
+        match self.keeps_last {
+            true => sum.subtotal(&next[range.clone()], &first[range.clone()], subtotal)?,
+            false => sum.subtotal(&first[range.clone()], &next[range.clone()], subtotal)?,
+        }
+        self.try_add_each(others, first, next)?;
+        first[range].copy_from_slice(subtotal);
+        Some(())
     }
 }
 
@@ -69,174 +118,111 @@ impl Fold for Sums {
     fn is_associative(&self) -> bool {
         false
     }
+
+    /// A subtotal of floats would be rounded, and one of `numN` would forget its terms' decimals.
+    fn partial(&self) -> Option<&dyn PartialFold> {
+        let is_integer = |field: Field| matches!(Total::zero(field.field_type), Total::Integer(_));
+        self.fields().all(is_integer).then_some(self)
+    }
+}
+
+impl PartialFold for Sums {
+    fn try_add(&self, first: &mut [u8], next: &[u8]) -> bool {
+        self.try_add_each(&self.sums, first, next).is_some()
+    }
 }
 
 impl Accumulator for Sums {
     fn add(&mut self, first: &mut [u8], next: &[u8]) -> Result<()> {
-        self.0.iter_mut().try_for_each(|sum| sum.add(first, next))
-    }
-
-    fn finish(&mut self, first: &mut [u8]) -> Result<()> {
-        self.0.iter_mut().try_for_each(|sum| sum.finish(first))
-    }
-}
-
-impl Sum {
-    fn add(&mut self, first: &[u8], next: &[u8]) -> Result<()> {
-        let is_new = self.total.is_none();
-        let total = self.total.get_or_insert_default();
-        if is_new {
-            total.add(self.field, first)?;
-        }
-        total.add(self.field, next)
-    }
-
-    fn finish(&mut self, first: &mut [u8]) -> Result<()> {
-        let Some(total) = self.total.take() else { return Ok(()) };
-        let Self { name, field, .. } = self;
-        total.store(field.field_type, &mut first[field.range()]).ok_or_else(|| {
-            let figure = match (field.field_type, total.integer()) {
-                (FieldType::Float(..), _) | (_, None) => String::new(),
-                (_, Some((true, magnitude))) => format!(", -{magnitude},"),
-                (_, Some((false, magnitude))) => format!(", {magnitude},"),
-            };
-            Error::overflow(format!(
-                "the total of {name:?} for one key{figure} does not fit {}; widen the field",
-                field.field_type
-            ))
-        })
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Total {
-    /// With `low`, a 192-bit integer, which no number of records can overflow.
-    high: i64,
-    low: u128,
-    /// The sum of the finite floats, and what rounding has taken from it.
-    finite: f64,
-    lost: f64,
-    /// The sum of the infinities and NaNs.
-    non_finite: f64,
-}
-
-impl Total {
-    fn add(&mut self, field: Field, record: &[u8]) -> Result<()> {
-        let bytes = &record[field.range()];
-        match field.field_type {
-            FieldType::Unsigned(_, order) => self.add_integer(0, load(bytes, order)),
-            FieldType::Signed(size, order) => {
-                let unused = 128 - 8 * size;
-                self.add_signed((load(bytes, order) << unused).cast_signed() >> unused);
+        for sum in &mut self.sums {
+            if sum.total.is_none() {
+                sum.add(first, true)?;
             }
-            FieldType::Float(size, order) => self.add_float(match (size, load(bytes, order)) {
-                (2, bits) => from_half(bits as u16),
-                (4, bits) => f32::from_bits(bits as u32).into(),
-                (_, bits) => f64::from_bits(bits as u64),
-            }),
-            other => match decimal::read(other, bytes) {
-                Some(value) => self.add_signed(value),
-                None => refuse!("cannot sum the field {field}: a record holds no number in it"),
-            },
+            sum.add(next, self.keeps_last)?;
+        }
+        if self.keeps_last {
+            first.copy_from_slice(next);
         }
         Ok(())
     }
 
-    fn add_signed(&mut self, value: i128) {
-        self.add_integer(-i64::from(value < 0), value.cast_unsigned());
+    fn finish(&mut self, first: &mut [u8]) -> Result<()> {
+        self.sums.iter_mut().try_for_each(|sum| sum.finish(first))
     }
+}
 
-    fn add_integer(&mut self, high: i64, low: u128) {
-        let (low, carry) = self.low.overflowing_add(low);
-        (self.high, self.low) = (self.high + high + i64::from(carry), low);
-    }
-
-    /// Compensated summation.
-    fn add_float(&mut self, value: f64) {
-        if !value.is_finite() {
-            self.non_finite += value;
-            return;
-        }
-        let sum = self.finite + value;
-        let (large, small) = if self.finite.abs() >= value.abs() {
-            (self.finite, value)
-        } else {
-            (value, self.finite)
+impl Sum {
+    /// `is_kept` says that the record replaces the earlier ones as the one that gets the total.
+    fn add(&mut self, record: &[u8], is_kept: bool) -> Result<()> {
+        let field = &self.field;
+        let bytes = &record[field.range()];
+        let added = match self.total.get_or_insert_with(|| Total::zero(field.field_type)) {
+            Total::Integer(total) => total.add(field.field_type, bytes, is_kept),
+            Total::Number(total) => total.add(bytes),
+            Total::Float(total, order) => {
+                total.add(binary::float(bytes, *order));
+                Some(())
+            }
         };
-        self.lost += large - sum + small;
-        self.finite = sum;
-    }
-
-    /// Whether the integer is negative, and its magnitude if that fits 128 bits.
-    fn integer(&self) -> Option<(bool, u128)> {
-        match (self.high, self.low) {
-            (0, low) => Some((false, low)),
-            (-1, low @ 1..) => Some((true, low.wrapping_neg())),
-            _ => None,
+        if added.is_none() {
+            refuse!("cannot sum the field {field}: a record holds no number in it");
         }
+        Ok(())
     }
 
-    /// `None` means that the total does not fit.
-    fn store(&self, field_type: FieldType, bytes: &mut [u8]) -> Option<()> {
-        let (negative, magnitude) = self.integer()?;
-        let all_ones = |size: usize| u128::MAX >> (128 - 8 * size);
-        let (fits, bits, order) = match field_type {
-            FieldType::Unsigned(size, order) => (magnitude <= all_ones(size), self.low, order),
-            FieldType::Signed(size, order) => {
-                (magnitude <= all_ones(size) / 2 + u128::from(negative), self.low, order)
-            }
-            FieldType::Float(size, order) => {
-                let exempt = !self.non_finite.is_finite();
-                let total = if exempt { self.non_finite } else { self.finite + self.lost };
-                let (stored, bits) = match size {
-                    2 => (from_half(to_half(total)), to_half(total).into()),
-                    4 => ((total as f32).into(), (total as f32).to_bits().into()),
-                    _ => (total, total.to_bits().into()),
-                };
-                (exempt || stored.is_finite(), bits, order)
-            }
-            other => return decimal::write(other, negative, magnitude, bytes),
+    fn finish(&mut self, kept: &mut [u8]) -> Result<()> {
+        let Some(total) = self.total.take() else { return Ok(()) };
+        let bytes = &mut kept[self.field.range()];
+        let stored = match &total {
+            Total::Integer(total) => total.store(&self.field, bytes),
+            Total::Float(total, order) => total.store(*order, bytes),
+            Total::Number(total) => total.store(bytes),
         };
-        fits.then(|| {
-            bytes.copy_from_slice(&bits.to_le_bytes()[..bytes.len()]);
-            if order == ByteOrder::Big {
-                bytes.reverse();
+        stored.ok_or_else(|| self.overflow(&total))
+    }
+
+    #[cold]
+    fn overflow(&self, total: &Total) -> Error {
+        let Self { name, field, .. } = self;
+        let figure = match total {
+            Total::Integer(total) => total.figure(),
+            Total::Number(total) => total.figure(),
+            Total::Float(..) => None,
+        };
+        let cause = match total {
+            Total::Number(total) if total.has_too_many_digits() => {
+                format!("needs more than {MAX_DIGITS} digits to be exact")
             }
-        })
+            _ if figure.is_some() && figure == field.coding.null.map(|null| null.to_string()) => {
+                "is the field's null value".into()
+            }
+            _ => format!("does not fit {}; widen the field", field.field_type),
+        };
+        let figure = figure.map(|figure| format!(", {figure},")).unwrap_or_default();
+        Error::overflow(format!("the total of {name:?} for one key{figure} {cause}"))
+    }
+
+    /// Fills `out` with bytes that can stand for both integers, whatever else their group holds.
+    #[inline]
+    fn subtotal(&self, kept: &[u8], other: &[u8], out: &mut [u8]) -> Option<()> {
+        let field_type = self.field.field_type;
+        let mut total = IntegerTotal::default();
+        total.add(field_type, kept, true)?;
+        total.add(field_type, other, false)?;
+        total.store(&self.field, out)?;
+        // A decimal shows its style only through its digits: 0999 + 1 hides the leading zeros.
+        total.style.is_none_or(|style| style == Style::of(field_type, out)).then_some(())
     }
 }
 
-fn load(bytes: &[u8], order: ByteOrder) -> u128 {
-    let push = |value: u128, byte: &u8| value << 8 | u128::from(*byte);
-    match order {
-        ByteOrder::Little => bytes.iter().rev().fold(0, push),
-        ByteOrder::Big => bytes.iter().fold(0, push),
-    }
-}
-
-fn from_half(bits: u16) -> f64 {
-    let magnitude = match (i32::from(bits >> 10 & 31), f64::from(bits & 1023)) {
-        (31, 0.0) => f64::INFINITY,
-        (31, _) => f64::NAN,
-        (0, fraction) => fraction * 2f64.powi(-24),
-        (exponent, fraction) => (1024.0 + fraction) * 2f64.powi(exponent - 25),
-    };
-    if bits >> 15 == 1 { -magnitude } else { magnitude }
-}
-
-/// Rounds to the nearest, and ties to even.
-fn to_half(value: f64) -> u16 {
-    let exponent = ((value.abs().to_bits() >> 52) as i32 - 1023).max(-14);
-    let magnitude = match exponent {
-        _ if value.is_nan() => 0x7E00,
-        16.. => 0x7C00,
-        // A fraction that rounds up to the next power of two carries into the exponent.
-        _ => {
-            let steps = (value.abs() * 2f64.powi(10 - exponent)).round_ties_even();
-            ((exponent + 14) << 10) as u16 + steps as u16
+impl Total {
+    fn zero(field_type: FieldType) -> Self {
+        match field_type {
+            FieldType::Float(_, order) => Self::Float(FloatTotal::default(), order),
+            FieldType::Number(_) => Self::Number(NumberTotal::default()),
+            _ => Self::Integer(IntegerTotal::default()),
         }
-    };
-    u16::from(value < 0.0) << 15 | magnitude
+    }
 }
 
 #[cfg(test)]
