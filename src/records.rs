@@ -91,6 +91,22 @@ fn words<K: Key>(key: &K) -> Result<Vec<u64>> {
 
 /// Values of a serde type `T`, with keys of type `K`. Each is stored in a slot of fixed size: its
 /// encoded key, then the value in [postcard](https://docs.rs/postcard).
+///
+/// Postcard stores no names or types, so a value that would not come back equal is refused when it
+/// is pushed, with an [`Error::Other`]. The check costs one more walk over the value. A value's
+/// shape, below, is its variants and which of its fields are there.
+///
+/// | Serde attribute | Outcome |
+/// |---|---|
+/// | `rename`, `rename_all`, `alias`, `default`, `deny_unknown_fields`, `transparent` | Works |
+/// | `with`; `into` together with `from` or `try_from` | Works, if the two directions agree |
+/// | `skip` on a field | The field comes back as its default, as from any format |
+/// | `skip_serializing_if` | A value that leaves a field out is refused, unless it is read back right from the zeros that end its slot |
+/// | `skip_serializing` or `skip_deserializing` alone, `skip` on a variant before others | Refused where it could change the value |
+/// | `tag`, `untagged`, `flatten`, and types such as `serde_json::Value` | Refused |
+///
+/// Only the first value of each shape is decoded. So code of your own that rejects or changes some
+/// numbers or strings as it reads them may do so only on the way out.
 #[cfg(feature = "serde")]
 pub struct Serde<T, K>(pub(crate) Arc<extsort_formats::Slot<T, K>>);
 

@@ -1,10 +1,13 @@
 //! Values that are not plain data, sorted through serde.
 
 use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::fmt::Debug;
 
 use extsort::backend::Memory;
 use extsort::records::Serde;
 use extsort::{Error, Sort, Sorter};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::support::*;
@@ -125,13 +128,19 @@ fn a_file_of_slots_may_have_a_header() {
 #[test]
 fn parts_whose_keys_cannot_be_read_do_not_appear() {
     #[derive(Debug, Serialize, Deserialize)]
-    #[serde(untagged)]
-    enum Untagged {
-        Number(u8),
+    #[serde(try_from = "u8")]
+    struct Small(u8);
+    impl TryFrom<u8> for Small {
+        type Error = &'static str;
+        fn try_from(n: u8) -> Result<Self, Self::Error> {
+            if n < 10 { Ok(Self(n)) } else { Err("too large") }
+        }
     }
     let disk = Memory::new();
-    let sort = sorter(&disk).serde(4, |Untagged::Number(n): &Untagged| *n).unwrap();
-    assert_fails!(sort.sort_iter([Untagged::Number(1)]).write_parts("parts", 1), Error::Other(_));
+    let mut pusher = sorter(&disk).serde(4, |small: &Small| small.0).unwrap().start().unwrap();
+    pusher.push(Small(1)).unwrap();
+    pusher.push(Small(10)).unwrap();
+    assert_fails!(pusher.finish().unwrap().write_parts("parts", 1), Error::Other(_));
     assert!(disk.paths().is_empty());
 }
 
@@ -149,4 +158,87 @@ fn a_value_that_does_not_fit_is_refused_with_both_sizes() {
     let growing = sort.combine(|text, next| text.push_str(next));
     let outcome = growing.sort_iter(vec![String::from("abcd"); 2]).write_file("out");
     assert_fails!(outcome, Error::Overflow { .. });
+}
+
+/// Asserts that `kept` come back equal, and that each of `refused` is refused at its push, before
+/// and after them, with a message that has `phrase`.
+#[track_caller]
+fn assert_round_trips<T>(kept: &[T], refused: &[T], phrase: &str)
+where
+    T: Debug + PartialEq + Serialize + DeserializeOwned + 'static,
+{
+    let mut pusher = sorter(&Memory::new()).serde(200, |_: &T| 0u8).unwrap().start().unwrap();
+    for accepted in [kept, &[]] {
+        for value in refused {
+            let message = assert_fails!(pusher.push(value), Error::Other(_));
+            assert!(message.contains(phrase), "{message}");
+        }
+        accepted.iter().for_each(|value| pusher.push(value).unwrap());
+    }
+    assert_eq!(drain(pusher.finish().unwrap()).0, kept);
+}
+
+macro_rules! serde_types {
+    ($($item:item)*) => {$(#[derive(Debug, PartialEq, Serialize, Deserialize)] $item)*};
+}
+
+#[test]
+fn a_value_with_a_skipped_field_comes_back_equal_or_is_refused() {
+    fn is_zero(n: &u8) -> bool {
+        *n == 0
+    }
+    serde_types! {
+        struct Order { id: u8, #[serde(default, skip_serializing_if = "Vec::is_empty")] tags: Vec<u8>, qty: u8 }
+        struct Shifted { #[serde(default, skip_serializing_if = "is_zero")] a: u8, b: u32 }
+        struct Tuple(u8, #[serde(default, skip_serializing_if = "is_zero")] u8, #[serde(default)] u8);
+        struct Unwritten { a: u8, #[serde(skip_serializing)] b: u8 }
+        struct Unread { a: u8, #[serde(skip_deserializing)] b: u8 }
+        enum Renumbered { A, #[serde(skip_deserializing)] B, C, D }
+    }
+    let order = |tags: &[u8], qty| Order { id: 1, tags: tags.into(), qty };
+    assert_round_trips(&[order(&[2], 5), order(&[], 0)], &[order(&[], 5)], "field \"tags\"");
+    assert_round_trips(&[vec![order(&[2], 5)]], &[vec![order(&[2], 5), order(&[], 5)]], "tags");
+    // These very bytes are also the encoding of `Shifted { a: 129, b: 1 }`.
+    assert_round_trips(&[Shifted { a: 129, b: 1 }], &[Shifted { a: 0, b: 129 }], "field \"a\"");
+    assert_round_trips(&[Tuple(1, 2, 3)], &[Tuple(1, 0, 3)], "another value");
+    assert_round_trips(&[], &[Unwritten { a: 1, b: 2 }], "another value");
+    assert_round_trips(&[Unread { a: 1, b: 0 }], &[Unread { a: 1, b: 2 }], "another value");
+    assert_round_trips(&[Renumbered::A], &[Renumbered::B, Renumbered::C], "another value");
+}
+
+#[test]
+fn a_type_that_needs_names_is_refused_at_the_push() {
+    serde_types! {
+        #[serde(untagged)]
+        enum Untagged { Number(u8) }
+        #[serde(tag = "kind")]
+        enum Tagged { Point { x: u8 } }
+        struct Inner { x: u8 }
+        struct Flattened { #[serde(flatten)] inner: Inner }
+    }
+    assert_round_trips(&[(Some(1u8), None)], &[(None, Some(Untagged::Number(1)))], "`untagged`");
+    assert_round_trips(&[vec![]], &[vec![Tagged::Point { x: 1 }]], "`tag`");
+    assert_round_trips(&[], &[Flattened { inner: Inner { x: 1 } }], "`flatten`");
+}
+
+#[test]
+fn hashed_collections_and_harmless_attributes_are_accepted() {
+    serde_types! {
+        #[serde(rename_all = "UPPERCASE", deny_unknown_fields)]
+        struct Mixed {
+            #[serde(rename = "m", default)]
+            map: HashMap<u8, Option<String>>,
+            set: HashSet<i128>,
+            address: std::net::IpAddr,
+            #[serde(skip)]
+            cache: u8,
+        }
+    }
+    let mixed = |len: u8| Mixed {
+        map: (0..len).map(|n| (n, (n % 2 == 0).then(|| n.to_string()))).collect(),
+        set: (0..len).map(|n| -i128::from(n)).collect(),
+        address: [10, 0, 0, len].into(),
+        cache: 0,
+    };
+    assert_round_trips(&[0, 20, 1, 7].map(mixed), &[], "");
 }

@@ -13,12 +13,16 @@ mod field;
 mod format;
 pub mod gensort;
 pub mod limits;
+#[cfg(feature = "serde")]
+mod round_trip;
 mod size;
 #[cfg(feature = "serde")]
 mod slot;
 
-pub use field::{ByteOrder, Field, FieldLayout, FieldType};
+pub use field::{ByteOrder, Field, FieldLayout, FieldType, LineKey};
 pub use format::{FileFormat, FormatKind};
+#[cfg(feature = "serde")]
+pub use round_trip::RoundTrip;
 pub use size::parse_size;
 #[cfg(feature = "serde")]
 pub use slot::Slot;

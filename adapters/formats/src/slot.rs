@@ -8,14 +8,13 @@ use extsort_core::{Error, Key, KeyEncoder, Layout, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Field, FieldLayout, FieldType};
+use crate::{Field, FieldLayout, FieldType, RoundTrip};
 
 /// The [`Layout`] of a serde type: a record holds the encoded key, then the value in [postcard]'s
 /// encoding, then zeros.
 ///
 /// The key is computed once, and the value is decoded only on its way out. Postcard does not
-/// describe its data, so `T` cannot use serde's `flatten`, `untagged`, `tag` or
-/// `skip_serializing_if`.
+/// describe its data, so [`RoundTrip`] refuses the values that it would change.
 ///
 /// ```
 /// # use extsort_core::Layout;
@@ -31,6 +30,7 @@ use crate::{Field, FieldLayout, FieldType};
 pub struct Slot<T, K> {
     layout: FieldLayout,
     key: Arc<dyn Fn(&T) -> K + Send + Sync>,
+    round_trip: Arc<RoundTrip<T>>,
     validates: bool,
 }
 
@@ -40,7 +40,7 @@ impl<T, K: Key> Slot<T, K> {
     pub fn new(capacity: usize, key: impl Fn(&T) -> K + Send + Sync + 'static) -> Result<Self> {
         let field = Field::new(0, FieldType::Bytes(K::SIZE));
         let layout = FieldLayout::new(K::SIZE.saturating_add(capacity), [field])?;
-        Ok(Self { layout, key: Arc::new(key), validates: false })
+        Ok(Self { layout, key: Arc::new(key), round_trip: Arc::default(), validates: false })
     }
 
     /// The key of a value.
@@ -62,36 +62,44 @@ impl<T, K: Key> Slot<T, K> {
     /// These slots, for records that others may have written. Each is decoded, and refused unless
     /// its value has its stored key.
     pub fn validating(&self) -> Self {
-        Self { layout: self.layout.clone(), key: self.key.clone(), validates: true }
+        Self {
+            layout: self.layout.clone(),
+            key: self.key.clone(),
+            round_trip: self.round_trip.clone(),
+            validates: true,
+        }
     }
 
-    /// Fills `record` with a value. One that exceeds the capacity is an [`Error::Overflow`].
+    /// Fills `record` with a value. One that exceeds the capacity is an [`Error::Overflow`], and
+    /// one that would not come back equal is an [`Error::Other`].
     ///
     /// # Panics
     ///
     /// If `record` does not have [`record_size`](Layout::record_size) bytes.
     pub fn encode(&self, value: &T, record: &mut [u8]) -> Result<()>
     where
-        T: Serialize,
+        T: Serialize + DeserializeOwned,
     {
         assert_eq!(record.len(), self.layout.record_size(), "a slot's size is its record size");
         let (head, body) = record.split_at_mut(K::SIZE);
         self.encode_key(value, head)?;
-        let failed = |error| Error::other(format!("cannot serialize a value: {error}"));
+        let failed = RoundTrip::<T>::unserializable;
         match postcard::to_slice(value, body).map(|used| used.len()) {
-            Ok(used) => body[used..].fill(0),
+            Ok(used) => {
+                body[used..].fill(0);
+                self.round_trip.check(value, body, used)
+            }
             Err(error) => {
                 let size = postcard::experimental::serialized_size(value).map_err(failed)?;
                 if size <= body.len() {
                     return Err(failed(error));
                 }
-                return Err(Error::overflow(format!(
+                Err(Error::overflow(format!(
                     "a value of {size} bytes does not fit its slot of {}; raise the capacity",
                     body.len()
-                )));
+                )))
             }
         }
-        Ok(())
     }
 
     /// The value in a record that [`encode`](Self::encode) filled.
@@ -99,12 +107,8 @@ impl<T, K: Key> Slot<T, K> {
     where
         T: DeserializeOwned,
     {
-        postcard::from_bytes(record.get(K::SIZE..).unwrap_or_default()).map_err(|error| {
-            Error::other(format!(
-                "cannot deserialize a value: {error}; slots do not support serde's flatten, \
-                 untagged, tag or skip_serializing_if"
-            ))
-        })
+        postcard::from_bytes(record.get(K::SIZE..).unwrap_or_default())
+            .map_err(|error| Error::other(format!("cannot deserialize a value: {error}")))
     }
 }
 
@@ -124,6 +128,9 @@ impl<T: DeserializeOwned, K: Key> Layout for Slot<T, K> {
     }
     fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
         self.layout.compare(a, b)
+    }
+    fn first_difference(&self, a: &[u8], b: &[u8], from: usize) -> Option<usize> {
+        self.layout.first_difference(a, b, from)
     }
     fn validate(&self, slots: &[u8], first: u64) -> Result<(), String> {
         if !self.validates {

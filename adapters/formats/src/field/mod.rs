@@ -5,6 +5,7 @@ mod check;
 mod decimal;
 mod digits;
 mod layout;
+mod line_key;
 mod names;
 mod number;
 mod rank;
@@ -19,6 +20,7 @@ use std::ops::Range;
 
 use extsort_core::Result;
 pub use layout::FieldLayout;
+pub use line_key::LineKey;
 pub(crate) use names::{Member, Names, Shape};
 pub(crate) use sum::Sums;
 pub use types::{ByteOrder, FieldType};

@@ -4,6 +4,7 @@ mod fields;
 mod garbage;
 #[cfg(feature = "serde")]
 mod layout_file;
+mod line_key;
 mod model;
 mod npy;
 mod probes;

@@ -1,0 +1,306 @@
+//! Hashes what a value shows to a serializer: all of it, or only its shape.
+//!
+//! The elements of a list or a map count in any order, since a `HashMap` that is read back has
+//! another.
+
+use std::cell::Cell;
+use std::fmt::Display;
+
+use postcard::{Error, Result};
+use serde::Serialize;
+use serde::ser::{self, Serializer};
+
+/// The hash of a value's types, variants and fields, whatever its numbers, strings and lengths.
+#[inline(always)]
+pub fn of_shape(value: &impl Serialize) -> Result<u64> {
+    value.serialize(Hasher::<false> { skipped: &Cell::new(None) })
+}
+
+/// The hash of a whole value, and the first field that `skip_serializing_if` left out of it.
+pub fn of_value(value: &impl Serialize) -> Result<(u64, Option<&'static str>)> {
+    let skipped = Cell::new(None);
+    Ok((value.serialize(Hasher::<true> { skipped: &skipped })?, skipped.get()))
+}
+
+/// What is hashed along with the contents.
+#[derive(Clone, Copy)]
+enum Kind {
+    Scalar = 1,
+    Bytes,
+    None,
+    Some,
+    Unit,
+    Variant,
+    List,
+    Map,
+    Fields,
+    Skipped,
+}
+
+/// The hash of a sequence, from that of its start and one more number.
+#[inline(always)]
+fn mix(hash: u64, next: u64) -> u64 {
+    /// 2^64 over the golden ratio: odd, and with no pattern in its bits.
+    const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
+    let scramble = |bits: u64| {
+        let product = bits.wrapping_mul(MULTIPLIER);
+        product ^ product >> 32
+    };
+    scramble(scramble(hash) ^ next)
+}
+
+#[derive(Clone, Copy)]
+struct Hasher<'a, const CONTENTS: bool> {
+    skipped: &'a Cell<Option<&'static str>>,
+}
+
+impl<'a, const CONTENTS: bool> Hasher<'a, CONTENTS> {
+    #[inline(always)]
+    fn scalar(self, type_name: &'static str, bits: u128) -> Result<u64> {
+        let shape = named(Kind::Scalar, type_name);
+        Ok(if CONTENTS { mix(mix(shape, bits as u64), (bits >> 64) as u64) } else { shape })
+    }
+
+    #[inline(always)]
+    fn compound(self, hash: u64) -> Result<Compound<'a, CONTENTS>> {
+        Ok(Compound { hasher: self, hash, last_element: 0, key: 0 })
+    }
+}
+
+/// Names are constants, so the compiler works this out.
+#[inline(always)]
+fn named(kind: Kind, name: &'static str) -> u64 {
+    hash_bytes(kind, name.as_bytes())
+}
+
+#[inline(always)]
+fn hash_bytes(kind: Kind, bytes: &[u8]) -> u64 {
+    let (words, rest) = bytes.as_chunks();
+    let start = mix(kind as u64, bytes.len() as u64);
+    let hash = words.iter().fold(start, |hash, word| mix(hash, u64::from_le_bytes(*word)));
+    mix(hash, rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)))
+}
+
+#[inline(always)]
+fn variant(name: &'static str, index: u32) -> u64 {
+    mix(named(Kind::Variant, name), index.into())
+}
+
+macro_rules! scalars {
+    ($($method:ident: $type:ty => $bits:expr;)*) => {$(
+        #[inline(always)]
+        fn $method(self, value: $type) -> Result<u64> {
+            self.scalar(stringify!($type), $bits(value).into())
+        }
+    )*};
+}
+
+impl<'a, const CONTENTS: bool> Serializer for Hasher<'a, CONTENTS> {
+    type Ok = u64;
+    type Error = Error;
+    type SerializeSeq = Compound<'a, CONTENTS>;
+    type SerializeTuple = Compound<'a, CONTENTS>;
+    type SerializeTupleStruct = Compound<'a, CONTENTS>;
+    type SerializeTupleVariant = Compound<'a, CONTENTS>;
+    type SerializeMap = Compound<'a, CONTENTS>;
+    type SerializeStruct = Compound<'a, CONTENTS>;
+    type SerializeStructVariant = Compound<'a, CONTENTS>;
+
+    /// As postcard answers, so that a type shows the same form to both.
+    #[inline(always)]
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+
+    scalars! {
+        serialize_bool: bool => u128::from;
+        serialize_char: char => u128::from;
+        serialize_u8: u8 => u128::from;
+        serialize_u16: u16 => u128::from;
+        serialize_u32: u32 => u128::from;
+        serialize_u64: u64 => u128::from;
+        serialize_u128: u128 => u128::from;
+        serialize_i8: i8 => i8::cast_unsigned;
+        serialize_i16: i16 => i16::cast_unsigned;
+        serialize_i32: i32 => i32::cast_unsigned;
+        serialize_i64: i64 => i64::cast_unsigned;
+        serialize_i128: i128 => i128::cast_unsigned;
+        serialize_f32: f32 => f32::to_bits;
+        serialize_f64: f64 => f64::to_bits;
+    }
+
+    #[inline(always)]
+    fn serialize_bytes(self, bytes: &[u8]) -> Result<u64> {
+        Ok(hash_bytes(Kind::Bytes, if CONTENTS { bytes } else { &[] }))
+    }
+    #[inline(always)]
+    fn serialize_str(self, text: &str) -> Result<u64> {
+        self.serialize_bytes(text.as_bytes())
+    }
+    #[inline(always)]
+    fn collect_str<T: Display + ?Sized>(self, value: &T) -> Result<u64> {
+        if CONTENTS { self.serialize_str(&value.to_string()) } else { self.serialize_str("") }
+    }
+    #[inline(always)]
+    fn serialize_none(self) -> Result<u64> {
+        Ok(named(Kind::None, ""))
+    }
+    #[inline(always)]
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<u64> {
+        Ok(mix(Kind::Some as u64, value.serialize(self)?))
+    }
+    #[inline(always)]
+    fn serialize_unit(self) -> Result<u64> {
+        self.serialize_unit_struct("")
+    }
+    #[inline(always)]
+    fn serialize_unit_struct(self, name: &'static str) -> Result<u64> {
+        Ok(named(Kind::Unit, name))
+    }
+    #[inline(always)]
+    fn serialize_unit_variant(self, name: &'static str, index: u32, _: &str) -> Result<u64> {
+        Ok(variant(name, index))
+    }
+    #[inline(always)]
+    fn serialize_newtype_struct<T>(self, name: &'static str, value: &T) -> Result<u64>
+    where
+        T: Serialize + ?Sized,
+    {
+        Ok(mix(named(Kind::Fields, name), value.serialize(self)?))
+    }
+    #[inline(always)]
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        name: &'static str,
+        index: u32,
+        _: &str,
+        value: &T,
+    ) -> Result<u64> {
+        Ok(mix(variant(name, index), value.serialize(self)?))
+    }
+    #[inline(always)]
+    fn serialize_seq(self, _: Option<usize>) -> Result<Self::SerializeSeq> {
+        self.compound(named(Kind::List, ""))
+    }
+    #[inline(always)]
+    fn serialize_map(self, _: Option<usize>) -> Result<Self::SerializeMap> {
+        self.compound(named(Kind::Map, ""))
+    }
+    #[inline(always)]
+    fn serialize_tuple(self, len: usize) -> Result<Self::SerializeTuple> {
+        self.compound(mix(Kind::Fields as u64, len as u64))
+    }
+    #[inline(always)]
+    fn serialize_tuple_struct(self, name: &'static str, _: usize) -> Result<Self::SerializeTuple> {
+        self.compound(named(Kind::Fields, name))
+    }
+    #[inline(always)]
+    fn serialize_struct(self, name: &'static str, _: usize) -> Result<Self::SerializeStruct> {
+        self.compound(named(Kind::Fields, name))
+    }
+    #[inline(always)]
+    fn serialize_tuple_variant(
+        self,
+        name: &'static str,
+        index: u32,
+        _: &str,
+        _: usize,
+    ) -> Result<Self::SerializeTupleVariant> {
+        self.compound(variant(name, index))
+    }
+    #[inline(always)]
+    fn serialize_struct_variant(
+        self,
+        name: &'static str,
+        index: u32,
+        _: &str,
+        _: usize,
+    ) -> Result<Self::SerializeStructVariant> {
+        self.compound(variant(name, index))
+    }
+}
+
+/// The hash of something that has parts, as far as they have been seen.
+struct Compound<'a, const CONTENTS: bool> {
+    hasher: Hasher<'a, CONTENTS>,
+    hash: u64,
+    last_element: u64,
+    /// The hash of the key whose value comes next.
+    key: u64,
+}
+
+impl<const CONTENTS: bool> Compound<'_, CONTENTS> {
+    /// Takes in a part whose place matters.
+    #[inline(always)]
+    fn field(&mut self, value: &(impl Serialize + ?Sized)) -> Result<()> {
+        self.hash = mix(self.hash, value.serialize(self.hasher)?);
+        Ok(())
+    }
+
+    /// Takes in a part whose place does not. In a shape, a row of like elements counts as one, so
+    /// that lists of all lengths share a shape.
+    #[inline(always)]
+    fn element(&mut self, hash: u64) -> Result<()> {
+        if CONTENTS || hash != self.last_element {
+            self.hash = self.hash.wrapping_add(hash);
+        }
+        self.last_element = hash;
+        Ok(())
+    }
+}
+
+/// Implements one of serde's traits for compounds, with these methods beside `end`.
+macro_rules! compound {
+    ($($name:ident)+ : $methods:tt) => {$(compound!($name $methods);)+};
+    ($name:ident { $($method:item)* }) => {
+        impl<const CONTENTS: bool> ser::$name for Compound<'_, CONTENTS> {
+            type Ok = u64;
+            type Error = Error;
+            $(#[inline(always)] $method)*
+            #[inline(always)]
+            fn end(self) -> Result<u64> {
+                Ok(mix(self.hash, 0))
+            }
+        }
+    };
+}
+
+compound!(SerializeTuple: {
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        self.field(value)
+    }
+});
+
+compound!(SerializeSeq: {
+    fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        self.element(value.serialize(self.hasher)?)
+    }
+});
+
+compound!(SerializeMap: {
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
+        self.key = key.serialize(self.hasher)?;
+        Ok(())
+    }
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        self.element(mix(self.key, value.serialize(self.hasher)?))
+    }
+});
+
+compound!(SerializeTupleStruct SerializeTupleVariant: {
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
+        self.field(value)
+    }
+});
+
+compound!(SerializeStruct SerializeStructVariant: {
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, _: &str, value: &T) -> Result<()> {
+        self.field(value)
+    }
+    fn skip_field(&mut self, name: &'static str) -> Result<()> {
+        let skipped = self.hasher.skipped;
+        skipped.set(skipped.get().or(Some(name)));
+        self.hash = mix(self.hash, Kind::Skipped as u64);
+        Ok(())
+    }
+});
