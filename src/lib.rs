@@ -89,12 +89,14 @@ pub mod backend {
     pub use extsort_backends::Bypass;
     #[cfg(all(feature = "glommio", target_os = "linux"))]
     pub use extsort_backends::Glommio;
+    #[doc(hidden)]
+    pub use extsort_backends::staged;
     pub use extsort_backends::{
         Call, Fault, Faulty, Memory, Pread, backend_named, conformance, default_backend,
         preferred_backend,
     };
     pub use extsort_core::io::{
-        IoBackend, IoDir, IoFile, Opened, OpenedInput, OpenedOutput, Request, Volume,
+        FileVersion, IoBackend, IoDir, IoFile, Opened, OpenedInput, OpenedOutput, Request, Volume,
     };
 }
 

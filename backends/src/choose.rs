@@ -5,7 +5,7 @@ use std::sync::Arc;
 use extsort_core::io::IoBackend;
 use extsort_core::{Error, Result};
 
-use crate::Pread;
+use crate::{Pread, machine};
 
 /// Each falls back to the next.
 const CHAIN: [&str; 3] = ["glommio", "bypass", "pread"];
@@ -31,8 +31,14 @@ impl Policy {
 /// The backend that the feature flags choose: glommio if that is on, else bypass if that is on,
 /// else pread. It falls back as [`preferred_backend`] does.
 pub fn default_backend() -> Arc<dyn IoBackend> {
-    let is_on = [cfg!(feature = "glommio"), cfg!(feature = "bypass")];
-    first_that_runs(is_on.iter().take_while(|on| !**on).count())
+    let name = if cfg!(feature = "glommio") {
+        "glommio"
+    } else if cfg!(feature = "bypass") {
+        "bypass"
+    } else {
+        "pread"
+    };
+    preferred_backend(name).expect("the name is in the chain")
 }
 
 /// The backend called `name`, in any letter case, or the next of glommio, bypass and pread that
@@ -67,6 +73,8 @@ fn first_that_runs(preferred: usize) -> Arc<dyn IoBackend> {
 }
 
 fn start(name: &str, policy: Policy) -> Result<Arc<dyn IoBackend>> {
+    // A sort has its backend before it starts a thread.
+    machine::fit_heap_to_address_limit();
     match name {
         "pread" => Ok(Arc::new(Pread { fallback: policy.fallback() })),
         #[cfg(feature = "bypass")]

@@ -48,11 +48,7 @@ pub fn check(backend: Arc<dyn IoBackend>, name: &str, dir: impl AsRef<Path>) {
     for (case, run) in CASES {
         let dir = tempfile::tempdir_in(&dir).expect("a directory to test in");
         let backend = Faulty::new(backend.clone());
-        let outcome = run(&Suite {
-            io: Io::new(Arc::new(backend.clone())),
-            backend: &backend,
-            dir: dir.path(),
-        });
+        let outcome = run(&Suite { backend: &backend, dir: dir.path() });
         outcome.unwrap_or_else(|error| panic!("{name}: {case}: {error}"));
         assert_eq!(backend.file_fallback(), None, "{name}: {case}: a file fell back");
         for entry in dir.path().read_dir().into_iter().flatten().flatten() {
@@ -63,7 +59,6 @@ pub fn check(backend: Arc<dyn IoBackend>, name: &str, dir: impl AsRef<Path>) {
 }
 
 struct Suite<'a> {
-    io: Io,
     backend: &'a Faulty,
     dir: &'a Path,
 }
@@ -89,6 +84,11 @@ fn fails_with<T>(outcome: Result<T>, kind: ErrorKind) -> bool {
 }
 
 impl Suite<'_> {
+    /// Each file gets its own, as if each step were a sort of its own.
+    fn io(&self) -> Io {
+        Io::new(Arc::new(self.backend.clone()))
+    }
+
     fn aligned(&self, len: usize) -> usize {
         len.next_multiple_of(self.backend.alignment())
     }
@@ -111,7 +111,7 @@ impl Suite<'_> {
     }
 
     fn stage(&self, path: &Path, bytes: &[u8]) -> Result<File> {
-        let file = regular(self.io.create(path))?;
+        let file = regular(self.io().create(path))?;
         self.write(&file, bytes, 0)?;
         Ok(file)
     }
@@ -121,12 +121,12 @@ impl Suite<'_> {
     }
 
     fn get(&self, path: &Path) -> Result<Vec<u8>> {
-        let file = regular(self.io.open(path))?;
+        let file = regular(self.io().open(path))?;
         self.read(&file, 0..file.size()? as usize)
     }
 
     fn is_absent(&self, path: &Path) -> bool {
-        fails_with(self.io.open(path), ErrorKind::NotFound)
+        fails_with(self.io().open(path), ErrorKind::NotFound)
     }
 }
 
@@ -146,9 +146,10 @@ fn a_missing_input(suite: &Suite) -> Result<()> {
 }
 
 fn a_read_past_the_end(suite: &Suite) -> Result<()> {
-    let (path, size) = (suite.dir.join("the input"), 10_001);
+    let path = suite.dir.join("the input");
+    let size = 10_001;
     suite.put(&path, &pattern(0..size))?;
-    let file = regular(suite.io.open(&path))?;
+    let file = regular(suite.io().open(&path))?;
     for bytes in [0..size + 1, suite.aligned(size)..suite.aligned(size) + 1] {
         let is_refused = fails_with(suite.read(&file, bytes), ErrorKind::UnexpectedEof);
         ensure(is_refused, "it gave bytes that the file does not have")?;
@@ -160,7 +161,8 @@ fn requests_from_many_threads(suite: &Suite) -> Result<()> {
     const THREADS: usize = 4;
     const PIECES: usize = 64;
     let path = suite.dir.join("the output");
-    let (scratch, output) = (suite.io.create_scratch(suite.dir)?, regular(suite.io.create(&path))?);
+    let scratch = suite.io().create_scratch(suite.dir)?;
+    let output = regular(suite.io().create(&path))?;
     let size = suite.aligned(20_001);
     let copy_through_scratch = |thread: usize| {
         // Backwards and interleaved, so that most writes land beyond the end or in a hole.
@@ -184,7 +186,8 @@ fn requests_from_many_threads(suite: &Suite) -> Result<()> {
 
 fn allocate_and_discard(suite: &Suite) -> Result<()> {
     let bytes = pattern(0..suite.aligned(1 << 20));
-    let (mut block, freed) = (suite.block(&bytes)?, 5_001..900_001);
+    let mut block = suite.block(&bytes)?;
+    let freed = 5_001..900_001;
     // Through the blocking calls, which must work too where there is a queue.
     let used = suite.backend.create_scratch(suite.dir).and_then(|scratch| {
         scratch.allocate(0..3 << 20)?;
@@ -230,16 +233,20 @@ fn all_or_nothing(suite: &Suite) -> Result<()> {
 fn an_output_that_is_the_input(suite: &Suite) -> Result<()> {
     let path = suite.dir.join("the file");
     suite.put(&path, b"cab")?;
-    let input = regular(suite.io.open(&path))?;
-    let output = suite.stage(&path, b"abc")?;
+    // One sort opens both, so the commit compares versions if the backend has them.
+    let io = suite.io();
+    let input = regular(io.open(&path))?;
+    let output = regular(io.create(&path))?;
+    suite.write(&output, b"abc", 0)?;
     ensure(suite.read(&input, 0..3)? == b"cab", "the input changed")?;
     output.commit(3)?;
     ensure(suite.get(&path)? == b"abc", "the output is wrong")
 }
 
 fn requests_left_in_flight(suite: &Suite) -> Result<()> {
-    let (path, size) = (suite.dir.join("the output"), suite.aligned(64 << 10));
-    let abandoned = regular(Io::new(Arc::new(suite.backend.clone())).create(&path))?;
+    let path = suite.dir.join("the output");
+    let size = suite.aligned(64 << 10);
+    let abandoned = regular(suite.io().create(&path))?;
     for piece in 0..16 {
         drop(abandoned.write(Block::new(size)?, (piece * size) as u64)?);
     }
@@ -251,10 +258,10 @@ fn requests_left_in_flight(suite: &Suite) -> Result<()> {
 fn as_many_inputs_as_promised(suite: &Suite) -> Result<()> {
     let path = suite.dir.join("the input");
     suite.put(&path, b"shared")?;
-    let open = |_| regular(suite.io.open(&path));
+    let open = |_| regular(suite.io().open(&path));
     let inputs =
         (0..suite.backend.max_open_files().min(50)).map(open).collect::<Result<Vec<_>>>()?;
-    let _scratch = suite.io.create_scratch(suite.dir)?;
+    let _scratch = suite.io().create_scratch(suite.dir)?;
     for input in &inputs {
         ensure(suite.read(input, 0..6)? == b"shared", "an input is wrong")?;
     }

@@ -21,6 +21,8 @@ mod glommio;
 pub mod machine;
 mod memory;
 mod pread;
+#[doc(hidden)]
+pub mod staged;
 mod sys;
 
 #[cfg(feature = "bypass")]

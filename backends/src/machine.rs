@@ -4,44 +4,88 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
+use rustix::process::{Resource, getrlimit};
 
-use crate::{disk, sys};
+use crate::disk::{self, FileSystem};
+use crate::sys;
 
-/// The bytes of RAM that this process may use: the machine's, or less if a cgroup says so.
+/// The bytes of RAM that this process may use: the machine's, or less if a cgroup, `ulimit -v` or
+/// `ulimit -d` says so.
 pub fn memory() -> u64 {
     /// For a system that does not tell.
     const ASSUMED: u64 = 1 << 30;
-    let read = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
-    let limit = cgroup_limit(&read("/proc/self/cgroup"), &read("/proc/self/mountinfo"));
-    sys::physical_memory().unwrap_or(ASSUMED).min(limit.unwrap_or(u64::MAX))
+    let limits = [
+        cgroup_limit(&read("/proc/self/cgroup"), &read("/proc/self/mountinfo")),
+        room_under(Resource::As, "VmSize:"),
+        room_under(Resource::Data, "VmData:"),
+    ];
+    limits.into_iter().flatten().fold(sys::physical_memory().unwrap_or(ASSUMED), u64::min)
 }
 
-/// The lowest memory limit of the process's cgroups and their ancestors, version 1 or 2.
+/// The text of a file in `/proc`, or none where there is no such file.
+fn read(path: &str) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
+}
+
+/// What is left of a limit on the process. `entry` names what counts against it in its status.
+fn room_under(resource: Resource, entry: &str) -> Option<u64> {
+    let limit = getrlimit(resource).current?;
+    let used_kib = read("/proc/self/status")
+        .lines()
+        .find_map(|line| line.strip_prefix(entry)?.split_whitespace().next()?.parse::<u64>().ok());
+    Some(limit.saturating_sub(used_kib.unwrap_or(0) << 10))
+}
+
+/// Keeps the allocator from using up `ulimit -v`. glibc reserves an arena of address space for each
+/// new thread, so a dozen threads would leave nothing of 500 MB for the budget.
+pub(crate) fn fit_heap_to_address_limit() {
+    const ARENA_SIZE: u64 = 64 << 20;
+    /// Arenas may take an eighth of the limit.
+    const SHARE: u64 = 8;
+    /// glibc's own limit.
+    const ARENAS_PER_CORE: u64 = 8;
+    let Some(limit) = getrlimit(Resource::As).current else { return };
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
+    let arenas = (limit / SHARE / ARENA_SIZE).max(1);
+    if arenas < cores * ARENAS_PER_CORE {
+        sys::limit_arenas(arenas as libc::c_int);
+    }
+}
+
+/// The lowest memory limit of the process's cgroups and their ancestors, version 1 or 2. The
+/// arguments are the text of `/proc/self/cgroup` and `/proc/self/mountinfo`.
 fn cgroup_limit(groups: &str, mounts: &str) -> Option<u64> {
+    mounts.lines().filter_map(|mount| limit_under(mount, groups)).min()
+}
+
+/// The lowest limit under one mount, if it is a hierarchy of cgroups that control memory.
+fn limit_under(mount: &str, groups: &str) -> Option<u64> {
     let has_memory = |list: &str| list.split(',').any(|name| name == "memory");
-    let limit_under = |mount: &str| {
-        let (place, kind) = mount.split_once(" - ")?;
-        let (is_v2, files) = match kind.split(' ').collect::<Vec<_>>()[..] {
-            ["cgroup2", ..] => (true, &["memory.max", "memory.high"][..]),
-            ["cgroup", _, options] if has_memory(options) => {
-                (false, &["memory.limit_in_bytes"][..])
-            }
-            _ => return None,
-        };
-        let group = groups.lines().find_map(|line| {
-            let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
-            (if is_v2 { controllers.is_empty() } else { has_memory(controllers) }).then_some(group)
-        })?;
-        // A container may have only its own part of the hierarchy mounted.
-        let mut place = place.split(' ').skip(3);
-        let (root, mount_point) = (place.next()?, Path::new(place.next()?));
-        let groups = Path::new(group).strip_prefix(root).unwrap_or(Path::new("")).ancestors();
-        groups
-            .flat_map(|group| files.iter().map(move |file| mount_point.join(group).join(file)))
-            .filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok())
-            .min()
+    let (place, file_system) = mount.split_once(" - ")?;
+    let is_v2 = match file_system.split(' ').collect::<Vec<_>>()[..] {
+        ["cgroup2", ..] => true,
+        ["cgroup", _, options] if has_memory(options) => false,
+        _ => return None,
     };
-    mounts.lines().filter_map(limit_under).min()
+    let files: &[&str] =
+        if is_v2 { &["memory.max", "memory.high"] } else { &["memory.limit_in_bytes"] };
+    let group = groups.lines().find_map(|line| {
+        let (_, rest) = line.split_once(':')?;
+        let (controllers, group) = rest.split_once(':')?;
+        let is_ours = if is_v2 { controllers.is_empty() } else { has_memory(controllers) };
+        is_ours.then_some(group)
+    })?;
+    let [_, _, _, root, mount_point, ..] = place.split(' ').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    // A container may have only its own part of the hierarchy mounted.
+    let group = Path::new(group).strip_prefix(root).unwrap_or(Path::new(""));
+    group
+        .ancestors()
+        .map(|group| Path::new(mount_point).join(group))
+        .flat_map(|dir| files.iter().map(move |file| dir.join(file)))
+        .filter_map(|file| fs::read_to_string(file).ok()?.trim().parse().ok())
+        .min()
 }
 
 /// Where scratch goes unless the caller says: `TMPDIR` if that is set, or else the first of `/tmp`,
@@ -59,7 +103,7 @@ pub fn default_temp_dir(output: Option<&Path>) -> PathBuf {
 
 fn prefer_disk(dirs: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
     dirs.filter(|dir| dir.is_dir() && rustix::fs::access(dir, Access::WRITE_OK).is_ok())
-        .min_by_key(|dir| disk::is_ram(dir))
+        .min_by_key(|dir| FileSystem::at(dir) == FileSystem::Ram)
 }
 
 #[cfg(test)]

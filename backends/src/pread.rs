@@ -20,7 +20,7 @@ impl Pread {
 
     fn serve(&self, file: DiskFile) -> io::Result<Box<dyn IoFile>> {
         Ok(match file.role {
-            Role::Output(_) => Box::new(EagerOutput(file)),
+            Role::Output(_) => Box::new(EagerOutput { disk: file }),
             _ => Box::new(file),
         })
     }
@@ -40,15 +40,17 @@ impl IoBackend for Pread {
 
 /// Starts the write-back of each write at once, so that the disk works during the merge and not
 /// after it. Scratch is left alone: with luck it is freed before it reaches the disk.
-struct EagerOutput(DiskFile);
+struct EagerOutput {
+    disk: DiskFile,
+}
 
 impl IoFile for EagerOutput {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        self.0.read_at(buffer, offset)
+        self.disk.read_at(buffer, offset)
     }
 
     fn write_at(&self, buffer: &[u8], offset: u64) -> io::Result<usize> {
-        let count = self.0.write_at(buffer, offset)?;
+        let count = self.disk.write_at(buffer, offset)?;
         #[cfg(target_os = "linux")]
         {
             /// Smaller writes are left to the kernel, which joins them into larger ones.
@@ -56,11 +58,11 @@ impl IoFile for EagerOutput {
             if count >= MIN_WRITE_BACK {
                 // Only a hint: without a wait flag, a failure stays for the commit's sync to find.
                 let flags = libc::SYNC_FILE_RANGE_WRITE;
-                let _ = crate::sys::write_back(&self.0.file, offset, count, flags);
+                let _ = crate::sys::write_back(&self.disk.file, offset, count, flags);
             }
         }
         Ok(count)
     }
 
-    disk::file_methods!(0);
+    disk::file_methods!(disk);
 }

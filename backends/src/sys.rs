@@ -4,7 +4,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{FromRawFd, RawFd};
+use std::os::fd::{FromRawFd, IntoRawFd, RawFd};
 
 fn check(result: libc::c_int) -> io::Result<libc::c_int> {
     if result < 0 { Err(io::Error::last_os_error()) } else { Ok(result) }
@@ -16,6 +16,23 @@ pub fn duplicate(descriptor: RawFd) -> io::Result<File> {
     let copy = check(unsafe { libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 3) })?;
     // SAFETY: `copy` is new, so nothing else owns it.
     Ok(unsafe { File::from_raw_fd(copy) })
+}
+
+/// Closes a file, and returns the error that a drop would ignore.
+pub fn close(file: File) -> io::Result<()> {
+    // SAFETY: `file` gives up the descriptor, so nothing uses it or closes it again.
+    check(unsafe { libc::close(file.into_raw_fd()) })?;
+    Ok(())
+}
+
+/// Limits the arenas of glibc's allocator. Other allocators have no such setting.
+pub fn limit_arenas(arenas: libc::c_int) {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the call takes no pointer, and changes only where later allocations go.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, arenas);
+    }
+    let _ = arenas;
 }
 
 /// The machine's RAM, in bytes.
@@ -40,7 +57,8 @@ pub fn is_cached(file: &File, offset: u64, len: usize) -> bool {
     use std::os::fd::AsRawFd;
     let Ok(offset) = offset.try_into() else { return false };
     let mut pages = vec![0; len.div_ceil(rustix::param::page_size())];
-    let (anywhere, descriptor) = (std::ptr::null_mut(), file.as_raw_fd());
+    let anywhere = std::ptr::null_mut();
+    let descriptor = file.as_raw_fd();
     // SAFETY: the mapping is new, is never read or written, and is gone before the block ends.
     // `mincore` writes one byte for each of its pages, which is the length of `pages`.
     let answered = unsafe {

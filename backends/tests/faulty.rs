@@ -46,8 +46,11 @@ fn each_call_fails_in_each_way() {
         ] {
             let mut fired = HashSet::new();
             for nth in 1..=sound.calls() {
-                let (faulty, dir) = (Faulty::new(backend.clone()).inject(nth, fault), new_dir());
-                match (job(&faulty, dir.path()), error) {
+                let faulty = Faulty::new(backend.clone()).inject(nth, fault);
+                let dir = new_dir();
+                let outcome = job(&faulty, dir.path());
+                let error = error.filter(|_| faulty.fired() != Some(Call::Allocate));
+                match (outcome, error) {
                     (outcome, None) => assert_eq!(outcome.unwrap(), RUN),
                     (outcome, Some(error)) => assert_fails(outcome, error),
                 }

@@ -38,8 +38,10 @@ fn write_cold(path: &Path) {
 
 /// Writes and reads a file, and returns why it fell back.
 fn leaves_nothing_cached(name: &str) -> Option<String> {
-    let (backend, dir) = (backend_named(name).unwrap(), new_dir());
-    let (path, bytes) = (dir.path().join("file"), vec![7; SIZE]);
+    let backend = backend_named(name).unwrap();
+    let dir = new_dir();
+    let path = dir.path().join("file");
+    let bytes = vec![7; SIZE];
     put(&backend, &path, &bytes).unwrap();
     assert!(cached_bytes(&path) < SIZE / 20, "{name} cached its output");
     assert!(get(&backend, &path).unwrap() == bytes);

@@ -5,6 +5,7 @@
 mod common;
 
 use std::fs::{self, Permissions};
+use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
@@ -23,7 +24,8 @@ fn a_merge_of_2000_files_fits_in_32_descriptors() {
     isolated(|| {
         limit(Resource::Nofile, 32);
         on_each_backend(|backend, dir| {
-            let (io, path) = (Io::new(backend.clone()), dir.join("input"));
+            let io = Io::new(backend.clone());
+            let path = dir.join("input");
             fs::write(&path, "record").unwrap();
             let fan_in = backend.max_open_files();
             let _scratch = [(); 2].map(|()| io.create_scratch(dir).unwrap());
@@ -54,7 +56,8 @@ fn two_hundred_uses_leak_no_descriptor_and_no_thread() {
         on_each_backend(|backend, dir| {
             let before = (descriptors(), threads());
             for round in 0..200 {
-                let (backend, path) = (backend_named(backend.name()).unwrap(), dir.join("file"));
+                let backend = backend_named(backend.name()).unwrap();
+                let path = dir.join("file");
                 let scratch = Io::new(backend.clone()).create_scratch(dir).unwrap();
                 scratch.write(block(b"run"), 0).unwrap().wait().unwrap();
                 drop(scratch.read(block(&[0]), 0, 3).unwrap());
@@ -116,12 +119,74 @@ fn a_file_system_may_lack_fallocate_and_unnamed_files() {
 }
 
 #[test]
-fn a_full_disk_fails_the_allocation() {
+fn a_reservation_that_fails_is_no_error() {
     isolated(|| {
         deny(&[libc::SYS_fallocate], libc::ENOSPC);
         on_each_backend(|backend, dir| {
             assert_fails(backend.create_scratch(dir).unwrap().allocate(0..1), "No space left");
+            let output = stage(&backend, &dir.join("output"), b"fits").unwrap();
+            output.allocate(0..1 << 20).unwrap();
+            output.commit(4).unwrap();
         });
+    });
+}
+
+#[test]
+fn a_reservation_neither_fills_the_disk_nor_passes_the_limit_on_file_sizes() {
+    isolated(|| {
+        // Any attempt would show as an error.
+        deny(&[libc::SYS_fallocate], libc::EIO);
+        on_each_backend(|backend, dir| {
+            let half_of_free = backend.volume(dir).unwrap().free / 2;
+            backend.create_scratch(dir).unwrap().allocate(0..half_of_free).unwrap();
+        });
+        limit(Resource::Fsize, 1 << 20);
+        on_each_backend(|backend, dir| {
+            let scratch = backend.create_scratch(dir).unwrap();
+            scratch.allocate(0..2 << 20).unwrap();
+            assert_fails(scratch.allocate(0..1 << 20), "Input/output error");
+        });
+    });
+}
+
+#[test]
+fn a_write_that_fails_only_at_close_is_an_error() {
+    isolated(|| {
+        on_each_backend(|backend, dir| {
+            fs::write(dir.join("old"), "old").unwrap();
+            let staged = stage(&backend, &dir.join("old"), b"new").unwrap();
+            let mut device = stream(backend.create("/dev/null".as_ref()).unwrap());
+            device.write_all(b"record").unwrap();
+            with_call_denied(libc::SYS_close, libc::EDQUOT, || {
+                assert_fails(staged.commit(3), "uota exceeded");
+                assert_fails(device.flush(), "uota exceeded");
+            });
+            assert_eq!(entries(dir), ["old"]);
+            assert_eq!(fs::read(dir.join("old")).unwrap(), b"old");
+        });
+    });
+}
+
+#[test]
+fn a_file_system_that_takes_only_sequential_writes_is_named() {
+    isolated(|| {
+        deny(&[libc::SYS_pwrite64], libc::ESPIPE);
+        let backend = backend_named("pread").unwrap();
+        let failure = put(&backend, &new_dir().path().join("output"), b"sorted");
+        assert_fails(failure, "redirecting standard output with >");
+    });
+}
+
+#[test]
+fn the_limits_of_the_process_bound_its_memory() {
+    isolated(|| {
+        const ROOM: u64 = 200 << 20;
+        for (resource, entry, room) in
+            [(Resource::As, "VmSize:", ROOM), (Resource::Data, "VmData:", ROOM / 2)]
+        {
+            limit(resource, (counter("/proc/self/status", entry) << 10) + room);
+            assert!(machine::memory().abs_diff(room) < 1 << 20, "{}", machine::memory());
+        }
     });
 }
 
@@ -169,19 +234,21 @@ fn tmpfs_is_refused_by_name_and_else_reported() {
 #[cfg(feature = "glommio")]
 mod glommio {
     use extsort_backends::default_backend;
+    use extsort_core::Error;
     use extsort_core::io::Block;
 
     use super::*;
 
     fn is_unavailable_because(reason: &str) {
         assert_fails(backend_named("glommio"), reason);
-        let (backend, dir) = (default_backend(), new_dir());
+        let backend = default_backend();
+        let dir = new_dir();
         assert_eq!(backend.name(), "bypass");
         assert!(backend.fallback().unwrap().contains(reason));
         put(&backend, &dir.path().join("output"), b"sorted").unwrap();
     }
 
-    /// Runs `test` alone in a process, so that its executors are new.
+    /// Runs `test` alone in a process, so that its executor is new.
     fn with_glommio(test: impl Fn(std::sync::Arc<dyn extsort_core::io::IoBackend>, &Path)) {
         if names().contains(&"glommio") {
             isolated(|| test(backend_named("glommio").unwrap(), new_dir().path()));
@@ -248,16 +315,25 @@ mod glommio {
     }
 
     #[test]
-    fn a_first_input_that_is_empty_or_sparse_spoils_nothing() {
+    fn an_input_that_is_empty_or_sparse_needs_no_fallback() {
         with_glommio(|backend, dir| {
             let path = dir.join("input");
             let file = fs::File::create(&path).unwrap();
-            assert_eq!(regular(backend.open(&path).unwrap()).fallback(), None);
+            assert_eq!(get(&backend, &path).unwrap(), []);
             file.set_len(1 << 20).unwrap();
             assert_eq!(get(&backend, &path).unwrap(), [0; 1 << 20]);
-            assert!(regular(backend.open(&path).unwrap()).fallback().unwrap().contains("hole"));
+            // It fails at any fallback.
             conformance::check(backend.clone(), "glommio", dir);
-            assert_eq!(regular(backend.open(&path).unwrap()).fallback(), None);
+        });
+    }
+
+    #[test]
+    fn a_refused_thread_is_out_of_memory() {
+        isolated(|| {
+            deny(&[libc::SYS_clone, libc::SYS_clone3], libc::EAGAIN);
+            let error = backend_named("glommio").err().unwrap();
+            let is_skipped = error.to_string().contains("io_uring is denied");
+            assert!(matches!(error, Error::OutOfMemory { .. }) || is_skipped, "{error}");
         });
     }
 
@@ -289,7 +365,8 @@ mod glommio {
             let resident = || counter("/proc/self/status", "RssAnon:") << 10;
             let mut memory = Block::new(32 << 20).unwrap();
             memory.fill(1);
-            let (dir, before) = (new_dir(), resident());
+            let dir = new_dir();
+            let before = resident();
             if !names().contains(&"glommio") {
                 return;
             }
@@ -300,7 +377,8 @@ mod glommio {
                     let start = |n: usize| {
                         // Sizes vary, as those of a merge do.
                         let block = memory.split_to(size - (n * round % 5) * 4096);
-                        let (offset, len) = ((n * size) as u64, block.len());
+                        let offset = (n * size) as u64;
+                        let len = block.len();
                         match round == 0 || n.is_multiple_of(2) {
                             true => scratch.write(block, offset),
                             false => scratch.read(block, offset, len),

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::io::{Extent, Io, Opened};
+use crate::io::{Extent, FileVersion, Io, Opened};
 use crate::{Error, Layout, Result};
 
 /// A file or a reader to take records from. Paths convert into it.
@@ -72,6 +72,8 @@ pub(crate) struct SourceFile {
     pub path: PathBuf,
     /// The size of the whole file when it was first opened.
     file_size: u64,
+    /// Its version then.
+    version: Option<FileVersion>,
     stored: Range<u64>,
     tail: Vec<u8>,
     /// The number in the file of the first record that is left.
@@ -84,12 +86,15 @@ impl SourceFile {
     }
 
     pub fn open(&self) -> Result<Extent> {
-        match self.io.open(&self.path)? {
-            Opened::File(file) if file.size()? == self.file_size => {
-                Ok(Extent { file, stored: self.stored.clone(), tail: self.tail.clone() })
-            }
-            _ => Err(Error::invalid_input(&self.path, "its size changed during the sort")),
+        let file = match self.io.open(&self.path)? {
+            Opened::File(file) if file.size()? == self.file_size => file,
+            _ => return Err(Error::invalid_input(&self.path, "its size changed during the sort")),
+        };
+        if file.version()? != self.version {
+            let reason = "it was changed or replaced during the sort";
+            return Err(Error::invalid_input(&self.path, reason));
         }
+        Ok(Extent { file, stored: self.stored.clone(), tail: self.tail.clone() })
     }
 
     /// Keeps only `bytes`, which lie within `0..self.size()`.
@@ -116,6 +121,7 @@ impl<'a> Source<'a> {
                         io: io.clone(),
                         path: input.name.clone(),
                         file_size,
+                        version: file.version()?,
                         stored: 0..file_size,
                         tail: Vec::new(),
                         first_record: 0,

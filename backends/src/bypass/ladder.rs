@@ -11,9 +11,10 @@ use rustix::io::{Errno, ReadWriteFlags, preadv2, pwritev2};
 
 use super::alignment;
 use super::cached::CachedInput;
-use crate::disk::{self, DiskFile, Role};
+use crate::disk::{self, DiskFile, FileSystem, Role};
 use crate::sys;
 
+/// `O_DIRECT`: the bytes never enter the page cache.
 const DIRECT: u8 = 0;
 /// `RWF_DONTCACHE`, from Linux 6.14: the kernel drops each page once it is done with it.
 const DONT_CACHE: u8 = 1;
@@ -29,19 +30,21 @@ pub struct Uncached {
     pub disk: DiskFile,
     rung: AtomicU8,
     cached: Option<CachedInput>,
+    file_system: FileSystem,
 }
 
 impl Uncached {
     pub fn new(disk: DiskFile) -> Self {
+        let file_system = FileSystem::of(&disk.file);
         // tmpfs accepts `O_DIRECT` and ignores it.
-        let rung = if disk::is_ram(&disk::descriptor_path(&disk.file)) {
+        let rung = if file_system == FileSystem::Ram {
             IN_RAM
         } else if set_direct(&disk.file) {
             DIRECT
         } else {
             DONT_CACHE
         };
-        Self { disk, rung: AtomicU8::new(rung), cached: None }
+        Self { disk, rung: AtomicU8::new(rung), cached: None, file_system }
     }
 
     /// Lets an input be read from the page cache where it is there already.
@@ -59,6 +62,16 @@ impl Uncached {
     #[cfg(feature = "glommio")]
     pub fn is_direct(&self) -> bool {
         self.rung.load(SeqCst) == DIRECT
+    }
+
+    /// Readies a buffer for a direct read. btrfs takes no page faults during one: at the first
+    /// page that is not in memory yet, it reads the rest through the page cache.
+    pub fn prepare_to_read(&self, buffer: &mut [u8]) {
+        if self.file_system == FileSystem::Btrfs {
+            for page in buffer.chunks_mut(alignment()) {
+                page[0] = 0;
+            }
+        }
     }
 
     /// Makes a request on the highest rung that takes it. `shape` is its offset, its length and its
@@ -114,6 +127,7 @@ impl IoFile for Uncached {
         if let Some(outcome) = self.cached.as_ref().and_then(|file| file.read_at(buffer, offset)) {
             return outcome;
         }
+        self.prepare_to_read(buffer);
         self.climb_down(shape(buffer, offset), |rung| match rung {
             DONT_CACHE => {
                 let buffers = &mut [IoSliceMut::new(buffer)];

@@ -1,39 +1,46 @@
 //! Directories of outputs, staged under a hidden name and renamed into place.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use extsort_core::io::IoDir;
-use tempfile::TempDir;
 
+use super::durable;
+use super::inherit::Inheritance;
 use super::output::explain;
-use super::target::{self, Target, hidden_name, parent};
+use super::target::{self, Target, parent};
+use crate::staged::HiddenName;
 
 struct StagedDir {
-    staged: TempDir,
+    name: HiddenName,
     path: PathBuf,
-    old: Option<Metadata>,
+    /// From the empty directory that it replaces.
+    inheritance: Option<Inheritance>,
 }
 
 pub fn create_dir(path: &Path) -> io::Result<Box<dyn IoDir>> {
     // Without its trailing slash, which would hide that the path is a symlink.
-    let (path, old) = match target::resolve(path.components().as_path())? {
-        Target::Path(path, None) => (path, None),
+    match target::resolve(path.components().as_path())? {
+        Target::Path(path, None) => stage(path, None),
         Target::Path(path, Some(old)) if old.is_dir() => {
             if fs::read_dir(&path)?.next().is_some() {
                 return Err(not_empty());
             }
             target::check_replaceable(&path, &old)?;
-            (path.canonicalize()?, Some(old))
+            stage(path.canonicalize()?, Some(Inheritance::read(&path, &old)?))
         }
-        _ => return Err(not_a_directory()),
-    };
-    let mode = if old.is_some() { 0o700 } else { 0o777 };
-    let staged =
-        hidden_name().permissions(PermissionsExt::from_mode(mode)).tempdir_in(parent(&path));
-    Ok(Box::new(StagedDir { staged: staged.map_err(explain)?, path, old }))
+        _ => Err(not_a_directory()),
+    }
+}
+
+fn stage(path: PathBuf, inheritance: Option<Inheritance>) -> io::Result<Box<dyn IoDir>> {
+    // Private until the commit gives it the old directory's permissions.
+    let mode = if inheritance.is_some() { 0o700 } else { 0o777 };
+    let create = |name: &Path| DirBuilder::new().mode(mode).create(name);
+    let (name, ()) = HiddenName::create(parent(&path), create).map_err(explain)?;
+    Ok(Box::new(StagedDir { name, path, inheritance }))
 }
 
 pub fn not_empty() -> io::Error {
@@ -47,20 +54,17 @@ pub fn not_a_directory() -> io::Error {
 
 impl IoDir for StagedDir {
     fn staged_path(&self, name: &str) -> PathBuf {
-        self.staged.path().join(name)
+        self.name.path().join(name)
     }
 
-    fn commit(mut self: Box<Self>) -> io::Result<()> {
-        let staged = File::open(self.staged.path())?;
-        if let Some(old) = &self.old {
-            target::inherit(&staged, old)?;
+    fn commit(self: Box<Self>) -> io::Result<()> {
+        let Self { name, path, inheritance } = *self;
+        let staged = File::open(name.path())?;
+        if let Some(inheritance) = inheritance {
+            inheritance.give_to(&staged)?;
         }
-        target::sync_dir(&staged)?;
+        durable::sync_dir(&staged)?;
         drop(staged);
-        target::publish(&self.path, || {
-            fs::rename(self.staged.path(), &self.path)?;
-            self.staged.disable_cleanup(true);
-            Ok(())
-        })
+        durable::publish(&path, || name.rename(&path))
     }
 }

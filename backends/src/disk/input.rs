@@ -7,24 +7,27 @@ use std::path::Path;
 
 use extsort_core::io::Opened;
 
+use super::stream::Stream;
 use super::target::{Target, resolve};
 use super::{DiskFile, Role};
 use crate::{OpenedInput, sys};
 
 pub fn open(path: &Path) -> io::Result<OpenedInput<DiskFile>> {
-    // An inherited descriptor is read from where it stands, whatever it leads to.
-    let (file, inherited) = match resolve(path)? {
-        Target::Descriptor(number) => (sys::duplicate(number)?, true),
-        _ => (File::open(path)?, false),
+    let target = resolve(path)?;
+    let file = match target {
+        Target::Descriptor(number) => sys::duplicate(number)?,
+        _ => File::open(path)?,
     };
+    // An inherited descriptor is read from where it stands, whatever it leads to.
+    let is_inherited = matches!(target, Target::Descriptor(_));
     let found = file.metadata()?;
     if found.is_dir() {
         let reason = "it is a directory; name the files in it";
         Err(io::Error::new(io::ErrorKind::IsADirectory, reason))
-    } else if !inherited && found.is_file() && size_is_true(&file, &found) {
+    } else if !is_inherited && found.is_file() && size_is_true(&file, &found) {
         Ok(Opened::File(DiskFile { file, role: Role::Input }))
     } else {
-        Ok(Opened::Stream(Box::new(file)))
+        Ok(Opened::Stream(Box::new(Stream(file))))
     }
 }
 

@@ -1,27 +1,33 @@
 //! The file handling that all real backends share. They differ only in how bytes move.
 
 mod dir;
+mod durable;
+mod file_system;
+mod inherit;
 mod input;
 mod output;
 mod space;
+mod stream;
 mod target;
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::{fmt, io};
 
-use extsort_core::io::{IoFile, Opened};
+use extsort_core::io::{FileVersion, IoFile, Opened};
+use rustix::io::Errno;
 
 pub use dir::{create_dir, not_a_directory, not_empty};
+pub use file_system::FileSystem;
 pub use input::open;
 pub use output::create;
 #[cfg(all(feature = "bypass", target_os = "linux"))]
 pub use output::descriptor_path;
 #[cfg(all(feature = "glommio", target_os = "linux"))]
 pub use space::free_descriptors;
-pub use space::{is_ram, max_open_files, volume};
+pub use space::{max_open_files, volume};
 
 /// A regular file, read and written as its descriptor's flags say.
 pub struct DiskFile {
@@ -65,6 +71,25 @@ pub fn not_an_output() -> io::Error {
     io::Error::new(io::ErrorKind::InvalidInput, "it is not an output")
 }
 
+/// Whether the file system lacks a call. `ErrorKind::Unsupported` misses the `ENOTSUP` of macOS.
+fn is_unsupported(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::Unsupported || Errno::from_io_error(error) == Some(Errno::NOTSUP)
+}
+
+/// Uses the time of the last change, which no program can set back as it can that of the content.
+fn version(found: &Metadata) -> FileVersion {
+    FileVersion::new((found.dev(), found.ino()), (found.len(), found.ctime(), found.ctime_nsec()))
+}
+
+impl DiskFile {
+    fn staging(&self) -> io::Result<&output::Staging> {
+        match &self.role {
+            Role::Output(staging) => Ok(staging),
+            _ => Err(not_an_output()),
+        }
+    }
+}
+
 impl IoFile for DiskFile {
     fn size(&self) -> io::Result<u64> {
         Ok(self.file.metadata()?.len())
@@ -79,10 +104,18 @@ impl IoFile for DiskFile {
     }
 
     fn commit(&self, size: u64) -> io::Result<()> {
+        self.staging()?.commit(&self.file, size, None)
+    }
+
+    fn version(&self) -> io::Result<Option<FileVersion>> {
         match &self.role {
-            Role::Output(staging) => staging.commit(&self.file, size),
-            _ => Err(not_an_output()),
+            Role::Output(staging) => Ok(staging.replaced_version()),
+            _ => Ok(Some(version(&self.file.metadata()?))),
         }
+    }
+
+    fn commit_if_unchanged(&self, size: u64, expected: FileVersion) -> io::Result<()> {
+        self.staging()?.commit(&self.file, size, Some(expected))
     }
 
     fn allocate(&self, bytes: Range<u64>) -> io::Result<()> {
@@ -129,21 +162,33 @@ macro_rules! backend_methods {
 
 /// The methods of `IoFile` that move no bytes, passed on to a field.
 macro_rules! file_methods {
-    ($field:tt) => {
+    ($($field:ident).+) => {
         fn size(&self) -> std::io::Result<u64> {
-            self.$field.size()
+            self.$($field).+.size()
         }
 
         fn commit(&self, size: u64) -> std::io::Result<()> {
-            self.$field.commit(size)
+            self.$($field).+.commit(size)
+        }
+
+        fn version(&self) -> std::io::Result<Option<extsort_core::io::FileVersion>> {
+            self.$($field).+.version()
+        }
+
+        fn commit_if_unchanged(
+            &self,
+            size: u64,
+            expected: extsort_core::io::FileVersion,
+        ) -> std::io::Result<()> {
+            self.$($field).+.commit_if_unchanged(size, expected)
         }
 
         fn allocate(&self, bytes: std::ops::Range<u64>) -> std::io::Result<()> {
-            self.$field.allocate(bytes)
+            self.$($field).+.allocate(bytes)
         }
 
         fn discard(&self, bytes: std::ops::Range<u64>) -> std::io::Result<()> {
-            self.$field.discard(bytes)
+            self.$($field).+.discard(bytes)
         }
     };
 }

@@ -5,29 +5,37 @@
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use extsort_core::io::Opened;
+use extsort_core::io::{FileVersion, Opened};
 use rustix::fs::{AtFlags, CWD};
-use tempfile::TempPath;
 
-use super::target::{self, Target, hidden_name, parent};
-use super::{DiskFile, Role};
+use super::inherit::Inheritance;
+use super::stream::Stream;
+use super::target::{self, Target, parent};
+use super::{DiskFile, Role, durable, version};
+use crate::staged::HiddenName;
 use crate::{OpenedOutput, sys};
 
 /// Where an output goes, and what it replaces.
 pub struct Staging {
     path: PathBuf,
-    old: Option<Metadata>,
+    replaced: Option<Replaced>,
     state: Mutex<State>,
+}
+
+/// The file that was at the path when the output was created.
+struct Replaced {
+    version: FileVersion,
+    inheritance: Inheritance,
 }
 
 enum State {
     Unnamed,
-    Hidden(TempPath),
+    Hidden(HiddenName),
     /// Committed, or failed to: after a failed sync, a second one can succeed with the data lost.
     Spent,
 }
@@ -45,7 +53,7 @@ pub fn create(path: &Path) -> io::Result<OpenedOutput<DiskFile>> {
             _ => return stage(path, old, create_unnamed).map(Opened::File),
         },
     };
-    Ok(Opened::Stream(Box::new(stream)))
+    Ok(Opened::Stream(Box::new(Stream(stream))))
 }
 
 fn is_a_directory() -> io::Error {
@@ -59,21 +67,23 @@ fn stage(
 ) -> io::Result<DiskFile> {
     let mut options = OpenOptions::new();
     options.read(true).write(true);
+    let mut replaced = None;
     if let Some(old) = &old {
         target::check_replaceable(&path, old)?;
+        let inheritance = Inheritance::read(&path, old)?;
+        replaced = Some(Replaced { version: version(old), inheritance });
         // Private until the commit gives it the old file's permissions.
         options.mode(0o600);
     }
-    let (file, state) = match create_unnamed(parent(&path), &options) {
-        Some(file) => (file, State::Unnamed),
+    let (state, file) = match create_unnamed(parent(&path), &options) {
+        Some(file) => (State::Unnamed, file),
         None => {
             let create = |name: &Path| options.create_new(true).open(name);
-            let hidden = hidden_name().make_in(parent(&path), create).map_err(explain)?;
-            let (file, name) = hidden.into_parts();
-            (file, State::Hidden(name))
+            let (name, file) = HiddenName::create(parent(&path), create).map_err(explain)?;
+            (State::Hidden(name), file)
         }
     };
-    let staging = Staging { path, old, state: Mutex::new(state) };
+    let staging = Staging { path, replaced, state: Mutex::new(state) };
     Ok(DiskFile { file, role: Role::Output(Box::new(staging)) })
 }
 
@@ -107,51 +117,86 @@ pub fn descriptor_path(file: &impl AsRawFd) -> PathBuf {
 }
 
 impl Staging {
-    pub fn commit(&self, file: &File, size: u64) -> io::Result<()> {
+    pub fn replaced_version(&self) -> Option<FileVersion> {
+        self.replaced.as_ref().map(|replaced| replaced.version)
+    }
+
+    /// Puts `file` at its path. If that holds an input, `input` is the version that was sorted.
+    pub fn commit(&self, file: &File, size: u64, input: Option<FileVersion>) -> io::Result<()> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let outcome = match std::mem::replace(&mut *state, State::Spent) {
-            State::Unnamed => self.publish(file, size, || self.link(file)),
-            State::Hidden(name) => self.publish(file, size, || self.rename(name)),
-            State::Spent => Err(io::Error::other("an output is committed only once")),
+        let name = match std::mem::replace(&mut *state, State::Spent) {
+            State::Unnamed => None,
+            State::Hidden(name) => Some(name),
+            State::Spent => return Err(io::Error::other("an output is committed only once")),
         };
-        // The engine would try an interrupted commit again.
-        outcome
-            .map_err(|e| if e.kind() == ErrorKind::Interrupted { io::Error::other(e) } else { e })
+        let input = input.or_else(|| self.replaced_version().filter(|&old| is_standard_input(old)));
+        self.publish(file, size, name, input).map_err(|error| match error.kind() {
+            // The engine would try an interrupted commit again.
+            ErrorKind::Interrupted => io::Error::other(error),
+            _ => error,
+        })
     }
 
     fn publish(
         &self,
         file: &File,
         size: u64,
-        name: impl FnOnce() -> io::Result<()>,
+        name: Option<HiddenName>,
+        input: Option<FileVersion>,
     ) -> io::Result<()> {
         file.set_len(size)?;
-        if let Some(old) = &self.old {
-            target::inherit(file, old)?;
+        if let Some(replaced) = &self.replaced {
+            replaced.inheritance.give_to(file)?;
         }
-        target::sync(file)?;
-        target::publish(&self.path, name)
-    }
-
-    fn link(&self, file: &File) -> io::Result<()> {
-        let source = descriptor_path(file);
-        let link = |name: &Path| {
-            let link = || rustix::fs::linkat(CWD, &source, CWD, name, AtFlags::SYMLINK_FOLLOW);
-            rustix::io::retry_on_intr(link).map_err(io::Error::from)
-        };
-        match link(&self.path) {
-            // A link cannot replace a file.
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                self.rename(hidden_name().make_in(parent(&self.path), link)?.into_temp_path())
+        // The long sync comes while there is no name for a kill to leave behind.
+        durable::sync(file)?;
+        let name = match name {
+            Some(name) => name,
+            None => {
+                let name = link(file, parent(&self.path))?;
+                // btrfs skips the sync of a file without a link. A power cut would then keep the
+                // rename, and lose the data.
+                durable::sync(file)?;
+                name
             }
-            outcome => outcome,
-        }
+        };
+        durable::check_close(file)?;
+        durable::publish(&self.path, || {
+            if let Some(input) = input {
+                check_unchanged(&self.path, input)?;
+            }
+            name.rename(&self.path)
+        })
     }
+}
 
-    fn rename(&self, mut name: TempPath) -> io::Result<()> {
-        fs::rename(&name, &self.path)?;
-        name.disable_cleanup(true);
-        Ok(())
+/// Gives a file without a name a hidden one in `dir`.
+fn link(file: &File, dir: &Path) -> io::Result<HiddenName> {
+    let source = descriptor_path(file);
+    let (name, ()) = HiddenName::create(dir, |name| {
+        let link = || rustix::fs::linkat(CWD, &source, CWD, name, AtFlags::SYMLINK_FOLLOW);
+        Ok(rustix::io::retry_on_intr(link)?)
+    })?;
+    Ok(name)
+}
+
+/// After `< file`, the file is an input that the engine knows only as a stream.
+fn is_standard_input(file: FileVersion) -> bool {
+    let stdin = io::stdin().as_fd().try_clone_to_owned().map(File::from);
+    stdin.and_then(|stdin| stdin.metadata()).is_ok_and(|found| version(&found).is_same_file(file))
+}
+
+/// Refuses to replace records that the sort has not read.
+fn check_unchanged(path: &Path, input: FileVersion) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if version(&found) == input => Ok(()),
+        Ok(_) => Err(io::Error::other(
+            "it is also an input, and changed during the sort, so it is left as it is; sort it \
+             again when nothing writes to it",
+        )),
+        // It was moved away, so the rename destroys nothing.
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) => Err(error),
     }
 }
 

@@ -9,11 +9,26 @@ use std::path::Path;
 use extsort_core::io::Volume;
 use rustix::process::{Resource, getrlimit};
 
+use super::FileSystem;
 use super::target::{Target, resolve};
 
 /// Reserves blocks and extends the file: direct writes that extend it run one at a time.
+///
+/// The sort may write less than it reserves, so this does nothing where it could make a sort fail
+/// that fits.
 #[cfg(target_os = "linux")]
 pub fn allocate(file: &File, bytes: Range<u64>) -> io::Result<()> {
+    /// A reservation takes at most a quarter of the free space. The sort's other files may need
+    /// the rest, and a reservation that fails keeps what it got.
+    const FREE_SHARE: u64 = 4;
+    let len = bytes.end.saturating_sub(bytes.start);
+    let is_tight = len > free_bytes(&rustix::fs::fstatvfs(file)?) / FREE_SHARE;
+    // A size beyond `ulimit -f` raises SIGXFSZ.
+    let is_too_large = getrlimit(Resource::Fsize).current.is_some_and(|limit| bytes.end > limit);
+    // btrfs frees a reserved extent only once all of it is a hole, and never compresses it.
+    if is_tight || is_too_large || FileSystem::of(file) == FileSystem::Btrfs {
+        return Ok(());
+    }
     fallocate(file, rustix::fs::FallocateFlags::empty(), bytes)
 }
 
@@ -53,31 +68,36 @@ pub fn volume(path: &Path) -> Option<Volume> {
     if !found.is_dir() && !found.is_file() {
         return None;
     }
-    let stats = rustix::fs::statvfs(path).ok()?;
+    let free = free_bytes_at(path).ok()?;
+    Some(Volume::new(found.dev(), free, FileSystem::at(path) == FileSystem::Ram))
+}
+
+#[cfg(not(target_vendor = "apple"))]
+fn free_bytes_at(path: &Path) -> io::Result<u64> {
+    Ok(free_bytes(&rustix::fs::statvfs(path)?))
+}
+
+#[cfg(not(target_vendor = "apple"))]
+fn free_bytes(stats: &rustix::fs::StatVfs) -> u64 {
     // ramfs and many FUSE file systems report no size at all.
-    let free =
-        if stats.f_blocks == 0 { u64::MAX } else { stats.f_bavail.saturating_mul(stats.f_frsize) };
-    Some(Volume::new(found.dev(), free, is_ram(path)))
+    if stats.f_blocks == 0 { u64::MAX } else { stats.f_bavail.saturating_mul(stats.f_frsize) }
 }
 
-/// Whether `path` is on tmpfs or ramfs.
-#[cfg(target_os = "linux")]
-pub fn is_ram(path: &Path) -> bool {
-    const TMPFS: u32 = 0x0102_1994;
-    const RAMFS: u32 = 0x8584_58f6;
-    rustix::fs::statfs(path).is_ok_and(|stats| matches!(stats.f_type as u32, TMPFS | RAMFS))
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn is_ram(_: &Path) -> bool {
-    false
+/// `statvfs` counts blocks in 32 bits here, which wrap on a large volume.
+#[cfg(target_vendor = "apple")]
+fn free_bytes_at(path: &Path) -> io::Result<u64> {
+    let stats = rustix::fs::statfs(path)?;
+    let free = stats.f_bavail.saturating_mul(stats.f_bsize.into());
+    Ok(if stats.f_blocks == 0 { u64::MAX } else { free })
 }
 
 /// How many more descriptors the process may open.
 pub fn free_descriptors() -> usize {
     /// For a system that does not list them.
     const ASSUMED_IN_USE: usize = 16;
-    let limit = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).min(1 << 20) as usize;
+    /// Linux's default ceiling, for a process without a limit.
+    const CEILING: u64 = 1 << 20;
+    let limit = getrlimit(Resource::Nofile).current.unwrap_or(CEILING).min(CEILING) as usize;
     let listed = fs::read_dir("/proc/self/fd").or_else(|_| fs::read_dir("/dev/fd"));
     limit.saturating_sub(listed.map_or(ASSUMED_IN_USE, Iterator::count))
 }

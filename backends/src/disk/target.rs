@@ -1,9 +1,9 @@
-//! What a path leads to, and what files and directories have in common when they replace it.
+//! What a path leads to, and whether it may be replaced.
 
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::os::fd::RawFd;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
@@ -62,20 +62,15 @@ pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-/// Makes the hidden names under which outputs wait beside their paths.
-pub fn hidden_name() -> tempfile::Builder<'static, 'static> {
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".extsort-");
-    builder
-}
-
 /// Refuses before the sort what the rename would refuse after it, and also what is
 /// write-protected, which a rename would replace.
 pub fn check_replaceable(path: &Path, old: &Metadata) -> io::Result<()> {
     const STICKY: u32 = 0o1000;
+    const ROOT: u32 = 0;
     rustix::fs::access(path, Access::WRITE_OK)?;
-    let (dir, user) = (fs::metadata(parent(path))?, rustix::process::geteuid().as_raw());
-    if dir.mode() & STICKY != 0 && ![0, dir.uid(), old.uid()].contains(&user) {
+    let dir = fs::metadata(parent(path))?;
+    let user = rustix::process::geteuid().as_raw();
+    if dir.mode() & STICKY != 0 && ![ROOT, dir.uid(), old.uid()].contains(&user) {
         let reason = "only its owner may replace it in this directory; choose another path";
         return Err(io::Error::new(ErrorKind::PermissionDenied, reason));
     }
@@ -92,52 +87,4 @@ fn is_mount_point(path: &Path) -> bool {
     use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
     let found = statx(CWD, path, AtFlags::empty(), StatxFlags::empty());
     found.is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
-}
-
-/// Gives `new` the permissions of `old`, and its owner and group as far as this user may.
-pub fn inherit(new: &File, old: &Metadata) -> io::Result<()> {
-    let same_group = fchown(new, None, Some(old.gid())).is_ok();
-    let same_owner = fchown(new, Some(old.uid()), None).is_ok();
-    // Set-user-ID and set-group-ID must not pass to another identity.
-    let mask = if same_owner && same_group { 0o7777 } else { 0o1777 };
-    match new.set_permissions(Permissions::from_mode(old.mode() & mask)) {
-        // FAT and some network file systems have no permissions to set.
-        Err(e) if matches!(e.kind(), ErrorKind::PermissionDenied | ErrorKind::Unsupported) => {
-            Ok(())
-        }
-        outcome => outcome,
-    }
-}
-
-/// Syncs data and metadata, with `F_FULLFSYNC` on macOS, which is what std uses there.
-pub fn sync(file: &File) -> io::Result<()> {
-    match file.sync_all() {
-        // Network file systems on macOS have only the plain call.
-        Err(error) if Errno::from_io_error(&error) == Some(Errno::NOTSUP) => {
-            Ok(rustix::fs::fsync(file)?)
-        }
-        outcome => outcome,
-    }
-}
-
-/// Runs `publish`, which gives `path` its new content, and makes that durable.
-pub fn publish(path: &Path, publish: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    // Opened first, so that a lack of descriptors shows while nothing has changed.
-    let dir = match File::open(parent(path)) {
-        // A directory may be writable and not readable.
-        Err(error) if error.kind() == ErrorKind::PermissionDenied => return publish(),
-        dir => dir?,
-    };
-    publish()?;
-    sync_dir(&dir).map_err(|error| {
-        io::Error::other(format!("it is in place, but its directory failed to sync: {error}"))
-    })
-}
-
-pub fn sync_dir(dir: &File) -> io::Result<()> {
-    match sync(dir) {
-        // Not every file system can sync a directory.
-        Err(e) if matches!(e.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
-        outcome => outcome,
-    }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-use extsort_core::io::{Block, IoBackend, IoFile, Request};
+use extsort_core::io::{Block, FileVersion, IoBackend, IoFile, Request};
 
 use super::{Call, Fault, Faulty, allowed};
 
@@ -22,8 +22,13 @@ impl FaultyFile {
     }
 
     fn count(&self, is_write: bool, len: usize) -> Option<Fault> {
-        let calls = [[Call::Read, Call::Write], [Call::ReadScratch, Call::WriteScratch]];
-        self.backend.count(calls[usize::from(self.is_scratch)][usize::from(is_write)], len)
+        let call = match (is_write, self.is_scratch) {
+            (false, false) => Call::Read,
+            (true, false) => Call::Write,
+            (false, true) => Call::ReadScratch,
+            (true, true) => Call::WriteScratch,
+        };
+        self.backend.count(call, len)
     }
 
     fn count_blocking(&self, is_write: bool, len: usize) -> Option<Fault> {
@@ -43,7 +48,8 @@ impl FaultyFile {
     }
 
     fn write(&self, fault: Option<Fault>, buffer: &[u8], offset: u64) -> io::Result<usize> {
-        let (count, len) = (allowed(fault, buffer.len())?, buffer.len());
+        let len = buffer.len();
+        let count = allowed(fault, len)?;
         match fault {
             Some(Fault::CorruptScratch) => {
                 let mut damaged = Block::new(len).map_err(io::Error::other)?;
@@ -92,6 +98,15 @@ impl IoFile for FaultyFile {
     fn commit(&self, size: u64) -> io::Result<()> {
         self.backend.check(Call::Commit)?;
         self.inner.commit(size)
+    }
+
+    fn version(&self) -> io::Result<Option<FileVersion>> {
+        self.inner.version()
+    }
+
+    fn commit_if_unchanged(&self, size: u64, expected: FileVersion) -> io::Result<()> {
+        self.backend.check(Call::Commit)?;
+        self.inner.commit_if_unchanged(size, expected)
     }
 
     fn allocate(&self, bytes: Range<u64>) -> io::Result<()> {

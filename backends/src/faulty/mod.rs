@@ -55,7 +55,7 @@ pub enum Call {
     WriteScratch,
     /// Flushing a stream.
     Flush,
-    /// Reserving room.
+    /// Reserving room. A sort survives a failure of this.
     Allocate,
     /// Freeing scratch. A sort survives a failure of this.
     Discard,

@@ -1,26 +1,28 @@
 //! Direct I/O through io_uring.
 //!
 //! Files are created, sized, synced and linked as for every backend. Only their reads and writes
-//! go to glommio, which [`executor`] alone knows.
+//! go to the [`executor`].
 
 mod executor;
 mod probe;
+mod ring;
 
 use std::io;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use crossbeam_channel::{Receiver, Sender};
 use extsort_core::io::{IoBackend, IoFile, Request};
 use extsort_core::{Error, Result};
 
-use self::executor::{Executor, Handle};
+use self::executor::{Executor, FileInUse};
 use crate::bypass::{self, Uncached};
 use crate::choose::Policy;
-use crate::disk::{self, DiskFile, Role};
+use crate::disk::{self, DiskFile};
 
-/// Reads and writes with `O_DIRECT` through io_uring, by way of the glommio crate.
+/// Reads and writes with `O_DIRECT` through io_uring, on a glommio executor.
 ///
-/// The first one starts two executors, one for reads and one for writes. Their threads and
-/// descriptors serve every later sort, and last as long as the process.
+/// The first one starts the executor. Its thread and descriptors serve every later sort, and last
+/// as long as the process.
 #[derive(Clone, Debug)]
 pub struct Glommio {
     policy: Policy,
@@ -35,7 +37,7 @@ impl Glommio {
     }
 
     pub(crate) fn with_policy(policy: Policy) -> Result<Self> {
-        executors().map_err(|reason| Error::backend_unavailable("glommio", reason))?;
+        executor()?;
         Ok(Self { policy })
     }
 
@@ -47,15 +49,18 @@ impl Glommio {
                           another path, or the pread backend";
             return Err(io::Error::new(io::ErrorKind::Unsupported, reason));
         }
-        let mut file = UringFile { reader: None, writer: None, refusal: Arc::default(), plain };
-        if file.plain.is_direct()
-            && let Err(error) = file.attach()
-        {
-            if is_strict {
-                return Err(error);
+        let refusal = OnceLock::new();
+        let executor = match executor() {
+            Ok(executor) => Some(executor),
+            Err(error) if is_strict => return Err(io::Error::other(error)),
+            Err(error) => {
+                refusal.get_or_init(|| error.to_string());
+                None
             }
-            file.refusal.get_or_init(|| error.to_string());
-        }
+        };
+        let (guard, released) = crossbeam_channel::bounded(0);
+        let served = Arc::new(Served { plain, refusal });
+        let file = UringFile { served, executor, guard: Some(guard), released };
         Ok(Box::new(file))
     }
 }
@@ -70,75 +75,79 @@ impl IoBackend for Glommio {
     }
 
     fn memory(&self, _: usize) -> usize {
-        2 * Executor::MEMORY
+        Executor::MEMORY
     }
 
     fn fallback(&self) -> Option<String> {
         self.policy.fallback()
     }
 
-    // glommio cannot adopt a descriptor, so it opens each file again.
-    disk::backend_methods!(descriptors_per_input: 2);
+    disk::backend_methods!(descriptors_per_input: 1);
 }
 
-/// The executors for reads and for writes. They are never dropped, because each would leak a
-/// descriptor.
-fn executors() -> Result<[Executor; 2], String> {
-    static RUNNING: Mutex<Vec<Executor>> = Mutex::new(Vec::new());
+/// The executor of the process, which is started anew after a failure or a fork. It is never
+/// stopped, because glommio would leak a descriptor each time.
+fn executor() -> Result<Executor> {
+    static RUNNING: Mutex<Option<Executor>> = Mutex::new(None);
     let mut running = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
-    running.retain(Executor::is_alive);
-    if running.len() < 2 {
-        probe::check()?;
+    if let Some(executor) = running.as_ref().filter(|executor| executor.is_alive()) {
+        return Ok(executor.clone());
     }
-    while running.len() < 2 {
-        running.push(Executor::start().map_err(|error| format!("it failed to start: {error}"))?);
-    }
-    Ok([running[0].clone(), running[1].clone()])
+    probe::check().map_err(|reason| Error::backend_unavailable("glommio", reason))?;
+    Ok(running.insert(Executor::start()?).clone())
+}
+
+/// The part of a file that the executor shares.
+struct Served {
+    plain: Uncached,
+    /// Why the ring does not serve this file, from the moment that it does not.
+    refusal: OnceLock<String>,
 }
 
 struct UringFile {
-    reader: Option<Handle>,
-    writer: Option<Handle>,
-    /// Why glommio does not serve this file, from the moment that it does not.
-    refusal: Arc<OnceLock<String>>,
-    plain: Uncached,
+    served: Arc<Served>,
+    executor: Option<Executor>,
+    /// Each request holds a clone, so `released` closes when the last one has ended.
+    guard: Option<Sender<()>>,
+    released: Receiver<()>,
 }
 
-impl UringFile {
-    fn attach(&mut self) -> io::Result<()> {
-        let [reads, writes] = executors().map_err(io::Error::other)?;
-        let file = &self.plain.disk;
-        if !matches!(file.role, Role::Output(_)) {
-            self.reader = reads.open(file, false, &self.refusal)?;
+impl Drop for UringFile {
+    /// Waits for the requests that a failed sort has left, so that the file is gone on return.
+    fn drop(&mut self) {
+        self.guard = None;
+        if self.executor.as_ref().is_some_and(Executor::is_in_this_process) {
+            let _ = self.released.recv();
         }
-        if !matches!(file.role, Role::Input) {
-            self.writer = writes.open(file, true, &self.refusal)?;
-        }
-        Ok(())
     }
 }
 
 impl IoFile for UringFile {
     fn submit(&self, request: Request) -> Option<Request> {
-        match if request.is_write() { &self.writer } else { &self.reader } {
-            Some(handle) if self.refusal.get().is_none() => handle.submit(request),
-            _ => Some(request),
+        let (Some(executor), Some(guard)) = (&self.executor, &self.guard) else {
+            return Some(request);
+        };
+        if !self.served.plain.is_direct() || self.served.refusal.get().is_some() {
+            return Some(request);
         }
+        executor.submit(request, FileInUse { served: self.served.clone(), _guard: guard.clone() });
+        None
     }
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        self.plain.read_at(buffer, offset)
+        self.served.plain.read_at(buffer, offset)
     }
 
     fn write_at(&self, buffer: &[u8], offset: u64) -> io::Result<usize> {
-        self.plain.write_at(buffer, offset)
+        self.served.plain.write_at(buffer, offset)
     }
 
     fn fallback(&self) -> Option<String> {
-        let role = &self.plain.disk.role;
+        let Served { plain, refusal } = &*self.served;
+        let role = &plain.disk.role;
         let refused = |why| format!("glommio could not serve the {role} ({why}): used O_DIRECT");
-        self.plain.fallback().or_else(|| self.refusal.get().map(refused))
+        plain.fallback().or_else(|| refusal.get().map(refused))
     }
 
-    disk::file_methods!(plain);
+    disk::file_methods!(served.plain);
 }

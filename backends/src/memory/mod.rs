@@ -156,7 +156,8 @@ struct MemoryFile {
 impl MemoryFile {
     fn check_aligned(&self, buffer: &[u8], offset: u64) -> io::Result<()> {
         const SMALLEST_PAGE: usize = 4096;
-        let (alignment, len) = (self.backend.alignment, buffer.len());
+        let alignment = self.backend.alignment;
+        let len = buffer.len();
         if (offset | len as u64).is_multiple_of(alignment as u64)
             && buffer.as_ptr().addr().is_multiple_of(alignment.min(SMALLEST_PAGE))
         {

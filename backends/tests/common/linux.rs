@@ -20,15 +20,30 @@ pub fn deny(calls: &[i64], errno: i32) {
 
 /// Makes a system call fail if each of these arguments has each of these bits set.
 pub fn deny_if(call: i64, arguments: &[(u8, i32)], errno: i32) {
+    seccompiler::apply_filter_all_threads(&filter(call, arguments, errno)).unwrap();
+}
+
+/// Runs `test` on a thread on which a system call fails with `errno`.
+pub fn with_call_denied(call: i64, errno: i32, test: impl FnOnce() + Send) {
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            seccompiler::apply_filter(&filter(call, &[], errno)).unwrap();
+            test();
+        });
+    });
+}
+
+fn filter(call: i64, arguments: &[(u8, i32)], errno: i32) -> BpfProgram {
     let has_bits = |&(index, bits): &(u8, i32)| {
         let test = SeccompCmpOp::MaskedEq(bits as u64);
         SeccompCondition::new(index, SeccompCmpArgLen::Dword, test, bits as u64).unwrap()
     };
     let rules = SeccompRule::new(arguments.iter().map(has_bits).collect()).into_iter().collect();
-    let (refusal, arch) = (SeccompAction::Errno(errno as u32), std::env::consts::ARCH.try_into());
+    let refusal = SeccompAction::Errno(errno as u32);
+    let arch = std::env::consts::ARCH.try_into();
     let filter =
         SeccompFilter::new([(call, rules)].into(), SeccompAction::Allow, refusal, arch.unwrap());
-    seccompiler::apply_filter_all_threads(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
+    filter.unwrap().try_into().unwrap()
 }
 
 /// Answers as a file system without `O_DIRECT` does.

@@ -22,13 +22,18 @@ pub fn names() -> Vec<&'static str> {
     if cfg!(all(feature = "glommio", target_os = "linux")) {
         match backend_named("glommio").err().map(|error| error.to_string()) {
             Some(why) if why.contains("io_uring is denied") && std::env::var_os("CI").is_none() => {
-                // Not `eprintln!`, which the test harness would swallow.
-                let _ = writeln!(std::io::stderr(), "SKIPPING glommio: {why}");
+                skip("glommio", &why);
             }
             _ => names.push("glommio"),
         }
     }
     names
+}
+
+/// Says that something goes untested here.
+pub fn skip(what: &str, why: &str) {
+    // Not `eprintln!`, which the test harness would swallow.
+    let _ = writeln!(std::io::stderr(), "SKIPPING {what}: {why}");
 }
 
 /// Runs `test` on each real backend, in a new directory on a disk.
@@ -81,7 +86,8 @@ pub fn put(backend: &Arc<dyn IoBackend>, path: &Path, bytes: &[u8]) -> Result<()
 /// Reads a file in requests of 1 MiB, one after the other.
 pub fn get(backend: &Arc<dyn IoBackend>, path: &Path) -> Result<Vec<u8>> {
     let file = regular(Io::new(backend.clone()).open(path)?);
-    let (size, mut bytes) = (file.size()? as usize, Vec::new());
+    let size = file.size()? as usize;
+    let mut bytes = Vec::new();
     while bytes.len() < size {
         let needed = (size - bytes.len()).min(1 << 20);
         let read = file.read(Block::new(1 << 20)?, bytes.len() as u64, needed)?.wait()?;

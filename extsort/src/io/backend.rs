@@ -4,12 +4,12 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::Request;
+use super::{FileVersion, Request};
 
 /// Opens the inputs, the scratch and the outputs of a sort.
 ///
 /// The required methods, with the blocking ones of [`IoFile`], make a working backend: the engine
-/// calls them from a few threads of its own, so several requests are in flight. It retries short
+/// calls them from threads of its own, so several requests are in flight. It retries short
 /// counts and [`Interrupted`](io::ErrorKind::Interrupted), and adds the path to every error.
 pub trait IoBackend: Send + Sync {
     /// The name that the report shows.
@@ -93,6 +93,20 @@ pub trait IoFile: Send + Sync {
     /// Cuts an output to `size` bytes, makes it durable, and puts it at its path in one step.
     fn commit(&self, size: u64) -> io::Result<()>;
 
+    /// The version of an input as it is now; for an output, that of the file which was at its path
+    /// when it was created. With `None`, only a change in an input's size is noticed.
+    fn version(&self) -> io::Result<Option<FileVersion>> {
+        Ok(None)
+    }
+
+    /// Commits an output that replaces an input, whose [`version`](Self::version) was `expected`
+    /// when the sort first opened it. If the path now holds anything else, it must fail and leave
+    /// that alone. Look as late as possible: after the sync, just before the rename.
+    fn commit_if_unchanged(&self, size: u64, expected: FileVersion) -> io::Result<()> {
+        let _ = expected;
+        self.commit(size)
+    }
+
     /// Takes a request to complete later, for a backend with a queue of its own. A request that is
     /// handed back, as by default, goes to [`read_at`](Self::read_at) or
     /// [`write_at`](Self::write_at).
@@ -100,7 +114,8 @@ pub trait IoFile: Send + Sync {
         Some(request)
     }
 
-    /// Reserves room for bytes that are about to be written. Doing nothing is correct.
+    /// Reserves room for bytes that may soon be written. Doing nothing is correct, and a failure
+    /// does not fail the sort.
     fn allocate(&self, bytes: Range<u64>) -> io::Result<()> {
         let _ = bytes;
         Ok(())

@@ -32,6 +32,10 @@ impl Block {
         // misses. A kernel without them refuses, which is harmless.
         #[cfg(target_os = "linux")]
         let _ = map.advise(memmap2::Advice::HugePage);
+        // A fork would make the pages copy-on-write, and a direct read that is in flight could
+        // then fill the child's copy instead of ours: see open(2).
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::DontFork);
         Ok(Self { map: Some(Arc::new(map.into())), start: 0, len })
     }
 
@@ -111,6 +115,23 @@ mod tests {
     #[should_panic = "only neighbours join"]
     fn pieces_of_different_mappings_do_not_join() {
         Block::new(4).unwrap().join(Block::new(8).unwrap().split_off(4));
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_forked_child_does_not_inherit_a_block() {
+        let block = Block::new(8192).unwrap();
+        let holds_block = |line: &str| {
+            let (start, rest) = line.split_once('-')?;
+            let start = usize::from_str_radix(start, 16).ok()?;
+            let end = usize::from_str_radix(rest.split(' ').next()?, 16).ok()?;
+            Some((start..end).contains(&block.as_ptr().addr()))
+        };
+        let maps = std::fs::read_to_string("/proc/self/smaps").unwrap();
+        let mut lines = maps.lines().skip_while(|line| holds_block(line) != Some(true));
+        let flags = lines.find_map(|line| line.strip_prefix("VmFlags:")).unwrap();
+        // "Do not copy".
+        assert!(flags.split(' ').any(|flag| flag == "dc"), "{flags}");
     }
 
     #[test]

@@ -74,7 +74,8 @@ impl Extent {
         let mut starts = (0..needed).step_by(request_size);
         let mut in_flight = VecDeque::new();
         let mut filled = Block::default();
-        let (mut skew, mut untold) = (self.skew(bytes.start), (bytes.end - bytes.start) as usize);
+        let mut skew = self.skew(bytes.start);
+        let mut unreported = (bytes.end - bytes.start) as usize;
         loop {
             for start in starts.by_ref().take(READ_AHEAD - in_flight.len()) {
                 let size = request_size.min(needed - start);
@@ -83,12 +84,14 @@ impl Extent {
             }
             let Some((pending, size)) = in_flight.pop_front() else { break };
             filled.join(pending.wait()?);
+            // Only the first request holds bytes from before the range.
             let wanted = size.saturating_sub(std::mem::take(&mut skew));
-            untold -= wanted;
+            unreported -= wanted;
             arrived(wanted)?;
         }
-        if untold > 0 {
-            arrived(untold)?;
+        // What is left comes from the tail.
+        if unreported > 0 {
+            arrived(unreported)?;
         }
         filled.join(block);
         let place = self.add_tail(&bytes, &mut filled);

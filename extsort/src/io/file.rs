@@ -1,135 +1,46 @@
-//! The engine's side of a backend: submit, then wait, with counters and with paths in errors.
+//! The engine's side of an open file: submit, then wait, with the path in every error.
 
 use std::io;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crossbeam_channel::Receiver;
 
 use super::request::Transfer;
-use super::threads::IoThreads;
-use super::{Block, IoBackend, IoDir, IoFile, Opened, OpenedInput, OpenedOutput, Request};
+use super::threads::Queue;
+use super::{Block, FileVersion, Io, IoFile, Request, retry};
 use crate::{Error, Result};
 
-/// Blocking requests in flight in each direction. One stream leaves a third of an SSD idle.
-const STREAMS: usize = 4;
+/// Blocking requests in flight on one disk in each direction. A single one leaves a third of an
+/// SSD idle, and more of a disk that is behind a network.
+const QUEUE_DEPTH: usize = 8;
 
-/// A backend as one sort uses it.
+/// Where blocking calls wait. Each kind queues apart, so that a burst of one stalls no other.
 #[derive(Clone)]
-pub struct Io(Arc<Shared>);
-
-struct Shared {
-    backend: Arc<dyn IoBackend>,
-    /// Reads and writes queue apart, so that a burst of one kind does not stall the other.
-    readers: IoThreads,
-    writers: IoThreads,
-    discarder: IoThreads,
-    counters: Counters,
+pub(super) struct Queues {
+    reads: Arc<Queue>,
+    writes: Arc<Queue>,
+    discards: Arc<Queue>,
 }
 
-#[derive(Default)]
-pub(crate) struct Counters {
-    pub bytes_read: AtomicU64,
-    pub bytes_written: AtomicU64,
-    pub wait_nanos: AtomicU64,
-    pub fallbacks: Mutex<Vec<String>>,
-}
-
-impl Io {
-    /// Starts no thread until a request needs one.
-    pub fn new(backend: Arc<dyn IoBackend>) -> Self {
-        let io = Self(Arc::new(Shared {
-            backend,
-            readers: IoThreads::new(STREAMS),
-            writers: IoThreads::new(STREAMS),
-            discarder: IoThreads::new(1),
-            counters: Counters::default(),
-        }));
-        io.note_fallback(io.backend().fallback());
-        io
-    }
-
-    pub(crate) fn backend(&self) -> &dyn IoBackend {
-        &*self.0.backend
-    }
-
-    pub(crate) fn counters(&self) -> &Counters {
-        &self.0.counters
-    }
-
-    /// Opens an input.
-    pub fn open(&self, path: &Path) -> Result<OpenedInput<File>> {
-        let opened = retry(|| self.backend().open(path));
-        Ok(self.adopt(opened.map_err(|e| Error::io(path, "open", e))?, path))
-    }
-
-    /// Creates an output.
-    pub fn create(&self, path: &Path) -> Result<OpenedOutput<File>> {
-        self.create_as(path, path)
-    }
-
-    /// Creates an output that errors call `name`.
-    pub(crate) fn create_as(&self, path: &Path, name: &Path) -> Result<OpenedOutput<File>> {
-        let created = retry(|| self.backend().create(path));
-        Ok(self.adopt(created.map_err(|e| Error::io(name, "create", e))?, name))
-    }
-
-    /// Creates a scratch file.
-    pub fn create_scratch(&self, dir: &Path) -> Result<File> {
-        let created = retry(|| self.backend().create_scratch(dir));
-        Ok(self.file(created.map_err(|e| Error::io(dir, "create scratch", e))?, dir, true))
-    }
-
-    pub(crate) fn create_dir(&self, path: &Path) -> Result<Box<dyn IoDir>> {
-        retry(|| self.backend().create_dir(path)).map_err(|e| Error::io(path, "create", e))
-    }
-
-    /// Runs a blocking call, and counts its time as waiting for I/O.
-    pub(crate) fn waiting<T>(&self, call: impl FnOnce() -> T) -> T {
-        let start = Instant::now();
-        let outcome = call();
-        self.counters().wait_nanos.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
-        outcome
-    }
-
-    fn adopt<S>(&self, opened: Opened<Box<dyn IoFile>, S>, path: &Path) -> Opened<File, S> {
-        match opened {
-            Opened::File(file) => Opened::File(self.file(file, path, false)),
-            Opened::Stream(stream) => Opened::Stream(stream),
-        }
-    }
-
-    fn file(&self, inner: Box<dyn IoFile>, path: &Path, is_scratch: bool) -> File {
-        File(Arc::new(OpenFile {
-            io: self.clone(),
-            inner: inner.into(),
-            path: path.into(),
-            is_scratch,
-        }))
-    }
-
-    fn note_fallback(&self, reason: Option<String>) {
-        /// Thousands of inputs may each have their own.
-        const MAX_REASONS: usize = 16;
-        if let (Some(reason), Ok(mut known)) = (reason, self.counters().fallbacks.lock())
-            && known.len() < MAX_REASONS
-            && !known.contains(&reason)
-        {
-            known.push(reason);
+impl Queues {
+    pub fn new() -> Self {
+        Self {
+            reads: Queue::new(QUEUE_DEPTH),
+            writes: Queue::new(QUEUE_DEPTH),
+            // A file system frees one range of a file at a time.
+            discards: Queue::new(1),
         }
     }
 }
 
-pub(crate) fn retry<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    loop {
-        match call() {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            outcome => return outcome,
-        }
-    }
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Input,
+    Scratch,
+    Output,
 }
 
 /// An open input, scratch file or output.
@@ -138,9 +49,10 @@ pub struct File(Arc<OpenFile>);
 
 struct OpenFile {
     inner: Arc<dyn IoFile>,
+    queues: Queues,
     io: Io,
     path: Box<Path>,
-    is_scratch: bool,
+    role: Role,
 }
 
 impl Drop for OpenFile {
@@ -151,6 +63,17 @@ impl Drop for OpenFile {
 }
 
 impl File {
+    pub(super) fn new(
+        io: &Io,
+        inner: Box<dyn IoFile>,
+        path: &Path,
+        role: Role,
+        queues: Queues,
+    ) -> Self {
+        let inner = inner.into();
+        Self(Arc::new(OpenFile { inner, queues, io: io.clone(), path: path.into(), role }))
+    }
+
     pub(crate) fn path(&self) -> &Path {
         &self.0.path
     }
@@ -161,68 +84,96 @@ impl File {
 
     /// The size of an input.
     pub fn size(&self) -> Result<u64> {
-        retry(|| self.0.inner.size()).map_err(|e| Error::io(self.path(), "read", e))
+        retry(|| self.0.inner.size()).map_err(|cause| self.error(false, cause))
+    }
+
+    /// The version of an input, if the backend can tell.
+    pub(crate) fn version(&self) -> Result<Option<FileVersion>> {
+        retry(|| self.0.inner.version()).map_err(|cause| self.error(false, cause))
     }
 
     /// Starts to fill `block` from `offset`. The file must hold the first `needed` bytes.
     pub fn read(&self, block: Block, offset: u64, needed: usize) -> Result<Pending> {
         self.0.io.counters().bytes_read.fetch_add(needed as u64, Relaxed);
-        self.submit(
-            Transfer { is_write: false, offset, needed, alignment: self.alignment() },
-            block,
-        )
+        let transfer = Transfer { is_write: false, offset, needed, alignment: self.alignment() };
+        self.submit(transfer, block, &self.0.queues.reads)
     }
 
     /// Starts to write all of `block` at `offset`.
     pub fn write(&self, block: Block, offset: u64) -> Result<Pending> {
         let needed = block.len();
         self.0.io.counters().bytes_written.fetch_add(needed as u64, Relaxed);
-        self.submit(Transfer { is_write: true, offset, needed, alignment: self.alignment() }, block)
+        let transfer = Transfer { is_write: true, offset, needed, alignment: self.alignment() };
+        self.submit(transfer, block, &self.0.queues.writes)
     }
 
-    fn submit(&self, transfer: Transfer, block: Block) -> Result<Pending> {
+    fn submit(&self, transfer: Transfer, block: Block, queue: &Arc<Queue>) -> Result<Pending> {
         let (request, reply) = Request::new(transfer, block);
         let unserved = match transfer.needed {
             0 => request.advance(Ok(0)),
             _ => self.0.inner.submit(request),
         };
         if let Some(request) = unserved {
-            let shared = &self.0.io.0;
-            let threads = if transfer.is_write { &shared.writers } else { &shared.readers };
             let file = self.0.inner.clone();
-            threads.spawn(move || request.run(&*file))?;
+            self.0.io.threads().run(queue, move || request.run(&*file))?;
         }
         Ok(Pending { file: self.clone(), is_write: transfer.is_write, reply })
     }
 
-    /// Reserves room ahead of the writes.
+    /// Reserves room ahead of the writes, which makes them faster. It never fails: the range is
+    /// an upper bound, so only a write can tell that the disk is full.
     pub fn allocate(&self, bytes: Range<u64>) -> Result<()> {
-        let allocated = self.0.io.waiting(|| retry(|| self.0.inner.allocate(bytes.clone())));
-        allocated.map_err(|e| self.error(true, e))
+        let _ = self.0.io.waiting(|| retry(|| self.0.inner.allocate(bytes.clone())));
+        Ok(())
     }
 
-    /// Frees consumed scratch in the background. The channel closes when that is done.
+    /// Frees consumed scratch in the background. The channel closes when that is done, and with it
+    /// every earlier discard of this file.
     pub(crate) fn discard(&self, bytes: Range<u64>) -> Result<Receiver<()>> {
         let (done, receiver) = crossbeam_channel::bounded(0);
         let file = self.0.inner.clone();
-        self.0.io.0.discarder.spawn(move || drop((retry(|| file.discard(bytes.clone())), done)))?;
+        self.0.io.threads().run(&self.0.queues.discards, move || {
+            // If this fails, the room is freed when the file closes.
+            let _ = retry(|| file.discard(bytes.clone()));
+            drop(done);
+        })?;
         Ok(receiver)
     }
 
-    /// Publishes an output. A failed sync is final: a second one can succeed with the data lost.
+    /// Publishes an output, unless it would replace an input that has changed. A failed sync is
+    /// final: a second one can succeed with the data lost.
     pub fn commit(&self, size: u64) -> Result<()> {
-        let committed = self.0.io.waiting(|| retry(|| self.0.inner.commit(size)));
-        committed.map_err(|e| Error::io(self.path(), "commit", e))
+        let OpenFile { inner, io, .. } = &*self.0;
+        let commit = || match inner.version()?.and_then(|replaced| io.input_version(replaced)) {
+            Some(input) => inner.commit_if_unchanged(size, input),
+            None => inner.commit(size),
+        };
+        let committed = io.waiting(|| retry(commit));
+        committed.map_err(|cause| Error::io(self.path(), "commit", self.explain(cause)))
     }
 
-    fn error(&self, is_write: bool, source: io::Error) -> Error {
-        let action = match (is_write, self.0.is_scratch) {
-            (false, false) => "read",
-            (true, false) => "write",
-            (false, true) => "read scratch",
-            (true, true) => "write scratch",
+    fn error(&self, is_write: bool, cause: io::Error) -> Error {
+        let action = match (is_write, self.0.role) {
+            (false, Role::Scratch) => "read scratch",
+            (true, Role::Scratch) => "write scratch",
+            (false, _) => "read",
+            (true, _) => "write",
         };
-        Error::io(self.path(), action, source)
+        Error::io(self.path(), action, self.explain(cause))
+    }
+
+    /// Replaces "Illegal seek", which mounts of object stores answer to a request out of order.
+    fn explain(&self, cause: io::Error) -> io::Error {
+        if cause.kind() != io::ErrorKind::NotSeekable {
+            return cause;
+        }
+        let advice = match self.0.role {
+            Role::Input => "read it as a stream, as by redirecting standard input with <",
+            Role::Scratch => "choose another temp directory",
+            Role::Output => "write it as a stream, as by redirecting standard output with >",
+        };
+        let reason = format!("its file system allows only sequential access; {advice}");
+        io::Error::new(cause.kind(), reason)
     }
 }
 
@@ -240,6 +191,6 @@ impl Pending {
         let reply = self.file.0.io.waiting(|| self.reply.recv());
         reply
             .unwrap_or_else(|_| Err(io::Error::other("the backend dropped a request")))
-            .map_err(|source| self.file.error(self.is_write, source))
+            .map_err(|cause| self.file.error(self.is_write, cause))
     }
 }

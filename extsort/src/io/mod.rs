@@ -6,12 +6,19 @@ mod block;
 mod extent;
 mod file;
 mod request;
+mod session;
 mod threads;
+mod version;
 
 pub use backend::{IoBackend, IoDir, IoFile, Opened, OpenedInput, OpenedOutput, Volume};
 pub use block::Block;
 pub(crate) use extent::{Extent, Reading, slack};
-pub(crate) use file::retry;
 #[doc(hidden)]
-pub use file::{File, Io, Pending};
+pub use file::{File, Pending};
 pub use request::Request;
+#[doc(hidden)]
+pub use session::Io;
+pub(crate) use session::retry;
+#[doc(hidden)]
+pub use threads::spawn_thread;
+pub use version::FileVersion;

@@ -1,6 +1,9 @@
 //! What every real backend does with paths: links, permissions, streams and directories.
 
+#[path = "../common/mod.rs"]
 mod common;
+#[cfg(target_os = "linux")]
+mod replacing;
 
 use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
@@ -31,7 +34,8 @@ fn read_all(mut stream: impl Read) -> String {
 #[test]
 fn permissions_carry_over_and_a_new_output_gets_the_usual_ones() {
     on_each_backend(|backend, dir| {
-        let (old, new) = (dir.join("old"), dir.join("new"));
+        let old = dir.join("old");
+        let new = dir.join("new");
         fs::write(&old, "old").unwrap();
         put(&backend, &new, b"new").unwrap();
         assert_eq!(mode(&new), mode(&old));
@@ -160,6 +164,24 @@ fn a_pipe_that_its_reader_closed_is_broken() {
 }
 
 #[test]
+fn a_non_blocking_pipe_is_waited_for() {
+    on_each_backend(|backend, _| {
+        let (reader, writer) = std::io::pipe().unwrap();
+        rustix::io::ioctl_fionbio(&reader, true).unwrap();
+        rustix::io::ioctl_fionbio(&writer, true).unwrap();
+        let input = stream(backend.open(&descriptor(&reader)).unwrap());
+        let mut output = stream(backend.create(&descriptor(&writer)).unwrap());
+        drop(writer);
+        let text = "more than a pipe holds ".repeat(50_000);
+        let bytes = text.as_bytes();
+        std::thread::scope(|scope| {
+            scope.spawn(move || output.write_all(bytes).unwrap());
+            assert!(read_all(input) == text);
+        });
+    });
+}
+
+#[test]
 fn redirected_standard_streams_are_never_replaced() {
     let Some(mut child) = child() else {
         let backend = extsort_backends::default_backend();
@@ -168,7 +190,8 @@ fn redirected_standard_streams_are_never_replaced() {
         return output.write_all(text.as_bytes()).unwrap();
     };
     let dir = new_dir();
-    let (input, log) = (dir.path().join("input"), dir.path().join("log"));
+    let input = dir.path().join("input");
+    let log = dir.path().join("log");
     fs::write(&input, "<records>").unwrap();
     fs::write(&log, "earlier").unwrap();
     child

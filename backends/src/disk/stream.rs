@@ -1,0 +1,46 @@
+//! Pipes, devices and inherited descriptors, which are used from start to end.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
+
+use rustix::event::{PollFd, PollFlags, poll};
+
+use super::durable;
+
+/// A stream that blocks, even if the process that it came from made it non-blocking.
+pub struct Stream(pub File);
+
+impl Stream {
+    /// Makes `call`, and waits for `event` each time that it would block.
+    fn blocking(
+        &self,
+        event: PollFlags,
+        mut call: impl FnMut(&File) -> io::Result<usize>,
+    ) -> io::Result<usize> {
+        loop {
+            match call(&self.0) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    poll(&mut [PollFd::new(&self.0, event)], None)?;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+}
+
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.blocking(PollFlags::IN, |mut file| file.read(buffer))
+    }
+}
+
+impl Write for Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.blocking(PollFlags::OUT, |mut file| file.write(bytes))
+    }
+
+    /// The engine flushes once, after the last record.
+    fn flush(&mut self) -> io::Result<()> {
+        durable::check_close(&self.0)
+    }
+}

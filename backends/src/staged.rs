@@ -1,0 +1,89 @@
+//! The hidden names under which outputs wait beside their paths.
+//!
+//! A drop removes such a name, but a process that dies of a signal drops nothing. So the names are
+//! also listed for the whole process, and a program that catches the signal can remove them all.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+const PREFIX: &str = ".extsort-";
+
+/// A name is made and renamed only under this lock.
+static NAMES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+static IS_ABANDONED: AtomicBool = AtomicBool::new(false);
+
+/// From now on no output of this process appears, and no hidden name is made. It only stores to
+/// an atomic, so a signal handler may call it.
+pub fn abandon() {
+    IS_ABANDONED.store(true, SeqCst);
+}
+
+/// Abandons all outputs of this process, and removes those that have a hidden name.
+pub fn remove_all() {
+    abandon();
+    for path in names().drain(..) {
+        remove(&path);
+    }
+}
+
+fn names() -> MutexGuard<'static, Vec<PathBuf>> {
+    NAMES.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn names_unless_abandoned() -> io::Result<MutexGuard<'static, Vec<PathBuf>>> {
+    let names = names();
+    if IS_ABANDONED.load(SeqCst) {
+        return Err(io::Error::other("the process is ending"));
+    }
+    Ok(names)
+}
+
+/// Removes a file or a directory. Its caller is already failing, and has no use for another error.
+fn remove(path: &Path) {
+    let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+}
+
+/// A file or a directory that is removed unless it is renamed.
+pub(crate) struct HiddenName {
+    path: PathBuf,
+    is_renamed: bool,
+}
+
+impl HiddenName {
+    /// Has `make` create something at a new name in `dir`. It is called again with another name
+    /// if it fails because that one exists.
+    pub fn create<T>(
+        dir: &Path,
+        make: impl FnMut(&Path) -> io::Result<T>,
+    ) -> io::Result<(Self, T)> {
+        let mut names = names_unless_abandoned()?;
+        let made = tempfile::Builder::new().prefix(PREFIX).make_in(dir, make)?;
+        let (made, path) = made.keep()?;
+        names.push(path.clone());
+        Ok((Self { path, is_renamed: false }, made))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn rename(mut self, to: &Path) -> io::Result<()> {
+        let _names = names_unless_abandoned()?;
+        fs::rename(&self.path, to)?;
+        self.is_renamed = true;
+        Ok(())
+    }
+}
+
+impl Drop for HiddenName {
+    fn drop(&mut self) {
+        if !self.is_renamed {
+            remove(&self.path);
+        }
+        names().retain(|path| *path != self.path);
+    }
+}
