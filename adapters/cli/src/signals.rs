@@ -1,46 +1,102 @@
-//! Puts off death by a signal until the sort has removed what it staged.
+//! Removes what the program has staged under a hidden name before a signal ends it.
+//!
+//! A handler may do next to nothing. So it only stops outputs from appearing, and wakes a thread
+//! that removes the names and then dies of the signal. That works whatever the other threads are
+//! waiting for.
 
-// Neither std nor signal-hook can tell safely whether a signal is ignored, and a thread that waited
-// for the signal could cancel too late: after Ctrl-C has also ended the pipe that feeds the sort.
+// Neither std nor signal-hook can safely read or reset the action of any signal.
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
+use std::io::{self, Read};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
+use extsort::backend::staged;
 use extsort::{CancelToken, Error, Result};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::low_level::{emulate_default_handler, register};
+use signal_hook::low_level::register;
 
 /// The signal that was caught, or 0.
 static CAUGHT: AtomicI32 = AtomicI32::new(0);
 
-/// Makes SIGINT, SIGTERM and SIGHUP cancel the sort. One that is ignored, as under `nohup`, stays so.
-pub fn catch(cancel: &CancelToken) -> Result<()> {
-    for signal in [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)) {
-        let cancel = cancel.clone();
+/// Like [`install`]. A signal ends the process, so `_cancel` is never needed.
+pub fn catch(_cancel: &CancelToken) -> Result<()> {
+    install()
+}
+
+/// Catches the signals that would end the process. One that is ignored, as under `nohup`, stays so.
+pub fn install() -> Result<()> {
+    // A write beyond `ulimit -f` then fails with an error, like any other.
+    set_action(libc::SIGXFSZ, libc::SIG_IGN);
+
+    let failed = |cause| Error::other(format!("cannot prepare for signals: {cause}"));
+    let (mut woken, waker) = io::pipe().map_err(failed)?;
+    let waker = Arc::new(waker);
+    let wait = move || {
+        let _ = woken.read_exact(&mut [0]);
+        die_if_caught();
+    };
+    if std::thread::Builder::new().name("extsort-signals".into()).spawn(wait).is_err() {
+        // Signals keep their default action. Work that needs a thread will say that there is none.
+        return Ok(());
+    }
+    for signal in fatal_signals().filter(|&signal| action(signal) != Some(libc::SIG_IGN)) {
+        let waker = waker.clone();
         let handler = move || {
-            CAUGHT.store(signal, SeqCst);
-            cancel.cancel();
+            if CAUGHT.compare_exchange(0, signal, SeqCst, SeqCst).is_ok() {
+                // At once, because Ctrl-C also ends the pipe that feeds the sort, which could
+                // commit a short output before the thread wakes.
+                staged::abandon();
+                let _ = rustix::io::write(&waker, &[0]);
+            }
         };
-        // SAFETY: the handler only stores to two atomics, so it is async-signal-safe and cannot panic.
-        unsafe { register(signal, handler) }.map_err(Error::other)?;
+        // It fails only for a signal that a tool such as valgrind keeps for itself.
+        // SAFETY: the handler only uses atomics and `write`, so it is async-signal-safe, and it
+        // cannot panic.
+        let _ = unsafe { register(signal, handler) };
     }
     Ok(())
 }
 
 /// Ends the process by the signal that was caught, so that its parent sees the true cause.
 pub fn die_if_caught() {
-    if let signal @ 1.. = CAUGHT.load(SeqCst) {
-        // It fails only for a signal that it does not know.
-        let _ = emulate_default_handler(signal);
+    let signal = CAUGHT.load(SeqCst);
+    if signal != 0 {
+        staged::remove_all();
+        set_action(signal, libc::SIG_DFL);
+        let _ = signal_hook::low_level::raise(signal);
+        // The first process of a container is immune to default actions. This is what a shell
+        // would have shown.
+        signal_hook::low_level::exit(128 + signal);
     }
 }
 
-fn is_ignored(signal: c_int) -> bool {
+/// The signals whose default action ends the process. SIGPIPE is ignored in any Rust program, and
+/// after a fault such as SIGSEGV the program cannot go on.
+fn fatal_signals() -> impl Iterator<Item = c_int> {
+    use libc::*;
+    let signals =
+        [SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU];
+    // A profiler that was loaded into the process has a handler, and sends it all the time.
+    let profiling = (action(SIGPROF) == Some(SIG_DFL)).then_some(SIGPROF);
+    let signals = signals.into_iter().chain(profiling);
+    #[cfg(target_os = "linux")]
+    let signals = signals.chain([SIGIO, SIGPWR, SIGSTKFLT]).chain(SIGRTMIN()..=SIGRTMAX());
+    signals
+}
+
+fn action(signal: c_int) -> Option<libc::sighandler_t> {
     // SAFETY: all zeros are a valid `sigaction`, and with no new action the call only fills it in.
     unsafe {
         let mut current: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut current) == 0
-            && current.sa_sigaction == libc::SIG_IGN
+        let is_known = libc::sigaction(signal, std::ptr::null(), &mut current) == 0;
+        is_known.then_some(current.sa_sigaction)
     }
+}
+
+/// `action` is `SIG_DFL` or `SIG_IGN`.
+fn set_action(signal: c_int, action: libc::sighandler_t) {
+    assert!([libc::SIG_DFL, libc::SIG_IGN].contains(&action));
+    // SAFETY: neither action runs any code.
+    unsafe { libc::signal(signal, action) };
 }

@@ -169,6 +169,45 @@ fn sigint_and_sigterm_leave_no_staged_parts_even_while_a_pipe_stalls() {
 }
 
 #[test]
+fn every_signal_that_can_be_caught_removes_staged_parts() {
+    let (dir, input) = prepare();
+    let mut signals = vec![libc::SIGIO, libc::SIGPWR, libc::SIGRTMIN(), libc::SIGRTMAX()];
+    signals.extend([libc::SIGABRT, libc::SIGALRM, libc::SIGHUP, libc::SIGPROF, libc::SIGQUIT]);
+    signals.extend([libc::SIGUSR1, libc::SIGUSR2, libc::SIGVTALRM, libc::SIGXCPU]);
+    for signal in signals {
+        // As for SIGINT in `Running::start`.
+        signal_hook::flag::register_conditional_shutdown(signal, 1, Arc::new(true.into())).unwrap();
+        let script = format!("ulimit -c 0; exec {SPILLING} --parts 2 -o parts");
+        let mut sort = Running::start(&dir, &script);
+        sort.feed(&input[..500_000]);
+        wait_for("staged parts", || has_hidden_name(&dir).then_some(()));
+        dir.ok(&format!("kill -{signal} {}", sort.0.id()));
+        assert_eq!(sort.0.wait().unwrap().signal(), Some(signal));
+        dir.assert_only(&["in", "out"]);
+    }
+}
+
+fn has_hidden_name(dir: &Dir) -> bool {
+    dir.list(".").iter().any(|name| name.starts_with(".extsort-"))
+}
+
+#[test]
+fn the_limit_on_file_sizes_is_an_error_and_no_signal() {
+    let (dir, _) = prepare();
+    dir.fails(&format!("ulimit -f 1000; {SPILLING} in --parts 2 -o parts"), &["File too large"]);
+    dir.assert_only(&["in", "out"]);
+}
+
+#[test]
+fn the_default_budget_heeds_the_limit_on_address_space() {
+    let dir = Dir::new();
+    let sort = "ulimit -v 300000; extsort sort --format gensort --threads 16 --stats stats";
+    // A stream may be of any size, so the sort takes all of its budget.
+    dir.ok(&format!("extsort gen 1000000 - | ({sort} -o /dev/null)"));
+    assert!(dir.json("stats")["memory"].as_u64().unwrap() <= 300_000 * 1024 / 4);
+}
+
+#[test]
 fn an_ignored_signal_stays_ignored() {
     let (dir, sorted) = Dir::with_records(5000);
     let mut sort = Running::start(&dir, &format!("trap '' HUP; exec {SPILLING} --parts 1 -o p"));
