@@ -1,7 +1,7 @@
 """The driver of the comparison.
 
-Only `chart` and `duck` import third-party packages, and they run as processes of their own: a
-child's peak RSS is never below its parent's.
+Only `chart` and the modules of `columnar` import third-party packages, and they run as processes
+of their own: a child's peak RSS is never below its parent's.
 """
 
 

@@ -9,7 +9,13 @@ from matplotlib.figure import Figure
 
 from .results import Results, Series, against_peers
 
-COLOURS = {"ours": "#d9480f", "floor": "#343a40", "peer": "#74a9cf", "unbudgeted": "#c6dbef"}
+COLOURS = {
+    "ours": "#d9480f",
+    "baseline": "#f4a582",
+    "floor": "#343a40",
+    "peer": "#74a9cf",
+    "unbudgeted": "#c6dbef",
+}
 LABELS = {"ours": "typed-extsort", "floor": "copy, no sort"}
 
 

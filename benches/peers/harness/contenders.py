@@ -10,7 +10,9 @@ from . import BenchError
 from .tools import HERE, Command, Tools, output_of
 from .workloads import MB, Workload
 
-Role = Literal["ours", "floor", "peer", "unbudgeted"]
+Role = Literal["ours", "baseline", "floor", "peer", "unbudgeted"]
+# How a contender's input and output are stored.
+Form = Literal["raw", "parquet", "ipc"]
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,11 @@ class Job:
     output: Path
     temp_dir: Path
     threads: int
-    trial: bool
 
 
 class Contender:
     role: Role = "peer"
-    # Whether its input and output are Parquet, not raw records.
-    parquet = False
+    form: Form = "raw"
 
     def __init__(self, name: str, tools: Tools) -> None:
         self.name = name
@@ -53,7 +53,7 @@ class Contender:
 
 
 class Ours(Contender):
-    role = "ours"
+    role: Role = "ours"
 
     def __init__(self, name: str, tools: Tools, variant: str = "") -> None:
         """`variant` is flags, after the path of another build if there is one."""
@@ -86,6 +86,23 @@ class Ours(Contender):
         return [job.input, "-o", job.output, *layout, *kept, *self.flags]
 
 
+class Backend(Ours):
+    """extsort on the backend of this name."""
+
+    def __init__(self, name: str, tools: Tools) -> None:
+        super().__init__(name, tools, f"--backend {name}")
+
+
+class Baseline(Ours):
+    """Another build, which the ratios compare with."""
+
+    role = "baseline"
+
+    def __init__(self, tools: Tools, program: Path) -> None:
+        super().__init__("baseline", tools)
+        self.binary = program
+
+
 class Floor(Contender):
     role = "floor"
 
@@ -94,9 +111,7 @@ class Floor(Contender):
 
     def arguments(self, job: Job) -> Command:
         scratch = [] if job.workload.fits else ["--temp-dir", str(job.temp_dir)]
-        # A trial's scratch file would fit in the memory that the real one overflows.
-        evict = ["--evict-scratch"] if job.trial and job.workload.cold else []
-        return [job.input, job.output, *scratch, *evict]
+        return [job.input, job.output, *scratch]
 
     def switches(self, workload: Workload) -> dict[str, bool]:
         scratch = {} if workload.fits else {"--direct-scratch": True}
@@ -157,18 +172,26 @@ class Stxxl(Contender):
         return {**direct, "--quicksort": False, "--native-merge": False}
 
 
-class DuckDb(Contender):
-    parquet = True
+class Columnar(Contender):
+    """A Python package, which has the contender's name."""
 
     def program(self) -> Command:
-        return [*self.tools.module("duck"), "sort"]
+        return self.tools.module(f"columnar.{self.name}_sort")
 
     def version(self) -> str:
-        script = "import duckdb; print(duckdb.__version__)"
+        script = f"import {self.name}; print({self.name}.__version__)"
         return output_of([self.tools.python, "-c", script]).strip()
 
     def arguments(self, job: Job) -> Command:
         return [job.input, job.output, *_means(job).values()]
+
+
+class DuckDb(Columnar):
+    form = "parquet"
+
+
+class Polars(Columnar):
+    form = "ipc"
 
 
 class Crate(Contender):
@@ -188,13 +211,16 @@ class Crate(Contender):
         return {"--heap": False} if self.name == "crate-extsort" else {}
 
 
+BACKENDS = ("bypass", "pread", "glommio")
 KINDS: dict[str, type[Contender]] = {
     "ours": Ours,
+    **dict.fromkeys(BACKENDS, Backend),
     "floor": Floor,
     "gnu-sort": GnuSort,
     "gnu-sort-defaults": GnuSortDefaults,
     "stxxl": Stxxl,
     "duckdb": DuckDb,
+    "polars": Polars,
     "crate-extsort": Crate,
     "crate-ext-sort": Crate,
     "crate-extsort-iter": Crate,

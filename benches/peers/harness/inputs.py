@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from . import BenchError, machine
+from .contenders import Form
 from .tools import HERE, Command, Tools, output_of
 from .workloads import GB, GENSORT_SHAPES, Dataset, Workload
 
@@ -24,10 +25,10 @@ class Inputs:
         self._made: set[Path] = {directory / "partial"}
         directory.mkdir(exist_ok=True)
 
-    def check_space(self, needs: list[set[tuple[Dataset, bool]]]) -> None:
-        """`needs` has each group's datasets, with whether they are Parquet."""
+    def check_space(self, needs: list[set[tuple[Dataset, Form]]]) -> None:
+        """`needs` has each group's datasets, each with its form."""
         free = shutil.disk_usage(self._directory).free
-        kept: set[tuple[Dataset, bool]] = set()
+        kept: set[tuple[Dataset, Form]] = set()
         for need in needs:
             missing = {file for file in need | kept if not self._path(*file).exists()}
             largest = max(dataset.size for dataset, _ in need)
@@ -35,17 +36,17 @@ class Inputs:
             if size > free:
                 raise BenchError(
                     f"{self._directory}: {size / GB:.1f} GB needed and {free / GB:.1f} GB free; "
-                    "choose another --work-dir or a smaller --scale"
+                    "pass --drop-inputs, another --work-dir or a smaller --scale"
                 )
             kept = missing if self._keep else set()
 
-    def get(self, dataset: Dataset, parquet: bool) -> Path:
-        path = self._path(dataset, parquet)
+    def get(self, dataset: Dataset, form: Form) -> Path:
+        path = self._path(dataset, form)
         if not path.exists():
             partial = self._directory / "partial"
             partial.unlink(missing_ok=True)
-            output_of(self._maker(dataset, parquet, partial))
-            if not parquet:
+            output_of(self._maker(dataset, form, partial))
+            if form == "raw":
                 self._write_summary(dataset, partial, path.with_suffix(".json"))
             partial.rename(path)
             self._made.add(path)
@@ -63,12 +64,12 @@ class Inputs:
             machine.evict(path)
         self._used.clear()
 
-    def fault(self, workload: Workload, output: Path, parquet: bool, ordered: bool) -> str | None:
+    def fault(self, workload: Workload, output: Path, form: Form, ordered: bool) -> str | None:
         """What is wrong with an output, if anything."""
         dataset = workload.dataset
         validate: Command = [self._tools.rust("validate"), *workload.raw_layout()]
-        if parquet:
-            to_raw = [*self._tools.module("duck"), "to-raw", output, str(dataset.record_size)]
+        if form != "raw":
+            to_raw = [*self._convert, "to-raw", form, output, str(dataset.record_size)]
             with subprocess.Popen(to_raw, cwd=HERE, stdout=subprocess.PIPE) as raw:
                 done = subprocess.run(validate, stdin=raw.stdout, capture_output=True, check=False)
         else:
@@ -76,7 +77,7 @@ class Inputs:
         if done.returncode != 0:
             return f"invalid output: {done.stderr.decode().strip()}"
         found = json.loads(done.stdout)
-        expected = json.loads(self._path(dataset, False).with_suffix(".json").read_text())
+        expected = json.loads(self._path(dataset, "raw").with_suffix(".json").read_text())
         if found["records"] != dataset.records:
             return f"invalid output: {found['records']} records of {dataset.records}"
         if found["checksum"] != expected["checksum"]:
@@ -85,15 +86,21 @@ class Inputs:
             return f"invalid output: {found['unordered']} records out of order"
         return None
 
-    def _path(self, dataset: Dataset, parquet: bool) -> Path:
-        return self._directory / f"{dataset.name}.{'parquet' if parquet else 'raw'}"
+    @property
+    def _convert(self) -> Command:
+        return self._tools.module("columnar.convert")
 
-    def _maker(self, dataset: Dataset, parquet: bool, path: Path) -> Command:
+    def _path(self, dataset: Dataset, form: Form) -> Path:
+        return self._directory / f"{dataset.name}.{form}"
+
+    def _maker(self, dataset: Dataset, form: Form, path: Path) -> Command:
         records, size = str(dataset.records), str(dataset.record_size)
-        if parquet:
-            return [*self._tools.module("duck"), "to-parquet", self.get(dataset, False), path, size]
+        if form != "raw":
+            return [*self._convert, "from-raw", form, self.get(dataset, "raw"), path, size]
         if dataset.shape in GENSORT_SHAPES:
             return [self._tools.extsort, "gen", records, path, *GENSORT_SHAPES[dataset.shape]]
+        if dataset.shape == "ticks":
+            return [self._tools.rust("synthesise"), "ticks", records, path]
         return [self._tools.rust("generate"), dataset.shape, records, size, path]
 
     def _write_summary(self, dataset: Dataset, file: Path, summary: Path) -> None:

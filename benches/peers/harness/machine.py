@@ -1,5 +1,7 @@
 """Puts the machine into a known state, and describes it."""
 
+import fcntl
+import json
 import os
 import platform
 import shutil
@@ -9,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import BenchError
+from .tools import output_of
 
 
 def cache(path: Path) -> None:
@@ -32,6 +35,23 @@ def ballast(program: Path, leave_free: int) -> Iterator["subprocess.Popen[bytes]
         if not (process.stdout and process.stdout.readline()):
             raise BenchError("the ballast process could not take its memory")
         yield process
+
+
+@contextmanager
+def exclusive(work_dir: Path) -> Iterator[None]:
+    with open(work_dir / "lock", "w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BenchError(f"{work_dir} is in use by another comparison") from None
+        yield
+
+
+def disk_rate(program: Path, directory: Path, scale: float) -> str:
+    """Measures the disk on 2 GB times `scale`, and says what it does."""
+    os.sync()
+    rates = json.loads(output_of([program, directory, str(max(1 << 20, round(2e9 * scale)))]))
+    return f"The disk wrote {rates['write'] / 1e9:.2f} GB/s and read {rates['read'] / 1e9:.2f}."
 
 
 def disk_fullness(directory: Path) -> float:

@@ -1,12 +1,11 @@
 """From the command line to the report."""
 
-import fcntl
 import signal
 import sys
 from pathlib import Path
 
 from . import BenchError, machine, report, workloads
-from .contenders import KINDS, Ours
+from .contenders import KINDS, Baseline, Ours
 from .inputs import Inputs
 from .options import Options, parse
 from .results import Results
@@ -23,9 +22,10 @@ def main() -> int:
         options.out.parent.mkdir(parents=True, exist_ok=True)
         results = Results(machine.describe(), options.threads)
         for path in options.report:
-            earlier = results.groups
+            earlier = results
             results = Results.load(path)
-            results.groups = earlier | results.groups
+            results.groups = earlier.groups | results.groups
+            results.disk_rates = earlier.disk_rates | results.disk_rates
         try:
             if not options.report:
                 _measure(options, tools, results)
@@ -47,17 +47,15 @@ def _measure(options: Options, tools: Tools, results: Results) -> None:
     names = [name for name in options.contenders if name not in options.skip]
     contenders = [KINDS[name](name, tools) for name in names]
     contenders += [Ours(name, tools, flags) for name, flags in options.variant]
+    if options.baseline:
+        contenders.append(Baseline(tools, options.baseline))
     groups = workloads.select(options.workloads, options.scale, options.memory)
     plan = {group.name: found for group in groups if (found := entries(group, contenders))}
     if not plan:
         raise BenchError("nothing to run: no chosen contender takes a chosen workload")
 
-    with open(options.work_dir / "lock", "w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise BenchError(f"{options.work_dir} is in use by another comparison") from None
-        inputs = Inputs(options.work_dir / "inputs", tools, options.keep_inputs)
+    with machine.exclusive(options.work_dir):
+        inputs = Inputs(options.work_dir / "inputs", tools, not options.drop_inputs)
         runner = Runner(options, tools, inputs)
         if not options.build_only:
             inputs.check_space([runner.needs(group) for group in plan.values()])
@@ -70,6 +68,8 @@ def _measure(options: Options, tools: Tools, results: Results) -> None:
             return
         for name, group in plan.items():
             try:
+                meter = tools.rust("disk_rate")
+                results.disk_rates[name] = machine.disk_rate(meter, options.work_dir, options.scale)
                 rows = results.groups.setdefault(name, [])
                 runner.run(group, rows, lambda: results.save(_file(options, "json")))
             finally:
@@ -84,6 +84,6 @@ def _publish(options: Options, tools: Tools, results: Results) -> None:
     text = report.markdown(results)
     _file(options, "md").write_text(text)
     print(text, flush=True)
-    if any(series.measured for series in every_series):
+    if options.chart and any(series.measured for series in every_series):
         output_of([*tools.module("chart"), _file(options, "json"), _file(options, "svg")])
     print(f"Results: {options.out}.*", file=sys.stderr)

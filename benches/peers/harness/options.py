@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import workloads
-from .contenders import KINDS
-from .tools import HERE
+from .arguments import add_shared, count, full_path, positive
+from .contenders import BACKENDS, KINDS
 
 
 @dataclass(frozen=True)
@@ -17,12 +17,14 @@ class Options:
     skip: list[str]
     variant: list[tuple[str, str]]
     extsort: Path | None
+    baseline: Path | None
     threads: int
     scale: float
     memory: int | None
     leave_free: int
     rounds: int
     peer_rounds: int
+    slow: float
     warm_ups: int
     pause: float
     timeout: float
@@ -30,25 +32,11 @@ class Options:
     trial_scale: float
     retrial: bool
     work_dir: Path
-    keep_inputs: bool
+    drop_inputs: bool
+    chart: bool
     out: Path
     build_only: bool
     report: list[Path]
-
-
-def _path(text: str) -> Path:
-    return Path(text).resolve()
-
-
-def _positive(text: str) -> float:
-    if not 0 < float(text) < float("inf"):
-        raise argparse.ArgumentTypeError(f"{text} is not above 0")
-    return float(text)
-
-
-def _count(text: str) -> int:
-    _positive(text)
-    return int(text)
 
 
 def _contenders(text: str) -> list[str]:
@@ -70,9 +58,16 @@ def _parser() -> argparse.ArgumentParser:
         description="Compares extsort with other sorters and with copying.",
         epilog=f"Workloads: {', '.join(workloads.NAMES)}. Contenders: {', '.join(KINDS)}.",
     )
+    add_shared(parser)
     add = parser.add_argument_group("what to run").add_argument
-    add("workloads", nargs="*", default=list("ABCD"), metavar="WORKLOAD", help="default: A B C D")
-    add("--contenders", type=_contenders, default=list(KINDS), metavar="A,B", help="default: all")
+    add("workloads", nargs="*", default=list("ABCDEF"), metavar="WORKLOAD", help="default: A to F")
+    add(
+        "--contenders",
+        type=_contenders,
+        default=[name for name in KINDS if name not in BACKENDS],
+        metavar="A,B",
+        help="default: all but the backends",
+    )
     add("--skip", type=_contenders, default=[], metavar="A,B", help="contenders to leave out")
     add(
         "--variant",
@@ -82,36 +77,39 @@ def _parser() -> argparse.ArgumentParser:
         metavar="'NAME=[PROGRAM] FLAGS'",
         help="also run extsort, or another build of it, with these flags",
     )
-    add("--extsort", type=_path, metavar="PROGRAM", help="default: build this checkout's")
-    add("--threads", type=_count, default=2, metavar="N", help="default: 2")
-    add("--scale", type=_positive, default=1, metavar="X", help="multiplies records and budgets")
-    add("--memory", type=_count, metavar="MB", help="replaces every budget")
-    add("--leave-free", type=_positive, default=3, metavar="GiB", help="in D; default: 3")
+    add("--scale", type=positive, default=1, metavar="X", help="multiplies records and budgets")
+    add("--memory", type=count, metavar="MB", help="replaces every budget")
+    add("--leave-free", type=positive, default=3, metavar="GiB", help="in D; default: 3")
 
     add = parser.add_argument_group("how long it takes").add_argument
-    add("--rounds", type=_count, default=3, metavar="N", help="default: 3")
-    add("--peer-rounds", type=_count, metavar="N", help="fewer rounds for the peers")
+    add("--rounds", type=count, default=3, metavar="N", help="default: 3")
+    add("--peer-rounds", type=count, metavar="N", help="fewer rounds for the peers")
+    add(
+        "--slow",
+        type=positive,
+        default=60,
+        metavar="SECONDS",
+        help="a peer that takes this long runs once; default: 60",
+    )
     add("--warm-ups", type=int, default=1, metavar="N", help="discarded first runs; default: 1")
     add("--pause", type=float, default=1, metavar="SECONDS", help="before each run; default: 1")
-    add("--timeout", type=_positive, default=600, metavar="SECONDS", help="a run; default: 600")
     add("--validate", choices=["all", "first"], default="all", help="which rounds; default: all")
-    add("--trial-scale", type=_positive, default=0.2, metavar="X", help="default: 0.2")
+    add(
+        "--trial-scale",
+        type=positive,
+        default=0.2,
+        metavar="X",
+        help="of the peers' trials; default: 0.2",
+    )
     add("--retrial", action="store_true", help="repeat the trials that are remembered")
 
     add = parser.add_argument_group("files").add_argument
-    add(
-        "--work-dir",
-        type=_path,
-        default=HERE / "target/work",
-        metavar="DIR",
-        help="on the disk to measure; holds the programs, inputs, trials and results",
-    )
-    add("--keep-inputs", action="store_true", help="for the next invocation")
-    add("--out", type=_path, metavar="STEM", help="of the .json, .md and .svg files")
-    add("--build-only", action="store_true", help="prepare the programs, and stop")
+    add("--drop-inputs", action="store_true", help="delete new inputs after their workload")
+    add("--no-chart", dest="chart", action="store_false", help="draw no .svg file")
+    add("--out", type=full_path, metavar="STEM", help="of the .json, .md and .svg files")
     add(
         "--report",
-        type=_path,
+        type=full_path,
         nargs="+",
         default=[],
         metavar="JSON",

@@ -1,27 +1,28 @@
-"""Markdown tables of medians, and the ratios that the targets are about."""
+"""Markdown tables of medians, and of their ratios."""
 
 import statistics
 
+from .contenders import BACKENDS
 from .results import Results, Series, against_peers
 from .workloads import MB
 
-COSTS = ["Wall, s", "Range", "Runs", "CPU, s", "Peak RSS, MB"]
+COSTS = ["Wall, s", "Range", "Runs", "CPU, s", "Cores busy", "Peak RSS, MB", "Written, MB"]
 
 
 def markdown(results: Results) -> str:
-    parts = [f"{results.machine}; {results.threads} threads; medians."]
+    parts = [f"{results.machine}; {results.threads} threads; medians, but the floor's fastest run."]
     for name, group in results.groups.items():
         if not any(series.runs for series in group):
             continue
         parts.append(f"### {name}: {group[0].description}")
         measured = [series for series in group if series.measured]
-        parts += _peers(measured) if against_peers(group) else [_baseline(group)]
+        parts += _peers(measured) if against_peers(group) else [_shapes(group)]
         parts += [f"{s.workload}, {s.contender} failed: {s.error}" for s in group if s.error]
-        parts.append(_conditions(group))
+        parts.append(f"{results.disk_rates[name]} {_conditions(group)}")
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _table(header: list[str], rows: list[list[str]]) -> str:
+def table(header: list[str], rows: list[list[str]]) -> str:
     lines = [header, ["---"] * len(header), *rows] if rows else []
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -33,59 +34,53 @@ def _costs(series: Series) -> list[str]:
         f"{min(walls):.2f} to {max(walls):.2f}",
         str(len(walls)),
         f"{series.cpu:.2f}",
+        f"{series.cores_busy:.2f}",
         f"{max(run.peak_rss for run in series.runs) / MB:.0f}",
+        f"{statistics.median(run.written for run in series.runs) / MB:.0f}",
     ]
-
-
-def _verdict(ratio: float, target: float | None, at_most: bool) -> list[str]:
-    if target is None:
-        return [f"{ratio:.2f}", "", ""]
-    met = ratio <= target if at_most else ratio >= target
-    bound = f"at {'most' if at_most else 'least'} {target:.3g}"
-    return [f"{ratio:.2f}", bound, "met" if met else "**missed**"]
 
 
 def _peers(group: list[Series]) -> list[str]:
-    floor = next((series for series in group if series.role == "floor"), None)
-    peers = [series for series in group if series.role == "peer"]
-    costs = []
-    for series in sorted(group, key=lambda series: series.wall):
-        over_floor = f"{series.wall / floor.wall:.2f}" if floor else ""
-        name = f"{series.contender} {series.version}".strip()
-        costs.append([name, *_costs(series), over_floor, " ".join(series.switches)])
-
-    ratios = []
-    for ours in (series for series in group if series.role == "ours"):
-        name, targets = ours.contender, ours.targets
-        if floor:
-            verdict = _verdict(ours.wall / floor.wall, targets.most_over_floor, True)
-            ratios.append([f"Wall, {name} / floor", *verdict])
-        if peers:
-            peer = min(peers, key=lambda series: series.wall)
-            verdict = _verdict(peer.wall / ours.wall, targets.least_lead_over_peers, False)
-            ratios.append([f"Wall, fastest peer ({peer.contender}) / {name}", *verdict])
-            peer = min(peers, key=lambda series: series.cpu)
-            verdict = _verdict(ours.cpu / peer.cpu, targets.most_cpu_of_peers, True)
-            ratios.append([f"CPU, {name} / thriftiest peer ({peer.contender})", *verdict])
-        for gnu in (series for series in group if series.role == "unbudgeted"):
-            verdict = _verdict(gnu.wall / ours.wall, targets.least_lead_over_gnu_defaults, False)
-            ratios.append([f"Wall, {gnu.contender} / {name}", *verdict])
+    costs = [
+        [f"{series.contender} {series.version}".strip(), *_costs(series), " ".join(series.switches)]
+        for series in sorted(group, key=lambda series: series.wall)
+    ]
+    ratios = [
+        [f"{a.contender} / {b.contender}", why, f"{a.wall / b.wall:.2f}", f"{a.cpu / b.cpu:.2f}"]
+        for a, b, why in _comparisons(group)
+    ]
     return [
-        _table(["Contender", *COSTS, "Over the floor", "Chosen by trial"], costs),
-        _table(["Ratio", "Measured", "Target", ""], ratios),
+        table(["Contender", *COSTS, "Chosen by trial"], costs),
+        table(["Ratio", "", "Wall", "CPU"], ratios),
     ]
 
 
-def _baseline(group: list[Series]) -> str:
+def _comparisons(group: list[Series]) -> list[tuple[Series, Series, str]]:
+    """Each is a numerator, a denominator, and what singles out the peer among them."""
+    peers = [series for series in group if series.role == "peer"]
+    bypass = [series for series in group if series.contender == "bypass"]
+    comparisons = []
+    for ours in (series for series in group if series.role == "ours"):
+        comparisons += [(ours, s, "") for s in group if s.role in ("baseline", "floor")]
+        if ours.contender in BACKENDS:
+            comparisons += [(ours, series, "") for series in bypass if series is not ours]
+            continue
+        if peers:
+            comparisons.append((min(peers, key=lambda s: s.wall), ours, "the fastest peer"))
+            comparisons.append((ours, min(peers, key=lambda s: s.cpu), "the thriftiest peer"))
+        comparisons += [(series, ours, "") for series in group if series.role == "unbudgeted"]
+    return comparisons
+
+
+def _shapes(group: list[Series]) -> str:
     first = group[0].workload
-    baselines = {s.contender: s.cpu for s in group if s.workload == first and s.measured}
+    cpu_of_first = {s.contender: s.cpu for s in group if s.workload == first and s.measured}
     rows = []
     for series in (series for series in group if series.measured):
-        verdict = ["", "", ""]
-        if baseline := baselines.get(series.contender):
-            verdict = _verdict(series.cpu / baseline, series.targets.most_cpu_over_baseline, True)
-        rows.append([series.workload, series.contender, *_costs(series), *verdict])
-    return _table(["Input", "Contender", *COSTS, f"CPU over {first}", "Target", ""], rows)
+        cpu = cpu_of_first.get(series.contender)
+        ratio = f"{series.cpu / cpu:.2f}" if cpu else ""
+        rows.append([series.workload, series.contender, *_costs(series), ratio])
+    return table(["Input", "Contender", *COSTS, f"CPU over {first}"], rows)
 
 
 def _conditions(group: list[Series]) -> str:

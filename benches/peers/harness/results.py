@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from .contenders import Role
-from .workloads import Targets
 
 
 @dataclass
@@ -18,6 +17,8 @@ class Run:
     system: float
     machine_cpu: float
     peak_rss: int
+    # The bytes that the kernel counts as written to storage, whether or not they got there.
+    written: int
     load: float
     disk_fullness: float
     validated: bool = False
@@ -34,7 +35,6 @@ class Series:
 
     workload: str
     description: str
-    targets: Targets
     contender: str
     version: str
     role: Role
@@ -52,11 +52,17 @@ class Series:
 
     @property
     def wall(self) -> float:
-        return statistics.median(run.wall for run in self.runs)
+        """The median, but the floor's is that of its fastest run."""
+        walls = [run.wall for run in self.runs]
+        return min(walls) if self.role == "floor" else statistics.median(walls)
 
     @property
     def cpu(self) -> float:
         return statistics.median(run.cpu for run in self.runs)
+
+    @property
+    def cores_busy(self) -> float:
+        return statistics.median(run.cpu / run.wall for run in self.runs)
 
 
 @dataclass
@@ -64,6 +70,8 @@ class Results:
     machine: str
     threads: int
     groups: dict[str, list[Series]] = field(default_factory=dict)
+    # For each group, the disk's rate just before it.
+    disk_rates: dict[str, str] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
         partial = path.with_suffix(".partial")
@@ -73,10 +81,9 @@ class Results:
     @staticmethod
     def load(path: Path) -> "Results":
         data = json.loads(path.read_text())
-        results = Results(data["machine"], data["threads"])
+        results = Results(data["machine"], data["threads"], disk_rates=data["disk_rates"])
         for name, group in data["groups"].items():
             for series in group:
-                series["targets"] = Targets(**series["targets"])
                 series["runs"] = [Run(**run) for run in series["runs"]]
             results.groups[name] = [Series(**series) for series in group]
         return results

@@ -1,5 +1,6 @@
 """Runs the contenders of a group in turn."""
 
+import itertools
 import json
 import os
 import shlex
@@ -10,7 +11,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 
 from . import BenchError, machine
-from .contenders import Contender, Job
+from .contenders import Contender, Form, Job
 from .inputs import Inputs
 from .options import Options
 from .results import Run, Series
@@ -26,7 +27,8 @@ def entries(group: Group, contenders: list[Contender]) -> list[Entry]:
         (workload, contender)
         for workload in group.workloads
         for contender in contenders
-        if contender.takes(workload) and (group.against_peers or contender.role == "ours")
+        if contender.takes(workload)
+        and (group.against_peers or contender.role in ("ours", "baseline"))
     ]
 
 
@@ -40,10 +42,13 @@ class Runner:
         if self._trials_path.exists():
             self._trials = json.loads(self._trials_path.read_text())
 
-    def needs(self, group: list[Entry]) -> set[tuple[Dataset, bool]]:
-        """The input files, with whether they are Parquet."""
-        trials = [(self._small(w), c) for w, c in group if self._needs_trial(w, c)]
-        return {(w.dataset, form) for w, c in group + trials for form in (False, c.parquet)}
+    def needs(self, group: list[Entry]) -> set[tuple[Dataset, Form]]:
+        """The input files, each with its form."""
+        trials = [
+            (self._small(w), c) for w, c in group if self._needs_trial(w, c) and c.role != "floor"
+        ]
+        raw: Form = "raw"
+        return {(w.dataset, form) for w, c in group + trials for form in (raw, c.form)}
 
     def run(self, group: list[Entry], rows: list[Series], save: Callable[[], None]) -> None:
         """Fills `rows`, and calls `save` after every run."""
@@ -56,20 +61,19 @@ class Runner:
                 machine.evict(path)
             holder = machine.ballast(self._tools.rust("ballast"), options.leave_free)
         with holder or nullcontext() as ballast:
-            for workload, contender in group:
-                about = (workload.name, workload.describe(), workload.targets)
-                switches = self._settle(workload, contender)
-                who = (contender.name, contender.version(), contender.role)
-                rows.append(Series(*about, *who, switches))
             for _ in range(options.warm_ups):
-                self._once(*group[0], rows[0].switches, "warm-up")
+                self._once(*group[0], [], "warm-up")
+            for workload, contender in group:
+                who = (contender.name, contender.version(), contender.role)
+                series = Series(workload.name, workload.describe(), *who, switches=[])
+                self._settle(workload, contender, series)
+                rows.append(series)
 
             turns = list(zip(group, rows, strict=True))
             for index in range(options.rounds):
                 shift = index * max(1, len(turns) // options.rounds) % len(turns)
                 for (workload, contender), series in turns[shift:] + turns[:shift]:
-                    is_peer = contender.role not in ("ours", "floor")
-                    if series.error or (is_peer and index >= options.peer_rounds):
+                    if self._is_done(series, index):
                         continue
                     validate = options.validate == "all" or index == 0
                     run, series.command = self._once(
@@ -79,6 +83,13 @@ class Runner:
                         raise BenchError(f"memory ran out under {contender.name}: ballast lost")
                     series.runs.append(run)
                     save()
+
+    def _is_done(self, series: Series, rounds: int) -> bool:
+        if series.error:
+            return True
+        if series.role not in ("peer", "unbudgeted") or rounds == 0:
+            return False
+        return rounds >= self._options.peer_rounds or series.wall >= self._options.slow
 
     def _small(self, workload: Workload) -> Workload:
         """A trial's workload. One that spills keeps its budget, and so its runs' size."""
@@ -92,11 +103,37 @@ class Runner:
         known = self._trial_key(workload, contender) in self._trials and not self._options.retrial
         return bool(contender.switches(workload)) and not known
 
-    def _settle(self, workload: Workload, contender: Contender) -> list[str]:
-        """Flips each switch in turn on a smaller input, and keeps the flips that gain time."""
+    def _settle(self, workload: Workload, contender: Contender, series: Series) -> None:
+        """Sets the switches of `series`, by a trial unless one is remembered."""
         key = self._trial_key(workload, contender)
-        if not self._needs_trial(workload, contender):
-            return self._trials.get(key, [])
+        if self._needs_trial(workload, contender):
+            if contender.role == "floor":
+                best = self._race(workload, contender, series)
+            else:
+                best = self._flip_each(workload, contender)
+            if best is not None:
+                self._trials[key] = sorted(best)
+                self._trials_path.write_text(json.dumps(self._trials, indent=1) + "\n")
+        series.switches = self._trials.get(key, [])
+
+    def _race(self, workload: Workload, contender: Contender, series: Series) -> set[str] | None:
+        """Runs every combination of switches at full size, and keeps the fastest run in `series`.
+
+        A run is stopped once it is slower than the best so far, which bounds the time of a race.
+        """
+        switches = contender.switches(workload)
+        best = None
+        for values in itertools.product(*((guess, not guess) for guess in switches.values())):
+            flags = set(itertools.compress(switches, values))
+            least = series.wall if series.runs else None
+            run, _ = self._once(workload, contender, sorted(flags), "race", timeout=least)
+            if not run.error and (least is None or run.wall < least):
+                best = flags
+                series.runs = [run]
+        return best
+
+    def _flip_each(self, workload: Workload, contender: Contender) -> set[str] | None:
+        """Flips each switch in turn on a smaller input, and keeps the flips that gain time."""
 
         def wall(flags: set[str]) -> float:
             run, _ = self._once(self._small(workload), contender, sorted(flags), "trial")
@@ -107,11 +144,9 @@ class Runner:
         least = wall(best)
         for flag in switches:
             if (seconds := wall(best ^ {flag})) < least:
-                best, least = best ^ {flag}, seconds
-        if least < float("inf"):
-            self._trials[key] = sorted(best)
-            self._trials_path.write_text(json.dumps(self._trials, indent=1) + "\n")
-        return sorted(best)
+                best ^= {flag}
+                least = seconds
+        return best if least < float("inf") else None
 
     def _once(
         self,
@@ -120,13 +155,14 @@ class Runner:
         switches: list[str],
         label: str,
         validate: bool = False,
+        timeout: float | None = None,
     ) -> tuple[Run, str]:
         """Returns the measurement and the command."""
         options = self._options
         directory = options.work_dir / "run"
-        source = self._inputs.get(workload.dataset, contender.parquet)
+        source = self._inputs.get(workload.dataset, contender.form)
         output, temp_dir = directory / "output", directory / "temp"
-        job = Job(workload, source, output, temp_dir, options.threads, trial=label == "trial")
+        job = Job(workload, source, output, temp_dir, options.threads)
         command = [*contender.program(), *contender.arguments(job), *switches]
         shutil.rmtree(directory, ignore_errors=True)
         temp_dir.mkdir(parents=True)
@@ -137,10 +173,10 @@ class Runner:
             os.sync()
             time.sleep(options.pause)
             prepare(source)
-            run = time_process(command, output, options.timeout)
+            run = time_process(command, output, timeout or options.timeout)
             if validate and not run.error:
                 ordered = contender.role != "floor"
-                run.error = self._inputs.fault(workload, output, contender.parquet, ordered)
+                run.error = self._inputs.fault(workload, output, contender.form, ordered)
                 run.validated = not run.error
         finally:
             shutil.rmtree(directory)

@@ -50,6 +50,7 @@ def time_process(command: Command, output: Path, timeout: float) -> Run:
         system=usage.ru_stime + time.process_time() - before_sync,
         machine_cpu=machine.busy_seconds() - busy,
         peak_rss=usage.ru_maxrss << 10,
+        written=usage.ru_oublock * 512,
         load=load,
         disk_fullness=fullness,
         error=error,

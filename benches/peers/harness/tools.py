@@ -13,7 +13,7 @@ from . import BenchError
 
 HERE = Path(__file__).resolve().parent.parent
 REPOSITORY = HERE.parent.parent
-PACKAGES = ["duckdb", "matplotlib", "numpy", "pyarrow"]
+PACKAGES = ["duckdb", "matplotlib", "numpy", "polars", "pyarrow"]
 
 Command = Sequence[str | Path]
 
@@ -50,9 +50,19 @@ class Tools:
     @cached_property
     def _rust_programs(self) -> Path:
         sources = [HERE / "Cargo.toml", HERE / "Cargo.lock", *sorted(HERE.glob("src/**/*.rs"))]
-        command: Command = ["cargo", "build", "--release", "--target-dir", self._directory]
+        command: Command = [*self._cargo_build, "-p", "extsort-peers"]
         self._build("rust", sources, command)
         return self._directory / "release"
+
+    @cached_property
+    def jobs(self) -> Path:
+        """It holds this checkout's library, so Cargo decides whether it is up to date."""
+        output_of([*self._cargo_build, "-p", "extsort-jobs"])
+        return self._directory / "release/extsort-jobs"
+
+    @property
+    def _cargo_build(self) -> Command:
+        return ["cargo", "build", "--release", "--target-dir", self._directory]
 
     @cached_property
     def stxxl(self) -> Path:

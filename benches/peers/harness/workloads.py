@@ -1,4 +1,4 @@
-"""What is sorted, and the targets."""
+"""What is sorted."""
 
 from dataclasses import dataclass, replace
 
@@ -9,11 +9,12 @@ LEAST_MEMORY = 32 * MB
 
 GENSORT_KEY = ("0:bytes10",)
 U64_KEY = ("0:u64le",)
+TICK_KEY = ("0:bytes8", "8:i64le")
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """An input file. A shape is one of `generate`'s, or of GENSORT_SHAPES."""
+    """An input file. A shape is `ticks`, one of `generate`'s, or of GENSORT_SHAPES."""
 
     shape: str
     records: int
@@ -33,24 +34,12 @@ GENSORT_SHAPES = {"ascii": ["--ascii"], "binary": [], "skewed": ["--skewed"]}
 
 
 @dataclass(frozen=True)
-class Targets:
-    """Ratios of medians within one invocation."""
-
-    most_over_floor: float | None = None
-    least_lead_over_peers: float | None = None
-    least_lead_over_gnu_defaults: float | None = None
-    most_cpu_of_peers: float | None = None
-    most_cpu_over_baseline: float | None = None
-
-
-@dataclass(frozen=True)
 class Workload:
     name: str
     dataset: Dataset
     memory: int
     # Fields of a run-time layout. Without any, the format is gensort.
     fields: tuple[str, ...] = ()
-    targets: Targets = Targets()
     fits: bool = False
     cold: bool = False
 
@@ -92,45 +81,38 @@ def _gensort(millions: int) -> Dataset:
 
 
 def _shapes(record_size: int, records: int, memory: int) -> Group:
-    def shape(name: str, source: str, fields: tuple[str, ...], most: float | None) -> Workload:
+    def shape(name: str, source: str, fields: tuple[str, ...]) -> Workload:
         dataset = Dataset(source, records, record_size)
-        targets = Targets(most_cpu_over_baseline=most)
-        return Workload(f"{name}-{record_size}", dataset, memory, fields, targets)
+        return Workload(f"{name}-{record_size}", dataset, memory, fields)
 
     key = U64_KEY if record_size == 8 else ()
     workloads = [
-        shape("random", "random" if key else "binary", key, None),
-        *(shape(name, name, key, 1.5) for name in ("equal", "sixteen", "zipf")),
-        *(shape(name, name, key, 1.0) for name in ("sorted", "reversed")),
-        shape("timestamps", "timestamps", ("0:i64le",), 1.5),
+        shape("random", "random" if key else "binary", key),
+        *(shape(name, name, key) for name in ("equal", "sixteen", "zipf", "sorted", "reversed")),
+        shape("timestamps", "timestamps", ("0:i64le",)),
     ]
     if record_size == 100:
         workloads += [
-            shape("skewed", "skewed", (), 1.5),
-            shape("prefix", "prefix", ("0:bytes32",), 1.5),
-            shape("fields", "fields", ("0:u32le", "4:u16le", "6:i64le:desc"), 1.5),
-            shape("run-time-layout", "binary", GENSORT_KEY, 1.15),
+            shape("skewed", "skewed", ()),
+            shape("prefix", "prefix", ("0:bytes32",)),
+            shape("fields", "fields", ("0:u32le", "4:u16le", "6:i64le:desc")),
+            shape("run-time-layout", "binary", GENSORT_KEY),
         ]
     return Group(f"shapes-{record_size}", tuple(workloads))
 
 
 _AGAINST_PEERS = (
-    Workload("A", _gensort(10), 5 * GB, (), Targets(1.4, 2, None, 1 / 2), fits=True),
-    Workload("B", _gensort(40), 400 * MB, (), Targets(1.15, 1.8, 5, 1 / 3)),
-    Workload(
-        "C", Dataset("random", 200 * 10**6, 8), 160 * MB, U64_KEY, Targets(1.4, 3, None, 1 / 3)
-    ),
-    Workload("D", _gensort(80), 400 * MB, (), Targets(1.1, None, None, 1 / 4), cold=True),
-)
-_SCALE = (
-    Workload("scale-1x", _gensort(4), 100 * MB),
-    Workload("scale-10x", _gensort(40), 100 * MB, (), Targets(most_cpu_over_baseline=12)),
+    Workload("A", _gensort(10), 5 * GB, fits=True),
+    Workload("B", _gensort(40), 400 * MB),
+    Workload("C", Dataset("random", 200 * 10**6, 8), 160 * MB, U64_KEY),
+    Workload("D", _gensort(80), 400 * MB, cold=True),
+    Workload("E", Dataset("binary", 40 * 10**6, 100), 400 * MB),
+    Workload("F", Dataset("ticks", 62_500_000, 32), 200 * MB, TICK_KEY),
 )
 GROUPS = (
     *(Group(workload.name, (workload,)) for workload in _AGAINST_PEERS),
     _shapes(100, 10 * 10**6, 100 * MB),
     _shapes(8, 50 * 10**6, 40 * MB),
-    Group("scale", _SCALE),
 )
 NAMES = sorted(
     {"shapes", *(g.name for g in GROUPS), *(w.name for g in GROUPS for w in g.workloads)}

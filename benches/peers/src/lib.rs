@@ -3,6 +3,8 @@
 
 pub mod blocks;
 pub mod page_cache;
+pub mod pairs;
+pub mod random;
 
 /// Scrambles a number, one to one (the finaliser of SplitMix64).
 #[inline]

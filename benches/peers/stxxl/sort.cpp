@@ -1,4 +1,4 @@
-// Sorts gensort records or u64 with stxxl::sorter, which overlaps its I/O with sorting.
+// Sorts gensort records, trade ticks or u64 with stxxl::sorter, which overlaps its I/O with sorting.
 
 #include <stxxl/sorter>
 
@@ -25,6 +25,15 @@ struct Gensort {
         std::memcpy(&high, bytes, 8);
         std::memcpy(&low, bytes + 8, 2);
         return static_cast<unsigned __int128>(be64toh(high)) << 64 | be16toh(low);
+    }
+};
+
+// No time is negative, so it compares as unsigned.
+struct Tick {
+    uint64_t symbol, time, price, size;
+
+    unsigned __int128 key() const {
+        return static_cast<unsigned __int128>(be64toh(symbol)) << 64 | time;
     }
 };
 
@@ -103,6 +112,8 @@ int main(int argc, char** argv) try {
 
     if (std::stoul(argv[3]) == sizeof(Gensort)) {
         sort_file<Gensort, 100 * 4096 * 5>(argv[1], argv[2], memory);
+    } else if (std::stoul(argv[3]) == sizeof(Tick)) {
+        sort_file<Tick, 1 << 20>(argv[1], argv[2], memory);
     } else {
         sort_file<Number, 1 << 20>(argv[1], argv[2], memory);
     }

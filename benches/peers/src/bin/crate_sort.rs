@@ -17,7 +17,7 @@ struct Options {
     with: Crate,
     input: PathBuf,
     output: PathBuf,
-    /// 100 for gensort records, 8 for little-endian u64
+    /// 100 for gensort records, 32 for trade ticks, 8 for little-endian u64
     #[arg(long)]
     record_size: usize,
     /// In bytes
@@ -64,6 +64,29 @@ impl Record for Gensort {
 }
 
 impl Sortable for Gensort {
+    #[inline]
+    fn encode<W: Write>(&self, writer: &mut W) -> io::Result<()> {
+        writer.write_all(&self.0)
+    }
+    #[inline]
+    fn decode<R: Read>(reader: &mut R) -> io::Result<Self> {
+        read_array(reader).map(Self)
+    }
+}
+
+#[repr(align(8))]
+struct Tick([u8; 32]);
+
+impl Record for Tick {
+    /// The symbol and the time.
+    #[inline]
+    fn key(&self) -> impl Ord {
+        let fields = self.0.as_chunks().0;
+        (u64::from_be_bytes(fields[0]), i64::from_le_bytes(fields[1]))
+    }
+}
+
+impl Sortable for Tick {
     #[inline]
     fn encode<W: Write>(&self, writer: &mut W) -> io::Result<()> {
         writer.write_all(&self.0)
@@ -189,7 +212,8 @@ fn main() -> Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(options.threads).build_global()?;
     match options.record_size {
         100 => sort::<Gensort>(&options),
+        32 => sort::<Tick>(&options),
         8 => sort::<Number>(&options),
-        other => bail!("the record size must be 100 or 8, not {other}"),
+        other => bail!("the record size must be 100, 32 or 8, not {other}"),
     }
 }

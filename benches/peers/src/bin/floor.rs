@@ -8,7 +8,6 @@ use anyhow::Result;
 use clap::Parser;
 use extsort_peers::blocks::{self, REQUEST_SIZE};
 use extsort_peers::page_cache;
-use rustix::fs::{Advice, fadvise};
 
 /// Copies a file in 2 MiB requests on four streams, and syncs the copy.
 #[derive(Parser)]
@@ -24,9 +23,6 @@ struct Options {
     direct_scratch: bool,
     #[arg(long)]
     direct_output: bool,
-    /// Push the scratch file out of the page cache, as a larger one would be
-    #[arg(long)]
-    evict_scratch: bool,
 }
 
 fn main() -> Result<()> {
@@ -37,11 +33,7 @@ fn main() -> Result<()> {
         let path = directory.join("floor-scratch");
         let scratch = blocks::create(&path, size, options.direct_scratch)?;
         fs::remove_file(path)?;
-        copy(&source, &scratch, size, options.evict_scratch && !options.direct_scratch)?;
-        if options.evict_scratch {
-            scratch.sync_data()?;
-            fadvise(&scratch, 0, None, Advice::DontNeed)?;
-        }
+        copy(&source, &scratch, size, false)?;
         source = scratch;
     }
     let output = blocks::create(&options.output, size, options.direct_output)?;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::{Parser, ValueEnum};
+use extsort_peers::random::Random;
 use extsort_peers::{blocks, mix};
 
 /// Writes records with a key at offset 0 and random bytes after it.
@@ -16,6 +17,9 @@ struct Options {
     records: u64,
     record_size: usize,
     output: PathBuf,
+    /// A number of records, for the shapes that name it
+    #[arg(long, default_value_t = 0)]
+    span: u64,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -28,6 +32,12 @@ enum Shape {
     Zipf,
     Sorted,
     Reversed,
+    /// No record is further from its place than the span
+    Late,
+    /// Sorted for the span, and random after it
+    SortedAtFirst,
+    /// One of 1,000 u64 keys, and a u64 under 1,000 to sum
+    Counts,
     /// A 32-byte key whose first 24 bytes never differ
     Prefix,
     /// Nanoseconds as an i64, a microsecond apart, each late by up to a millisecond
@@ -44,14 +54,9 @@ const DAY_NANOSECONDS: u64 = 86_400_000_000_000;
 impl Options {
     /// A record depends only on its number, so blocks can be made in any order.
     fn fill(&self, number: u64, record: &mut [u8]) {
-        let mut state = mix(number);
-        let mut random = || {
-            state = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
-            mix(state)
-        };
-        let (words, tail) = record.as_chunks_mut();
-        words.fill_with(|| random().to_le_bytes());
-        tail.fill_with(|| random() as u8);
+        let mut random = Random::new(number);
+        random.fill(record);
+        let mut random = || random.bits();
 
         let spacing = u64::MAX / self.records;
         match self.shape {
@@ -64,6 +69,19 @@ impl Options {
             }
             Shape::Sorted => put_key(record, number * spacing + random() % spacing),
             Shape::Reversed => put_key(record, !(number * spacing + random() % spacing)),
+            Shape::Late => {
+                let spacing = u64::MAX / (self.records + self.span);
+                put_key(record, number * spacing + random() % ((self.span + 1) * spacing));
+            }
+            Shape::SortedAtFirst if number < self.span => {
+                let spacing = u64::MAX / self.span;
+                put_key(record, number * spacing + random() % spacing);
+            }
+            Shape::SortedAtFirst => {}
+            Shape::Counts => {
+                record[..8].copy_from_slice(&mix(random() % 1000).to_le_bytes());
+                record[8..16].copy_from_slice(&(random() % 1000).to_le_bytes());
+            }
             Shape::Prefix => record[..24].copy_from_slice(SHARED_PREFIX),
             Shape::Timestamps => {
                 let time = EPOCH_NANOSECONDS + number * 1000 + random() % 1_000_000;
@@ -92,11 +110,12 @@ fn put_key(record: &mut [u8], value: u64) {
 fn main() -> Result<()> {
     let options = Options::parse();
     let Options { shape, records, record_size, .. } = options;
-    let needs_room = matches!(shape, Shape::Prefix | Shape::Fields);
-    ensure!(
-        record_size >= 32 || record_size == 8 && !needs_room,
-        "this shape does not fit a record of {record_size} bytes"
-    );
+    let fits = match shape {
+        Shape::Prefix | Shape::Fields => record_size >= 32,
+        Shape::Counts => record_size >= 16,
+        _ => record_size >= 32 || record_size == 8,
+    };
+    ensure!(fits, "this shape does not fit a record of {record_size} bytes");
     let size = records * record_size as u64;
     let output = blocks::create(&options.output, size, false)?;
     blocks::map_blocks(size, blocks::block_size(record_size), |block| {

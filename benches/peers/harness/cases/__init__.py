@@ -1,0 +1,1 @@
+"""Tables whose rows each have inputs and flags of their own."""
