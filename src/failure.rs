@@ -3,26 +3,26 @@
 use crate::Error;
 
 pub(crate) struct Failure {
-    /// The error itself, until somebody has been told.
-    pub untold: Option<Error>,
+    /// The error itself, until it has been returned to the caller.
+    pub unreported: Option<Error>,
     cause: String,
 }
 
 impl Failure {
-    pub fn untold(error: Error) -> Self {
-        Self { cause: error.to_string(), untold: Some(error) }
+    pub fn unreported(error: Error) -> Self {
+        Self { cause: error.to_string(), unreported: Some(error) }
     }
 
-    pub fn told(error: &Error) -> Self {
-        Self { cause: error.to_string(), untold: None }
+    pub fn reported(error: &Error) -> Self {
+        Self { cause: error.to_string(), unreported: None }
     }
 
     pub fn panic() -> Self {
-        Self { cause: "a thread panicked".into(), untold: None }
+        Self { cause: "a thread panicked".into(), unreported: None }
     }
 
     /// The error the first time, and its message ever after.
-    pub fn tell(&mut self) -> Error {
-        self.untold.take().unwrap_or_else(|| Error::already_failed(&self.cause))
+    pub fn report(&mut self) -> Error {
+        self.unreported.take().unwrap_or_else(|| Error::already_failed(&self.cause))
     }
 }

@@ -21,12 +21,12 @@ pub struct Iter<R> {
 
 impl<R: Records> Iter<R> {
     pub(crate) fn new(records: Arc<R>, blocks: Result<Blocks>) -> Self {
-        Self { records, blocks: blocks.map_err(Failure::untold), offset: 0 }
+        Self { records, blocks: blocks.map_err(Failure::unreported), offset: 0 }
     }
 
     /// Ends the sort wherever it is, and returns its report. It is an error if the sort has failed.
     pub fn finish(self) -> Result<Report> {
-        self.blocks.map(Blocks::finish).map_err(|mut failure| failure.tell())
+        self.blocks.map(Blocks::finish).map_err(|mut failure| failure.report())
     }
 
     /// The sort counts as failed meanwhile, and stays so if a panic comes through.
@@ -34,13 +34,13 @@ impl<R: Records> Iter<R> {
     fn advance(&mut self) {
         if let Ok(mut blocks) = std::mem::replace(&mut self.blocks, Err(Failure::panic())) {
             self.offset = 0;
-            self.blocks = blocks.advance().map(|_| blocks).map_err(Failure::untold);
+            self.blocks = blocks.advance().map(|_| blocks).map_err(Failure::unreported);
         }
     }
 
     #[cold]
     fn fail(&mut self, error: Error) -> Error {
-        self.blocks = Err(Failure::told(&error));
+        self.blocks = Err(Failure::reported(&error));
         error
     }
 }
@@ -56,7 +56,7 @@ impl<R: Records> Iterator for Iter<R> {
         let blocks = match &mut self.blocks {
             Ok(blocks) if blocks.block().is_empty() => return None,
             Ok(blocks) => blocks,
-            Err(failure) => return failure.untold.take().map(Err),
+            Err(failure) => return failure.unreported.take().map(Err),
         };
         let record = &blocks.block()[self.offset..][..blocks.record_size()];
         self.offset += record.len();

@@ -28,9 +28,9 @@ struct Shared<R> {
 
 impl<R> Shared<R> {
     fn push(&self, bytes: &[u8]) -> Result<()> {
-        let mut state = self.intake.lock().map_err(|_| Failure::panic().tell())?;
-        let intake = state.as_mut().map_err(Failure::tell)?;
-        intake.push(bytes).inspect_err(|error| *state = Err(Failure::told(error)))
+        let mut state = self.intake.lock().map_err(|_| Failure::panic().report())?;
+        let intake = state.as_mut().map_err(Failure::report)?;
+        intake.push(bytes).inspect_err(|error| *state = Err(Failure::reported(error)))
     }
 }
 
@@ -74,7 +74,7 @@ impl<R: Records> Pusher<R> {
         self.buffer.flush(|bytes| self.shared.push(bytes))?;
         let Shared { records, intake } = self.shared;
         let intake = intake.into_inner().unwrap_or_else(|_| Err(Failure::panic()));
-        let intake = intake.map_err(|mut failure| failure.tell())?;
+        let intake = intake.map_err(|mut failure| failure.report())?;
         Ok(Sorted::new(records, |_| Ok(Job::pushed(intake, |_| Ok(())))))
     }
 }
@@ -98,13 +98,15 @@ impl<R> Drop for Lane<'_, R> {
         // A push may continue a panic of the key function, which must not happen during another.
         let outcome = match std::thread::panicking() {
             true => Err(Failure::panic()),
-            false => self.buffer.flush(|bytes| self.shared.push(bytes)).map_err(Failure::untold),
+            false => {
+                self.buffer.flush(|bytes| self.shared.push(bytes)).map_err(Failure::unreported)
+            }
         };
         if let (Err(failure), Ok(mut state)) = (outcome, self.shared.intake.lock()) {
             match &mut *state {
                 Ok(_) => *state = Err(failure),
                 // Nobody saw what the flush returned.
-                Err(first) => first.untold = first.untold.take().or(failure.untold),
+                Err(first) => first.unreported = first.unreported.take().or(failure.unreported),
             }
         }
     }

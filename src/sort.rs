@@ -14,7 +14,7 @@ use crate::push::Buffer;
 use crate::records::Records;
 use crate::{CheckReport, Error, Input, Pusher, Report, Result, Sorted, Sorter};
 
-/// An order on records of kind `R`, with the means to sort them. It serves any number of sorts.
+/// An order on records of kind `R`, with the resources to sort them. It serves any number of sorts.
 ///
 /// [`Sorter::records`] and its kin make one.
 #[must_use]
@@ -29,14 +29,20 @@ pub struct Sort<R> {
 
 impl<R> Clone for Sort<R> {
     fn clone(&self) -> Self {
-        let (sorter, records) = (self.sorter.clone(), self.records.clone());
-        Self { sorter, records, framing: self.framing.clone(), fold: self.fold.clone(), ..*self }
+        Self {
+            sorter: self.sorter.clone(),
+            records: self.records.clone(),
+            framing: self.framing.clone(),
+            fold: self.fold.clone(),
+            ..*self
+        }
     }
 }
 
 impl<R: Records> Sort<R> {
     pub(crate) fn new(sorter: &Sorter, records: R, framing: Framing) -> Self {
-        let (sorter, records) = (sorter.clone(), Arc::new(records));
+        let sorter = sorter.clone();
+        let records = Arc::new(records);
         Self { sorter, records, framing, reverse: false, fold: None, limit: None }
     }
 
@@ -163,6 +169,12 @@ impl<R: Records> Sort<R> {
         pipeline::check(self.settings(None), collect(inputs))
     }
 
+    /// Whether `inputs`, read as one sequence, are in order. It stops reading soon after the first
+    /// record that is not.
+    pub fn is_sorted<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Result<bool> {
+        pipeline::is_sorted(self.settings(None), collect(inputs))
+    }
+
     /// The numbers of the records of a sorted file whose keys are in `keys`, found with a few dozen
     /// small reads. To read them, [`merge`](Self::merge) that one [`Input::range`].
     ///
@@ -175,7 +187,8 @@ impl<R: Records> Sort<R> {
         fn probe<R: Records>(key: &R::Key) -> Probe<'_> {
             Box::new(|layout| R::key_words(key, layout))
         }
-        let (low, high) = (keys.start_bound().map(probe::<R>), keys.end_bound().map(probe::<R>));
+        let low = keys.start_bound().map(probe::<R>);
+        let high = keys.end_bound().map(probe::<R>);
         pipeline::lookup(self.settings(None), input.into(), low, high)
     }
 
@@ -190,7 +203,7 @@ impl<R: Records> Sort<R> {
             reverse: self.reverse,
             fold: self.fold.clone(),
             limit: self.limit,
-            means: self.sorter.means(output),
+            resources: self.sorter.resources(output),
         }
     }
 }

@@ -76,6 +76,20 @@ impl<'a, R: Records> Sorted<'a, R> {
         (self.prepare)(Some(dir.as_ref()))?.write_parts(dir.as_ref(), parts, part)
     }
 
+    /// As [`write_parts`](Self::write_parts), but no part reports its keys. Those of a run-time
+    /// layout are whole records, which the budget does not cover.
+    #[doc(hidden)]
+    pub fn write_parts_unkeyed(
+        self,
+        dir: impl AsRef<Path>,
+        parts: usize,
+    ) -> Result<(Vec<Part<R::Key>>, Report)> {
+        let part = |PartFile { path, records, .. }| {
+            Ok(Part { path, records, first_key: None, last_key: None })
+        };
+        (self.prepare)(Some(dir.as_ref()))?.write_parts(dir.as_ref(), parts, part)
+    }
+
     fn each_block(self, mut callback: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<Report> {
         let mut blocks = (self.prepare)(None)?.into_blocks()?;
         let mut number = 0;

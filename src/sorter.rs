@@ -1,4 +1,4 @@
-//! The means of a sort, and the choice of its records.
+//! The resources of a sort, and the choice of its records.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -7,15 +7,18 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use extsort_backends::{default_backend, machine};
 use extsort_core::io::IoBackend;
-use extsort_core::pipeline::Means;
-use extsort_core::strategy::{LoserTree, MergeStrategy, RunStrategy};
+use extsort_core::pipeline::Resources;
+use extsort_core::strategy::{MergeStrategy, RunStrategy};
 use extsort_core::{ByKey, Format, Typed};
 
 use crate::framing::Framing;
 use crate::records::{Bytes, Plain};
 use crate::{CancelToken, FixedKey, Key, Layout, Progress, Report, Result, Sort, Tuning};
 
-/// The means of a sort: memory, threads, disks. None of them changes the result.
+/// The default budget is this share of the memory that the process may use.
+const DEFAULT_MEMORY_SHARE: u64 = 4;
+
+/// The resources of a sort: memory, threads, disks. None of them changes the result.
 ///
 /// It holds no resource, so it is cheap to clone and serves any number of sorts. Each sort has the
 /// whole budget to itself.
@@ -25,6 +28,7 @@ pub struct Sorter {
     memory: Option<u64>,
     threads: Option<usize>,
     temp_dirs: Vec<PathBuf>,
+    skips_space_check: bool,
     backend: Option<Arc<dyn IoBackend>>,
     run_strategy: Option<Arc<dyn RunStrategy>>,
     merger: Option<Arc<dyn MergeStrategy>>,
@@ -58,6 +62,12 @@ impl Sorter {
         self
     }
 
+    /// Whether a sort that cannot fit on its disks is refused before it starts, as it is by default.
+    /// Turn that off for a file system that compresses, and so holds more than it says is free.
+    pub fn space_check(self, is_on: bool) -> Self {
+        Self { skips_space_check: !is_on, ..self }
+    }
+
     /// The backend for inputs, scratch and outputs. The default follows the features: `glommio`,
     /// else `bypass`, else `pread`.
     pub fn backend(self, backend: Arc<dyn IoBackend>) -> Self {
@@ -70,7 +80,7 @@ impl Sorter {
         Self { run_strategy: Some(Arc::new(strategy)), ..self }
     }
 
-    /// How runs are merged. The default is the [`LoserTree`].
+    /// How runs are merged. The default is the [`LoserTree`](crate::strategy::LoserTree).
     pub fn merger(self, strategy: impl MergeStrategy + 'static) -> Self {
         Self { merger: Some(Arc::new(strategy)), ..self }
     }
@@ -149,34 +159,35 @@ impl Sorter {
     }
 
     /// Fills in the defaults. The temp directory may depend on where the `output` goes.
-    pub(crate) fn means(&self, output: Option<&Path>) -> Means {
-        let Self {
-            memory,
-            threads,
-            mut temp_dirs,
-            backend,
-            run_strategy,
-            merger,
-            tuning,
-            progress,
-            cancel,
-        } = self.clone();
+    pub(crate) fn resources(&self, output: Option<&Path>) -> Resources {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let backend = self.backend.clone().unwrap_or_else(default_backend);
+        let mut temp_dirs = self.temp_dirs.clone();
         if temp_dirs.is_empty() {
             temp_dirs.push(machine::default_temp_dir(output));
         }
-        Means {
-            memory: memory.unwrap_or_else(|| machine::memory() / 4),
-            threads: threads
-                .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from)),
+        Resources {
+            memory: self.memory.unwrap_or_else(|| machine::memory() / DEFAULT_MEMORY_SHARE),
+            threads: self.threads.unwrap_or_else(cores),
+            warnings: temp_dirs.iter().filter_map(|dir| warn_if_missing(dir, &*backend)).collect(),
             temp_dirs,
-            backend: backend.unwrap_or_else(default_backend),
-            run_strategy,
-            merge_strategy: merger.unwrap_or_else(|| Arc::new(LoserTree)),
-            tuning,
-            progress,
-            cancel,
+            space_check: !self.skips_space_check,
+            backend,
+            run_strategy: self.run_strategy.clone(),
+            merge_strategy: self.merger.clone(),
+            tuning: self.tuning,
+            progress: self.progress.clone(),
+            cancel: self.cancel.clone(),
         }
     }
+}
+
+/// A small input needs no scratch, and so would hide the mistake until a large one comes.
+fn warn_if_missing(dir: &Path, backend: &dyn IoBackend) -> Option<String> {
+    // The paths of a backend without volumes need not be those of the file system.
+    let is_missing = !dir.is_dir() && backend.volume(dir).is_some();
+    let consequence = "a sort that does not fit in memory will fail";
+    is_missing.then(|| format!("{}: no such temp directory; {consequence}", dir.display()))
 }
 
 impl fmt::Debug for Sorter {

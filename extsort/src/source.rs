@@ -27,6 +27,10 @@ impl<'a> Input<'a> {
         Self { reader: Some(Box::new(reader)), ..Self::file(name) }
     }
 
+    pub(crate) fn name(&self) -> &Path {
+        &self.name
+    }
+
     /// Takes only these records of a regular file, counted from 0.
     pub fn range(self, records: Range<u64>) -> Self {
         Self { records: Some(records), ..self }

@@ -16,4 +16,5 @@ mod records;
 mod search;
 #[cfg(feature = "serde")]
 mod slots;
+mod structure;
 mod support;

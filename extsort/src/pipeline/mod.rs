@@ -1,39 +1,24 @@
 //! The one pipeline. `typed-extsort` is its typed front, and its only client.
 //!
 //! ```text
-//! sources -> intake -> split -+-> gather ------------------+-> folding -> limit -> sink
-//!                             +-> scratch -> cursors -> merge
+//! inputs -> split -+-> the only chunk ---+-> fold -> limit -> sink
+//!                  +-> runs -> merge ----+
 //! ```
 //!
-//! From the gather or the merge onwards, records are pulled: a sink hands a batch of its own memory
-//! to an `Ordered`, and the threads fill it.
+//! The three stages, `split`, `merge` and `sink`, never import each other: `ops` joins them. They
+//! share what lies below them: runs, streams of sorted records, and the runtime.
 
-mod blocks;
-mod check;
-mod checksums;
-mod chunk;
-mod context;
-mod cursor;
-mod cut;
-mod folding;
-mod gather;
-mod intake;
-mod job;
-mod lookup;
+mod input;
 mod merge;
-mod ordered;
-mod passes;
+mod ops;
 mod run;
+mod runtime;
+mod settings;
 mod sink;
-mod space;
+mod spec;
 mod split;
-mod workers;
-mod writer;
+mod stream;
 
-pub use blocks::Blocks;
-pub use check::check;
-pub use context::{Means, Settings};
-pub use intake::Intake;
-pub use job::{Job, split};
-pub use lookup::{Probe, lookup};
-pub use sink::PartFile;
+pub use ops::{Intake, Job, Probe, check, is_sorted, lookup, split};
+pub use settings::{Resources, Settings};
+pub use sink::{Blocks, PartFile};

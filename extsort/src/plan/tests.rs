@@ -1,6 +1,7 @@
 use std::io;
 use std::path::Path;
 
+use super::budget::MIB;
 use super::*;
 use crate::io::{IoFile, OpenedInput, OpenedOutput};
 use crate::strategy::{LoserTree, default_run_strategy};
@@ -26,9 +27,10 @@ impl IoBackend for Aligned {
     }
 }
 
-fn demand(records: u64, record_size: usize, memory: u64, threads: usize) -> Demand<'static> {
-    Demand {
-        records: Some(records),
+fn request(records: u64, record_size: usize, memory: u64, threads: usize) -> Request<'static> {
+    Request {
+        input_size: Some(records * record_size as u64),
+        input_memory: 0,
         record_size,
         memory,
         threads,
@@ -36,9 +38,17 @@ fn demand(records: u64, record_size: usize, memory: u64, threads: usize) -> Dema
         folds: false,
         early_limit: None,
         backend: &Aligned,
-        run_strategy: default_run_strategy(record_size),
-        merge_strategy: &LoserTree,
+        run_strategy: Chosen::Default(default_run_strategy(record_size)),
+        merge_strategy: Chosen::Default(&LoserTree),
     }
+}
+
+/// The most that a run takes in the table: itself, and a page of its index.
+const RUN_IN_TABLE: usize = 5 << 10;
+
+/// The buffers of each of `runs` long runs.
+fn buffers(plan: &Plan, runs: usize) -> Buffers {
+    plan.merge.buffers(&vec![RunSize { bytes: 1 << 40, stored: 1 << 40 }; runs])[0]
 }
 
 #[test]
@@ -46,8 +56,8 @@ fn a_limit_of_a_fifth_of_the_budget_stays_in_memory() {
     for memory in [16 * MIB, 48 * MIB, 64 * MIB, 4096 * MIB] {
         for (size, threads) in [(1, 2), (8, 2), (8, 64), (16, 16), (17, 16), (100, 64)] {
             let early_limit = Some(memory / 5 / size as u64);
-            let demand = Demand { early_limit, ..demand(1 << 40, size, memory, threads) };
-            assert!(Plan::new(&demand).unwrap().keeps_best, "{memory} {size} {threads}");
+            let request = Request { early_limit, ..request(1 << 40, size, memory, threads) };
+            assert!(Plan::new(&request).unwrap().split.keeps_best, "{memory} {size} {threads}");
         }
     }
 }
@@ -59,11 +69,14 @@ fn more_threads_cost_neither_a_pass_nor_the_size_of_reads() {
         [(40e6, 400e6, 2_000_000), (400e6, 400e6, 262_000), (10e9, 4e9, 1_000_000)]
     {
         for threads in [2, 32, 64] {
-            let plan = Plan::new(&demand(records as u64, 100, memory as u64, threads)).unwrap();
-            let runs = (records as usize).div_ceil(plan.chunk_len);
-            assert_eq!((plan.split_threads, plan.merge_threads), (threads, threads));
-            assert!(runs <= plan.fan_in && runs < plan.max_runs, "{runs} runs: {plan:?}");
-            assert!(plan.reads(runs).len * 100 >= least_read, "{runs} runs: {plan:?}");
+            let plan = Plan::new(&request(records as u64, 100, memory as u64, threads)).unwrap();
+            let runs = (100 * records as usize).div_ceil(plan.split.chunk_size);
+            assert_eq!((plan.split.threads, plan.merge.threads), (threads, threads));
+            assert!(
+                runs <= plan.merge.fan_in && runs * RUN_IN_TABLE < plan.merge.table_size,
+                "{runs} runs"
+            );
+            assert!(buffers(&plan, runs).read_size >= least_read, "{runs} runs");
         }
     }
 }
@@ -71,8 +84,9 @@ fn more_threads_cost_neither_a_pass_nor_the_size_of_reads() {
 #[test]
 fn the_stated_minimum_is_the_true_one_and_more_never_fails() {
     for record_size in [1, 4, 7, 100, 500, 1 << 20] {
-        let plan =
-            |memory| Plan::new(&Demand { folds: true, ..demand(1 << 30, record_size, memory, 64) });
+        let plan = |memory| {
+            Plan::new(&Request { folds: true, ..request(1 << 30, record_size, memory, 64) })
+        };
         let Err(Error::BudgetTooSmall { budget: 0, minimum }) = plan(0) else {
             panic!("0 is enough")
         };
@@ -82,21 +96,23 @@ fn the_stated_minimum_is_the_true_one_and_more_never_fails() {
             std::iter::successors(Some(minimum), |memory| memory.checked_add(memory / 19));
         for memory in (minimum..minimum + 100).chain(budgets) {
             let plan = plan(memory).unwrap();
-            let Reads { len, depth } = plan.reads(plan.fan_in);
-            let size = record_size as u128;
-            let batches = (plan.batch_len * (plan.writer_depth + 1)) as u128 * size;
-            let blocks = (plan.fan_in * depth) as u128 * len as u128 * size;
-            let chunks = 2 * plan.chunk_len as u128 * size;
-            assert!(batches + blocks.max(chunks) <= memory.into(), "{memory}: {plan:?}");
+            let runs = plan.merge.fan_in.min(1000);
+            let batches = (plan.write.batch_size * (plan.write.depth + 1)) as u128;
+            let blocks = runs as u128 * buffers(&plan, runs).total() as u128;
+            let chunks = 2 * plan.split.chunk_size as u128;
+            assert!(batches + blocks.max(chunks) <= memory.into(), "{memory}");
         }
     }
 }
 
 #[test]
 fn counts_and_chunks_beyond_32_bits_do_not_overflow() {
-    let plan = Plan::new(&demand(1 << 40, 4, 256 << 30, 64)).unwrap();
-    assert!(plan.chunk_len > 1 << 32 && plan.chunk_len * 4 * 3 < 256 << 30);
-    assert_eq!(Plan::new(&demand(5 << 30, 4, 256 << 30, 64)).unwrap().first_chunk_len, 5 << 30);
+    let plan = Plan::new(&request(1 << 40, 4, 256 << 30, 64)).unwrap();
+    assert!(plan.split.chunk_size / 4 > 1 << 32 && plan.split.chunk_size * 3 < 256 << 30);
+    assert_eq!(
+        Plan::new(&request(5 << 30, 4, 256 << 30, 64)).unwrap().split.first_chunk_size / 4,
+        5 << 30
+    );
 }
 
 #[test]
@@ -110,13 +126,13 @@ fn an_override_beyond_the_budget_is_an_error() {
         Tuning { chunk_size: Some(60 * MIB), ..Tuning::default() },
     ];
     for tuning in tunings {
-        let plan = Plan::new(&Demand { tuning, ..demand(1 << 30, 100, 100 * MIB, 2) });
+        let plan = Plan::new(&Request { tuning, ..request(1 << 30, 100, 100 * MIB, 2) });
         match plan {
             Err(Error::BudgetTooSmall { minimum, .. }) => {
                 assert!((120..140).contains(&(minimum / MIB)))
             }
             Err(Error::InvalidOption { .. }) => assert_ne!(tuning.chunk_size, Some(60 * MIB)),
-            _ => panic!("{tuning:?} gave {plan:?}"),
+            _ => panic!("{tuning:?} gave {:?}", plan.err()),
         }
     }
 }

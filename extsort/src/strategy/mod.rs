@@ -71,7 +71,6 @@ pub(crate) fn default_run_strategy(record_size: usize) -> &'static dyn RunStrate
 }
 
 /// The merger that runs when the user names none.
-#[allow(dead_code)]
 pub(crate) fn default_merge_strategy(_layout: &dyn Layout) -> &'static dyn MergeStrategy {
     &LoserTree
 }

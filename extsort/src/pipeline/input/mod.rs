@@ -1,0 +1,7 @@
+//! Records that come from outside: how they are read, and how they are checked.
+
+mod reader;
+mod verify;
+
+pub(super) use reader::InputReader;
+pub(super) use verify::{OrderCheck, Tally, validate};

@@ -1,0 +1,98 @@
+//! Reads the records of one source, from first to last.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::io::{Block, Extent, Io};
+use crate::pipeline::spec::Spec;
+use crate::source::Body;
+use crate::{Result, Source};
+
+/// A source, and how much of it has been read.
+pub struct InputReader<'a> {
+    source: Source<'a>,
+    /// The open file, unless the source is a stream.
+    extent: Option<Extent>,
+    spec: Spec,
+    io: Io,
+    /// The bytes that have been read.
+    position: u64,
+    /// The number in the input of the first record of the source.
+    first_record: u64,
+}
+
+impl<'a> InputReader<'a> {
+    pub fn open(source: Source<'a>, spec: &Spec, io: &Io) -> Result<Self> {
+        let (extent, first_record) = match &source.body {
+            Body::File(file) => (Some(file.open()?), file.first_record),
+            Body::Stream { .. } => (None, 0),
+        };
+        Ok(Self { source, extent, spec: spec.clone(), io: io.clone(), position: 0, first_record })
+    }
+
+    pub fn name(&self) -> &Path {
+        self.source.name()
+    }
+
+    /// The number in the input of the next record, from 0.
+    pub fn next_record(&self) -> u64 {
+        self.first_record + self.position / self.spec.record_size as u64
+    }
+
+    /// A stream is read a byte ahead to tell.
+    pub fn has_more(&mut self) -> Result<bool> {
+        match self.source.size() {
+            Some(size) => Ok(self.position < size),
+            None => Ok(!self.source.is_empty()?),
+        }
+    }
+
+    /// Reads up to `size` bytes of records into `block`, and returns where they are.
+    ///
+    /// They are at `start` or a little after, since a file is read in aligned requests: the block
+    /// needs twice the [`slack`](crate::io::slack) beyond `start + size`. `arrived` is told the
+    /// size of each request that completes.
+    pub fn read(
+        &mut self,
+        block: &mut Block,
+        start: usize,
+        size: usize,
+        request_size: usize,
+        mut arrived: impl FnMut(usize) -> Result<()>,
+    ) -> Result<Range<usize>> {
+        let (Some(extent), Some(source_size)) = (&self.extent, self.source.size()) else {
+            let mut end = start;
+            let piece_size = self.spec.task_len() * self.spec.record_size;
+            for piece in block[start..start + size].chunks_mut(piece_size) {
+                let count = self.read_stream(piece)?;
+                end += count;
+                arrived(count)?;
+                if count < piece.len() {
+                    break;
+                }
+            }
+            return Ok(start..end);
+        };
+        let bytes = self.position..source_size.min(self.position + size as u64);
+        let aligned = start.next_multiple_of(extent.file.alignment());
+        let (target, place) =
+            extent.read(bytes, block.split_off(aligned), request_size, arrived)?;
+        block.join(target);
+        self.position += place.len() as u64;
+        Ok(aligned + place.start..aligned + place.end)
+    }
+
+    /// Reads on in a stream until `out` is full or the stream ends. Returns the size of what came.
+    pub fn read_stream(&mut self, out: &mut [u8]) -> Result<usize> {
+        let count = self.io.waiting(|| self.source.read_stream(out))?;
+        self.io.counters().bytes_read.fetch_add(count as u64, Relaxed);
+        let first = self.next_record();
+        self.position += count as u64;
+        if !count.is_multiple_of(self.spec.record_size) {
+            let layout = &*self.spec.layout;
+            return Err(self.source.partial_record(layout, self.position, &out[..count], first));
+        }
+        Ok(count)
+    }
+}

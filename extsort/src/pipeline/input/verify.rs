@@ -1,0 +1,98 @@
+//! Checks of records from outside: that the layout accepts them, and that they are in order.
+
+use std::cmp::Ordering;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use crate::pipeline::spec::Spec;
+use crate::{CheckReport, Error, Result};
+
+/// Has the layout check `records`, of which the first is number `first` of the input `name`.
+/// Runs in the pool.
+pub fn validate(spec: &Spec, name: &Path, records: &[u8], first: u64) -> Result<()> {
+    let len = spec.task_len();
+    let pieces = records.par_chunks(len * spec.record_size).enumerate();
+    let complaint = |(i, piece)| spec.layout.validate(piece, first + (i * len) as u64).err();
+    match pieces.find_map_first(complaint) {
+        Some(reason) => Err(Error::invalid_input(name, reason)),
+        None => Ok(()),
+    }
+}
+
+/// Counts the duplicates and the disorder in a sequence of records.
+#[derive(Default)]
+pub struct Tally {
+    pub report: CheckReport,
+    /// Empty before the first record.
+    previous: Vec<u8>,
+}
+
+impl Tally {
+    /// Takes in the next records. Runs in the pool.
+    pub fn add(&mut self, spec: &Spec, records: &[u8], checksum: impl Fn(&[u8]) -> u128 + Sync) {
+        let size = spec.record_size;
+        let piece_size = spec.task_len() * size;
+        let examine = |(i, piece): (usize, &[u8])| {
+            let start = i * piece_size;
+            let mut previous =
+                if i == 0 { &self.previous[..] } else { &records[start - size..start] };
+            let mut report = CheckReport::default();
+            for record in piece.chunks_exact(size) {
+                match (!previous.is_empty()).then(|| spec.layout.compare(previous, record)) {
+                    Some(Ordering::Equal) => report.duplicates += 1,
+                    Some(Ordering::Greater) => {
+                        report.unordered += 1;
+                        report.first_unordered.get_or_insert(report.records);
+                    }
+                    _ => {}
+                }
+                report.records += 1;
+                report.checksum += checksum(record);
+                previous = record;
+            }
+            report
+        };
+        let pieces = records.par_chunks(piece_size).enumerate().map(examine);
+        self.report = join(self.report.clone(), pieces.reduce(CheckReport::default, join));
+        if let Some(last) = records.rchunks_exact(size).next() {
+            last.clone_into(&mut self.previous);
+        }
+    }
+}
+
+fn join(a: CheckReport, b: CheckReport) -> CheckReport {
+    CheckReport {
+        records: a.records + b.records,
+        duplicates: a.duplicates + b.duplicates,
+        unordered: a.unordered + b.unordered,
+        first_unordered: a.first_unordered.or(b.first_unordered.map(|n| a.records + n)),
+        checksum: a.checksum.wrapping_add(b.checksum),
+        ..a
+    }
+}
+
+/// Refuses an input of a merge that is invalid or not sorted.
+pub struct OrderCheck {
+    name: PathBuf,
+    first_record: u64,
+    tally: Tally,
+}
+
+impl OrderCheck {
+    pub fn new(name: &Path, first_record: u64) -> Self {
+        Self { name: name.into(), first_record, tally: Tally::default() }
+    }
+
+    /// Takes in the next records. Runs in the pool.
+    pub fn verify(&mut self, spec: &Spec, records: &[u8]) -> Result<()> {
+        validate(spec, &self.name, records, self.first_record + self.tally.report.records)?;
+        self.tally.add(spec, records, |_| 0);
+        match self.tally.report.first_unordered {
+            Some(n) => {
+                Err(Error::Unsorted { path: self.name.clone(), record: self.first_record + n })
+            }
+            None => Ok(()),
+        }
+    }
+}

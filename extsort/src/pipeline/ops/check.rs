@@ -1,0 +1,57 @@
+//! Checks the order of whole inputs.
+
+use super::open::Operation;
+use crate::io::Block;
+use crate::pipeline::Settings;
+use crate::pipeline::input::{InputReader, Tally, validate};
+use crate::{CheckReport, Input, Phase, Result};
+
+/// The batches that are read at once: enough to keep several requests in flight.
+const BATCHES: usize = 4;
+
+/// Reads `inputs` as one sequence, and reports on its order.
+pub fn check(settings: Settings, inputs: Vec<Input<'_>>) -> Result<CheckReport> {
+    scan(settings, inputs, Until::End)
+}
+
+/// Reads `inputs` as one sequence, up to the first record that is out of order.
+pub fn is_sorted(settings: Settings, inputs: Vec<Input<'_>>) -> Result<bool> {
+    Ok(scan(settings, inputs, Until::Disorder)?.is_sorted())
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Until {
+    End,
+    Disorder,
+}
+
+fn scan(settings: Settings, inputs: Vec<Input<'_>>, until: Until) -> Result<CheckReport> {
+    let (operation, sources) = Operation::open(settings, Some(inputs))?;
+    let Operation { spec, plan, runtime, meter, .. } = &operation;
+    meter.begin(Phase::Check, plan.split.input_size);
+    let capacity = plan.split.first_chunk_size.min(BATCHES * plan.write.batch_size);
+    let mut block = Block::new(capacity + plan.split.chunk_slack)?;
+    // Reads that start small find early disorder at once, even in a slow pipe.
+    let mut size = if until == Until::Disorder { spec.record_size } else { capacity };
+    let checksum = |record: &[u8]| match until {
+        Until::End => crc32fast::hash(record).into(),
+        Until::Disorder => 0,
+    };
+    let mut tally = Tally::default();
+    for source in sources {
+        let name = source.name().to_owned();
+        let mut reader = InputReader::open(source, spec, &runtime.io)?;
+        while (until == Until::End || tally.report.is_sorted()) && reader.has_more()? {
+            let first = reader.next_record();
+            let arrived = |size| meter.count_input(size);
+            let place = reader.read(&mut block, 0, size, plan.split.read_size, arrived)?;
+            runtime.in_pool(|| {
+                validate(spec, &name, &block[place.clone()], first)?;
+                tally.add(spec, &block[place], checksum);
+                Ok(())
+            })?;
+            size = capacity.min(2 * size);
+        }
+    }
+    Ok(CheckReport { warnings: operation.report().warnings, ..tally.report })
+}

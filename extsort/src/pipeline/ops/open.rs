@@ -1,0 +1,192 @@
+//! Opens the inputs of an operation, plans it, and equips its stages.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::io::Io;
+use crate::layout::Reversed;
+use crate::pipeline::merge::{Merger, RunTable};
+use crate::pipeline::run::Scratch;
+use crate::pipeline::runtime::{Meter, Runtime, Stop};
+use crate::pipeline::sink::Output;
+use crate::pipeline::spec::Spec;
+use crate::pipeline::split::Split;
+use crate::pipeline::stream::Reducer;
+use crate::pipeline::{Resources, Settings};
+use crate::plan::{Chosen, Plan, Request, input_memory};
+use crate::strategy::{default_merge_strategy, default_run_strategy};
+use crate::{Error, Input, Layout, Phase, Report, Result, Schema, Source};
+use crate::{MAX_KEY_SIZE, MAX_RECORD_SIZE};
+
+/// An operation that is planned. Each stage gets its own part of it.
+#[derive(Clone)]
+pub struct Operation {
+    pub spec: Spec,
+    pub schema: Schema,
+    pub plan: Plan,
+    pub runtime: Runtime,
+    pub meter: Meter,
+    pub resources: Resources,
+}
+
+impl Operation {
+    /// Opens `inputs` and narrows each to its records. Pushed records have no inputs.
+    pub fn open<'a>(
+        settings: Settings,
+        inputs: Option<Vec<Input<'a>>>,
+    ) -> Result<(Self, Vec<Source<'a>>)> {
+        let start = Instant::now();
+        let resources = &settings.resources;
+        let io = Io::new(resources.backend.clone());
+        let is_pushed = inputs.is_none();
+        let inputs = inputs.unwrap_or_default();
+        let name_sizes = inputs.iter().map(|input| input.name().as_os_str().len());
+        let input_memory = input_memory(name_sizes, resources.memory)?;
+
+        let (schema, sources) = open_sources(&settings, &io, inputs)?;
+        let spec = spec(&settings, &schema)?;
+        let sizes = sources.iter().map(Source::size);
+        let input_size = if is_pushed { None } else { sizes.sum::<Option<u64>>() };
+        let plan = Plan::new(&request(resources, &spec, input_size, input_memory))?;
+
+        let report = Report {
+            record_size: spec.record_size,
+            memory: resources.memory,
+            threads: plan.split.threads.max(plan.merge.threads),
+            backend: resources.backend.name().into(),
+            warnings: schema.warnings.clone(),
+            ..Report::default()
+        };
+        let stop = Stop::new(resources.cancel.clone());
+        let meter = Meter::new(report, resources.progress.clone(), stop.clone(), start);
+        meter.begin(Phase::Split, input_size);
+        let runtime = Runtime::new(io, stop, spec.record_size).with_threads(plan.split.threads);
+        let resources = settings.resources;
+        Ok((Self { spec, schema, plan, runtime, meter, resources }, sources))
+    }
+
+    pub fn reducer(&self) -> Reducer {
+        Reducer { spec: self.spec.clone(), batch_size: self.plan.write.batch_size }
+    }
+
+    pub fn split(&self) -> Split {
+        Split {
+            spec: self.spec.clone(),
+            plan: self.plan.split.clone(),
+            reducer: self.reducer(),
+            runtime: self.runtime.clone(),
+            meter: self.meter.clone(),
+        }
+    }
+
+    pub fn merger(&self) -> Merger {
+        Merger {
+            spec: self.spec.clone(),
+            plan: self.plan.merge.clone(),
+            runtime: self.runtime.with_threads(self.plan.merge.threads),
+            meter: self.meter.clone(),
+        }
+    }
+
+    /// An empty table of runs, with its scratch.
+    pub fn run_table(&self) -> RunTable {
+        self.meter.report().warnings.extend_from_slice(&self.resources.warnings);
+        let budget = self.resources.memory;
+        let scratch = Scratch::new(
+            &self.resources.temp_dirs,
+            budget,
+            &self.spec,
+            self.plan.write,
+            &self.meter,
+        );
+        RunTable::new(self.merger(), self.reducer(), self.runtime.clone(), scratch)
+    }
+
+    pub fn output(&self) -> Output {
+        Output {
+            spec: self.spec.clone(),
+            schema: self.schema.clone(),
+            plan: self.plan.write,
+            runtime: self.runtime.clone(),
+            meter: self.meter.clone(),
+        }
+    }
+
+    /// Call it once every file is closed.
+    pub fn report(&self) -> Report {
+        self.meter.finish(&self.runtime.io)
+    }
+}
+
+fn open_sources<'a>(
+    settings: &Settings,
+    io: &Io,
+    inputs: Vec<Input<'a>>,
+) -> Result<(Schema, Vec<Source<'a>>)> {
+    let selections: Vec<_> = inputs.iter().map(|input| input.records.clone()).collect();
+    let mut sources = Vec::with_capacity(inputs.len());
+    for input in inputs {
+        sources.push(Source::open(io, input)?);
+    }
+    let schema = settings.format.open(&mut sources)?;
+    check_limits(&*schema.layout)?;
+    for (source, selection) in sources.iter_mut().zip(selections) {
+        source.select(&*schema.layout, selection)?;
+    }
+    Ok((schema, sources))
+}
+
+fn check_limits(layout: &dyn Layout) -> Result<()> {
+    let sizes = [
+        ("record", layout.record_size(), MAX_RECORD_SIZE),
+        ("key", layout.key_size(), MAX_KEY_SIZE),
+    ];
+    match sizes.iter().find(|(_, size, limit)| !(1..=*limit).contains(size)) {
+        Some((what, size, limit)) => {
+            Err(Error::invalid_option(format!("a {what} has 1 to {limit} bytes, not {size}")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn spec(settings: &Settings, schema: &Schema) -> Result<Spec> {
+    if settings.fold.is_some() && schema.fold.is_some() {
+        let conflict = "a sum cannot be combined with `unique` or another fold";
+        return Err(Error::invalid_option(conflict));
+    }
+    let layout = match settings.reverse {
+        true => Arc::new(Reversed(schema.layout.clone())),
+        false => schema.layout.clone(),
+    };
+    Ok(Spec {
+        record_size: layout.record_size(),
+        layout,
+        fold: settings.fold.clone().or(schema.fold.clone()),
+        limit: settings.limit,
+    })
+}
+
+fn request<'a>(
+    resources: &'a Resources,
+    spec: &Spec,
+    input_size: Option<u64>,
+    input_memory: u64,
+) -> Request<'a> {
+    let limits_early = spec.fold.as_ref().is_none_or(|fold| fold.is_associative());
+    Request {
+        input_size,
+        input_memory,
+        record_size: spec.record_size,
+        memory: resources.memory,
+        threads: resources.threads,
+        tuning: resources.tuning,
+        folds: spec.fold.is_some(),
+        early_limit: spec.limit.filter(|_| limits_early),
+        backend: &*resources.backend,
+        run_strategy: Chosen::new(&resources.run_strategy, default_run_strategy(spec.record_size)),
+        merge_strategy: Chosen::new(
+            &resources.merge_strategy,
+            default_merge_strategy(&*spec.layout),
+        ),
+    }
+}

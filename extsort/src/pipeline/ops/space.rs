@@ -1,0 +1,34 @@
+//! Refuses a sort that cannot fit on its disks, before the work starts.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::open::Operation;
+use crate::{Error, Result};
+
+/// Checks what is certain to be needed, so it refuses no sort that could finish. `splits` says
+/// whether the input is split into runs, which go to scratch unless it fits in memory.
+pub fn check(operation: &Operation, splits: bool, output: Option<&Path>) -> Result<()> {
+    let Operation { spec, plan, resources, .. } = operation;
+    // A fold may leave any share of the records.
+    let is_checked = resources.space_check && spec.fold.is_none();
+    let Some(input_size) = plan.split.input_size.filter(|_| is_checked) else { return Ok(()) };
+    let need = input_size.min(spec.amount(spec.limit.unwrap_or(u64::MAX)).bytes);
+    let require = |path: &Path, have: Option<u64>| match have {
+        Some(have) if have < need => Err(Error::NoSpace { path: path.into(), need, have }),
+        _ => Ok(()),
+    };
+    let volume = |path: &Path| resources.backend.volume(path);
+
+    // Scratch is freed as the output grows, so on one volume the two do not add up.
+    if let Some(path) = output {
+        require(path, volume(path).map(|volume| volume.free))?;
+    }
+    if splits && plan.split.spills() {
+        let volumes = resources.temp_dirs.iter().map(|dir| volume(dir).map(|v| (v.id, v.free)));
+        let free: Option<HashMap<u64, u64>> = volumes.collect();
+        let total = free.map(|free| free.into_values().fold(0, u64::saturating_add));
+        require(&resources.temp_dirs[0], total)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,143 @@
+//! Scratch: one unlinked file in each temp directory, and the runs that are written to them.
+
+use std::path::PathBuf;
+
+use super::Run;
+use super::index::IndexFile;
+use super::writer::RunWriter;
+use crate::Result;
+use crate::io::{File, Io, Volume};
+use crate::pipeline::runtime::{Batches, Meter, PageWriter, Runtime, Stripes};
+use crate::pipeline::spec::Spec;
+use crate::pipeline::stream::Stream;
+use crate::plan::WritePlan;
+
+/// A run has about this many stripes in each directory at least, so that they share it evenly.
+const STRIPES_PER_DIRECTORY: u64 = 8;
+
+pub struct Scratch {
+    spec: Spec,
+    plan: WritePlan,
+    meter: Meter,
+    dirs: Vec<TempDir>,
+    index_file: Option<IndexFile>,
+    /// Kept from run to run, so that one's last writes overlap with sorting the next.
+    batches: Batches,
+    runs_written: usize,
+    /// How much more may go to temp directories that are RAM before the report warns of it.
+    ram_allowance: Option<u64>,
+}
+
+struct TempDir {
+    path: PathBuf,
+    /// Created on first use.
+    file: Option<File>,
+    /// Where the next run starts: a page boundary.
+    end: u64,
+}
+
+impl Scratch {
+    pub fn new(dirs: &[PathBuf], budget: u64, spec: &Spec, plan: WritePlan, meter: &Meter) -> Self {
+        let dir = |path: &PathBuf| TempDir { path: path.clone(), file: None, end: 0 };
+        Self {
+            spec: spec.clone(),
+            plan,
+            meter: meter.clone(),
+            dirs: dirs.iter().map(dir).collect(),
+            index_file: None,
+            batches: Batches::default(),
+            runs_written: 0,
+            ram_allowance: Some(budget),
+        }
+    }
+
+    /// The descriptors that it may hold.
+    pub fn descriptors(&self) -> usize {
+        self.dirs.len() + 1
+    }
+
+    /// Writes `records` as a run. It can be read after a [`flush`](Self::flush).
+    pub fn write(&mut self, records: &mut dyn Stream, runtime: &Runtime) -> Result<Run> {
+        let size = records.most().bytes;
+        let volumes: Vec<_> =
+            self.dirs.iter().map(|dir| runtime.io.backend().volume(&dir.path)).collect();
+        let mut chosen = with_room(&volumes, size);
+        let turn = self.runs_written % chosen.len();
+        chosen.rotate_left(turn);
+        self.runs_written += 1;
+
+        let stripes = self.stripes(&chosen, size, &runtime.io)?;
+        let batches = std::mem::take(&mut self.batches);
+        let pages = PageWriter::new(self.plan, stripes.clone(), 0, size, batches);
+        let mut writer = RunWriter::new(&self.spec, self.plan, stripes.clone(), pages);
+        while writer.append(records, self, runtime)? {}
+        let run;
+        (run, self.batches) = writer.finish()?;
+
+        let end = run.size().stored.next_multiple_of(self.plan.page_size as u64);
+        for (dir, (_, bytes)) in chosen.into_iter().zip(stripes.parts(0..end)) {
+            self.dirs[dir].end = bytes.end;
+            if volumes[dir].is_some_and(|volume| volume.is_ram) {
+                self.count_ram(dir, bytes.end - bytes.start);
+            }
+        }
+        Ok(run)
+    }
+
+    /// Waits until every run is written, and frees the memory of the batches.
+    pub fn flush(&mut self) -> Result<()> {
+        self.batches.drain()
+    }
+
+    pub(super) fn index_file(&mut self, io: &Io) -> Result<&mut IndexFile> {
+        let file = match self.index_file.take() {
+            Some(file) => file,
+            None => IndexFile::new(io.create_scratch(&self.dirs[0].path)?),
+        };
+        Ok(self.index_file.insert(file))
+    }
+
+    /// The place of a run of up to `size` bytes in the `chosen` directories.
+    fn stripes(&mut self, chosen: &[usize], size: u64, io: &Io) -> Result<Stripes> {
+        let mut files = Vec::new();
+        for &number in chosen {
+            let dir = &mut self.dirs[number];
+            let file = dir.file.take().map_or_else(|| io.create_scratch(&dir.path), Ok)?;
+            files.push((dir.file.insert(file).clone(), dir.end));
+        }
+        let even = size / (STRIPES_PER_DIRECTORY * chosen.len() as u64);
+        let stripe_size = even.clamp(1, self.plan.request_size as u64);
+        Ok(Stripes::new(files, stripe_size.next_multiple_of(self.plan.page_size as u64)))
+    }
+
+    fn count_ram(&mut self, dir: usize, bytes: u64) {
+        let Some(allowance) = self.ram_allowance else { return };
+        self.ram_allowance = allowance.checked_sub(bytes);
+        if self.ram_allowance.is_none() {
+            self.meter.report().warnings.push(format!(
+                "{}: this temp directory is RAM, so the sort used more memory than its budget; \
+                 choose one on a disk",
+                self.dirs[dir].path.display()
+            ));
+        }
+    }
+}
+
+/// The directories that have room for their share of a run of `size` bytes. The fullest are left
+/// out one by one, but never the last.
+fn with_room(volumes: &[Option<Volume>], size: u64) -> Vec<usize> {
+    let mut chosen: Vec<usize> = (0..volumes.len()).collect();
+    while chosen.len() > 1 {
+        let room = |dir: usize| {
+            let Some(volume) = volumes[dir] else { return u64::MAX };
+            let shares_it = |other: &&usize| volumes[**other].is_some_and(|v| v.id == volume.id);
+            volume.free / chosen.iter().filter(shares_it).count() as u64
+        };
+        let fullest = chosen.iter().copied().min_by_key(|&dir| room(dir)).expect("there are two");
+        if room(fullest) > size / chosen.len() as u64 {
+            break;
+        }
+        chosen.retain(|&dir| dir != fullest);
+    }
+    chosen
+}

@@ -1,0 +1,94 @@
+//! The means that every stage works with: I/O, threads, and the meter.
+
+mod meter;
+mod page_writer;
+mod stripes;
+mod workers;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub(super) use meter::Meter;
+pub(super) use page_writer::{Batches, PageWriter};
+pub(super) use stripes::Stripes;
+use workers::Workers;
+pub(super) use workers::join;
+
+use crate::io::Io;
+use crate::{CancelToken, Error, Result};
+
+/// The two ways in which a sort is told to stop.
+#[derive(Clone)]
+pub(super) struct Stop {
+    /// The caller's.
+    cancelled: CancelToken,
+    /// Ends the background threads of a sort that has been dropped, or has failed.
+    abandoned: CancelToken,
+}
+
+impl Stop {
+    pub fn new(cancelled: CancelToken) -> Self {
+        Self { cancelled, abandoned: CancelToken::new() }
+    }
+
+    pub fn abandon(&self) {
+        self.abandoned.cancel();
+    }
+
+    pub fn check(&self) -> Result<()> {
+        match self.cancelled.is_cancelled() || self.abandoned.is_cancelled() {
+            true => Err(Error::Cancelled),
+            false => Ok(()),
+        }
+    }
+}
+
+/// The backend, and a number of worker threads. Clones share one pool.
+#[derive(Clone)]
+pub(super) struct Runtime {
+    pub io: Io,
+    pub stop: Stop,
+    threads: usize,
+    record_size: usize,
+    /// Started on first use, and started again when a stage wants another number of threads.
+    pool: Arc<Mutex<Option<Arc<Workers>>>>,
+}
+
+impl Runtime {
+    pub fn new(io: Io, stop: Stop, record_size: usize) -> Self {
+        Self { io, stop, threads: 1, record_size, pool: Arc::default() }
+    }
+
+    pub fn with_threads(&self, threads: usize) -> Self {
+        Self { threads, ..self.clone() }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// Runs `work` in the pool, where rayon's parallel iterators use the sort's own threads.
+    /// All calls of the caller's key and fold are made there, or on a [`thread`](Self::thread).
+    pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.stop.check()?;
+        self.workers()?.run(work)
+    }
+
+    fn workers(&self) -> Result<Arc<Workers>> {
+        let mut pool = lock(&self.pool);
+        let workers = match pool.take().filter(|workers| workers.threads() == self.threads) {
+            Some(workers) => workers,
+            None => Arc::new(Workers::new(self.threads, self.record_size)?),
+        };
+        Ok(pool.insert(workers).clone())
+    }
+
+    /// A thread that drives a stage in the background.
+    pub fn thread(&self, name: &str) -> std::thread::Builder {
+        workers::thread(name, self.record_size)
+    }
+}
+
+/// A panic under one of these locks is on its way to the caller, and has left no value half made.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

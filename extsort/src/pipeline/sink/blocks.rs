@@ -1,0 +1,139 @@
+//! Ordered blocks for a consumer that sets its own pace: a stream, a callback or an iterator.
+//!
+//! A thread fills batches ahead of the consumer. There are only as many as the writer's depth, so a
+//! slow consumer makes that thread wait; the pool's tasks never do.
+
+use std::ops::Range;
+use std::thread::JoinHandle;
+
+use crossbeam_channel::{Receiver, Sender};
+
+use super::Output;
+use crate::io::Block;
+use crate::pipeline::runtime::join;
+use crate::pipeline::stream::BoxedStream;
+use crate::{Error, Report, Result};
+
+/// The result of a sort, a block at a time.
+pub struct Blocks {
+    output: Output,
+    batch: Batch,
+    /// The current block, within `batch`.
+    block: Range<usize>,
+    /// `None` once the records have ended.
+    producer: Option<Producer>,
+}
+
+#[derive(Default)]
+struct Batch {
+    memory: Block,
+    /// Where the records end.
+    size: usize,
+}
+
+struct Producer {
+    full: Receiver<Batch>,
+    empty: Sender<Block>,
+    thread: JoinHandle<Result<()>>,
+}
+
+impl Producer {
+    /// Closing the channels ends the thread wherever it waits.
+    fn close(self) -> JoinHandle<Result<()>> {
+        self.thread
+    }
+}
+
+impl Blocks {
+    /// Starts a thread that calls `open`, and then pulls its records.
+    pub(in crate::pipeline) fn start(
+        output: Output,
+        open: impl FnOnce() -> Result<BoxedStream<'static>> + Send + 'static,
+    ) -> Result<Self> {
+        let (full_sender, full) = crossbeam_channel::unbounded();
+        let (empty, empty_receiver) = crossbeam_channel::unbounded();
+        let plan = output.plan;
+        let produce = move || {
+            let mut records = open()?;
+            let room = plan.batch_for(records.most().bytes);
+            let new = (0..plan.depth).map(|_| Block::new(room));
+            for memory in new.chain(empty_receiver.iter().map(Ok)) {
+                let mut memory = memory?;
+                let size = records.fill(&mut memory, u64::MAX)?.size();
+                if size == 0 || full_sender.send(Batch { memory, size }).is_err() {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        let thread = output.runtime.thread("extsort-output").spawn(produce);
+        let producer = Producer { full, empty, thread: thread.map_err(Error::no_thread)? };
+        Ok(Self { output, batch: Batch::default(), block: 0..0, producer: Some(producer) })
+    }
+
+    /// Moves to the next block, and returns whether there is one. After an error there is none.
+    pub fn advance(&mut self) -> Result<bool> {
+        if self.block.end == self.batch.size && !self.next_batch()? {
+            return Ok(false);
+        }
+        if let Err(cancelled) = self.output.runtime.stop.check() {
+            self.stop();
+            return Err(cancelled);
+        }
+        let start = self.block.end;
+        self.block = start..self.batch.size.min(start + self.output.plan.block_size);
+        let records = self.output.spec.amount_in(self.block.len()).records;
+        self.output.meter.report().records_out += records;
+        Ok(true)
+    }
+
+    /// Gives back the current batch, and returns whether another came.
+    fn next_batch(&mut self) -> Result<bool> {
+        self.block = 0..0;
+        let spent = std::mem::take(&mut self.batch).memory;
+        let Some(producer) = self.producer.take() else { return Ok(false) };
+        if !spent.is_empty() {
+            // The producer may have ended already.
+            let _ = producer.empty.send(spent);
+        }
+        let Ok(batch) = producer.full.recv() else {
+            return join(producer.close()).map(|()| false);
+        };
+        self.batch = batch;
+        self.producer = Some(producer);
+        Ok(true)
+    }
+
+    /// The current block: whole records, aligned as an array of them is. Empty before the first.
+    #[inline]
+    pub fn block(&self) -> &[u8] {
+        &self.batch.memory[self.block.clone()]
+    }
+
+    /// The bytes in one record.
+    #[inline]
+    pub fn record_size(&self) -> usize {
+        self.output.spec.record_size
+    }
+
+    /// Ends the sort where it is.
+    pub fn finish(mut self) -> Report {
+        self.stop();
+        self.output.meter.finish(&self.output.runtime.io)
+    }
+
+    fn stop(&mut self) {
+        self.block = 0..0;
+        self.batch = Batch::default();
+        if let Some(producer) = self.producer.take() {
+            self.output.runtime.stop.abandon();
+            let _ = producer.close().join();
+        }
+    }
+}
+
+impl Drop for Blocks {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

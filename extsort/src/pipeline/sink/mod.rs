@@ -1,0 +1,25 @@
+//! Sinks: the places that sorted records go. Each has a file here, and a method of `ops::Job`.
+
+mod blocks;
+mod envelope;
+mod file;
+mod parts;
+mod stream;
+
+pub use self::blocks::Blocks;
+pub(super) use self::parts::Directory;
+pub use self::parts::PartFile;
+use super::runtime::{Meter, Runtime};
+use super::spec::Spec;
+use crate::Schema;
+use crate::plan::WritePlan;
+
+/// What sinks work with.
+#[derive(Clone)]
+pub(super) struct Output {
+    pub spec: Spec,
+    pub schema: Schema,
+    pub plan: WritePlan,
+    pub runtime: Runtime,
+    pub meter: Meter,
+}

@@ -1,0 +1,117 @@
+//! A chunk: input records, side by side in memory.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use super::Split;
+use crate::Result;
+use crate::io::Block;
+use crate::pipeline::input::{InputReader, validate};
+use crate::pipeline::spec::Spec;
+
+#[derive(Default)]
+pub struct Chunk {
+    block: Block,
+    /// Where the records are. They start past 0 when an aligned read put them there.
+    filled: Range<usize>,
+    /// The most bytes of records that it takes.
+    capacity: usize,
+    /// Where the records that are yet to be validated came from.
+    origins: Vec<Origin>,
+}
+
+struct Origin {
+    name: PathBuf,
+    first_record: u64,
+    /// Counted from the chunk's first record.
+    bytes: Range<usize>,
+}
+
+impl Chunk {
+    /// An empty chunk for `capacity` bytes of records.
+    pub fn new(split: &Split, capacity: usize) -> Result<Self> {
+        let block = Block::new(capacity + split.plan.chunk_slack)?;
+        Ok(Self { block, filled: 0..0, capacity, origins: Vec::new() })
+    }
+
+    /// Moves the records to a larger chunk.
+    pub fn grow(&mut self, split: &Split, capacity: usize) -> Result<()> {
+        let old = std::mem::replace(self, Self::new(split, capacity)?);
+        self.spare()[..old.filled.len()].copy_from_slice(old.records());
+        self.extend(old.filled.len());
+        self.origins = old.origins;
+        Ok(())
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.filled.len() == self.capacity
+    }
+
+    pub fn records(&self) -> &[u8] {
+        &self.block[self.filled.clone()]
+    }
+
+    pub fn records_mut(&mut self) -> &mut [u8] {
+        &mut self.block[self.filled.clone()]
+    }
+
+    pub fn clear(&mut self) {
+        self.filled = 0..0;
+        self.origins.clear();
+    }
+
+    /// The room for more records. Follow a write to it with [`extend`](Self::extend).
+    pub fn spare(&mut self) -> &mut [u8] {
+        &mut self.block[self.filled.end..self.filled.start + self.capacity]
+    }
+
+    pub fn extend(&mut self, bytes: usize) {
+        self.filled.end += bytes;
+    }
+
+    /// Appends records that did not come from a source, as many as fit. Returns their size.
+    pub fn push(&mut self, records: &[u8], first_record: u64) -> usize {
+        let size = records.len().min(self.spare().len());
+        self.spare()[..size].copy_from_slice(&records[..size]);
+        match self.origins.last_mut() {
+            Some(origin) => origin.bytes.end += size,
+            None => self.note_origin("the pushed records".into(), first_record, size),
+        }
+        self.extend(size);
+        size
+    }
+
+    /// Reads until the chunk is full or the source ends. Returns the size of what was read.
+    pub fn read(&mut self, split: &Split, reader: &mut InputReader<'_>) -> Result<usize> {
+        let first_record = reader.next_record();
+        let room = self.spare().len();
+        let arrived = |size| split.meter.count_input(size);
+        let place =
+            reader.read(&mut self.block, self.filled.end, room, split.plan.read_size, arrived)?;
+        if self.filled.is_empty() {
+            self.filled = place.start..place.start;
+        } else if place.start != self.filled.end {
+            // Only a chunk in which one input ends and the next begins pays for this move.
+            self.block.copy_within(place.clone(), self.filled.end);
+        }
+        self.note_origin(reader.name().into(), first_record, place.len());
+        self.extend(place.len());
+        Ok(place.len())
+    }
+
+    fn note_origin(&mut self, name: PathBuf, first_record: u64, size: usize) {
+        let start = self.filled.len();
+        self.origins.push(Origin { name, first_record, bytes: start..start + size });
+    }
+
+    /// Has the layout check every record that came from outside. Runs in the pool.
+    pub fn validate(&mut self, spec: &Spec) -> Result<()> {
+        std::mem::take(&mut self.origins).into_iter().try_for_each(|origin| {
+            validate(spec, &origin.name, &self.records()[origin.bytes], origin.first_record)
+        })
+    }
+}

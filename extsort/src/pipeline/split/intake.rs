@@ -1,0 +1,149 @@
+//! The intake: fills chunks on the caller's thread, while the last full one is spilled on another.
+
+use std::thread::JoinHandle;
+
+use super::Split;
+use super::chunk::Chunk;
+use super::spill::{Outcome, Spiller};
+use crate::pipeline::input::InputReader;
+use crate::pipeline::run::RunSink;
+use crate::pipeline::runtime::join;
+use crate::{Error, Result, Source};
+
+/// What an input of unknown size gets at first.
+const FIRST_ALLOCATION: usize = 64 << 10;
+/// Its chunk then grows by this factor...
+const GROWTH: usize = 4;
+/// ...up to this share of its full size, and from there in one step. While the records are copied
+/// both chunks are resident, but the pages of the last step cost nothing until they are filled.
+const SMALL_SHARE: usize = 8;
+
+/// Takes in the records of one sort.
+pub struct Intake<S> {
+    split: Split,
+    chunk: Chunk,
+    /// The capacity that `chunk` may grow to.
+    chunk_size: usize,
+    /// The bytes that have been taken in.
+    taken: u64,
+    state: State<S>,
+}
+
+enum State<S> {
+    Idle(Box<Spiller<S>>),
+    /// The thread has the spiller and a full chunk, and returns both.
+    Spilling(JoinHandle<Result<(Box<Spiller<S>>, Chunk)>>),
+    /// An error has been returned, and records are lost.
+    Failed,
+}
+
+impl<S: RunSink> Intake<S> {
+    pub fn new(split: Split, sink: S) -> Self {
+        Self {
+            chunk: Chunk::default(),
+            chunk_size: split.plan.first_chunk_size,
+            taken: 0,
+            state: State::Idle(Box::new(Spiller::new(&split, sink))),
+            split,
+        }
+    }
+
+    /// Appends whole records.
+    pub fn push(&mut self, mut records: &[u8]) -> Result<()> {
+        let record_size = self.split.spec.record_size;
+        assert!(records.len().is_multiple_of(record_size), "only whole records are pushed");
+        while !records.is_empty() {
+            self.make_room()?;
+            let size = self.chunk.push(records, self.taken / record_size as u64);
+            self.taken += size as u64;
+            records = &records[size..];
+            self.split.meter.count_input(size)?;
+        }
+        Ok(())
+    }
+
+    /// Takes in all of `sources`.
+    pub fn read(&mut self, sources: Vec<Source<'_>>) -> Result<()> {
+        for source in sources {
+            let mut reader = InputReader::open(source, &self.split.spec, &self.split.runtime.io)?;
+            while reader.has_more()? {
+                self.make_room()?;
+                self.taken += self.chunk.read(&self.split, &mut reader)? as u64;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the input.
+    pub fn finish(self) -> Result<Outcome<S>> {
+        let (spiller, last) = self.end()?;
+        spiller.finish(last)
+    }
+
+    /// Ends the input, and hands all of it to the sink, which gets one run at least.
+    pub fn into_sink(self) -> Result<S> {
+        let (spiller, last) = self.end()?;
+        spiller.into_sink(last)
+    }
+
+    fn end(mut self) -> Result<(Box<Spiller<S>>, Chunk)> {
+        let (spiller, _) = self.take_spiller()?;
+        self.split.meter.report().records = self.taken / self.split.spec.record_size as u64;
+        Ok((spiller, std::mem::take(&mut self.chunk)))
+    }
+
+    /// Called only when there is another record, so an input that just fits is not spilled.
+    fn make_room(&mut self) -> Result<()> {
+        if self.chunk.is_full() && self.chunk.capacity() >= self.chunk_size {
+            self.hand_over()?;
+        }
+        if !self.chunk.is_full() {
+            return Ok(());
+        }
+        let step = (GROWTH * self.chunk.capacity()).max(FIRST_ALLOCATION);
+        let step = step.next_multiple_of(self.split.spec.record_size);
+        let is_first = self.taken == self.chunk.capacity() as u64;
+        let may_be_small = is_first && self.split.plan.input_size.is_none();
+        let is_step = may_be_small && step <= self.chunk_size / SMALL_SHARE;
+        self.chunk.grow(&self.split, if is_step { step } else { self.chunk_size })
+    }
+
+    fn hand_over(&mut self) -> Result<()> {
+        let (mut spiller, spare) = self.take_spiller()?;
+        let full = std::mem::take(&mut self.chunk);
+        self.chunk_size = self.split.plan.chunk_size;
+        let needs_all_memory = spiller.needs_all_memory(&full);
+        if needs_all_memory {
+            drop(spare);
+        } else {
+            self.chunk = spare;
+        }
+        let spill = move || spiller.take(full).map(|chunk| (spiller, chunk));
+        let spilling = self.split.runtime.thread("extsort-split").spawn(spill);
+        self.state = State::Spilling(spilling.map_err(Error::no_thread)?);
+        if needs_all_memory {
+            let (spiller, chunk) = self.take_spiller()?;
+            self.state = State::Idle(spiller);
+            self.chunk = chunk;
+        }
+        Ok(())
+    }
+
+    /// Waits for the spiller, and returns it with the chunk that it has emptied.
+    fn take_spiller(&mut self) -> Result<(Box<Spiller<S>>, Chunk)> {
+        match std::mem::replace(&mut self.state, State::Failed) {
+            State::Idle(spiller) => Ok((spiller, Chunk::default())),
+            State::Spilling(thread) => join(thread),
+            State::Failed => Err(Error::already_failed("a run could not be spilled")),
+        }
+    }
+}
+
+impl<S> Drop for Intake<S> {
+    fn drop(&mut self) {
+        if let State::Spilling(thread) = std::mem::replace(&mut self.state, State::Failed) {
+            self.split.runtime.stop.abandon();
+            let _ = thread.join();
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Every share of the budget and every size that the plan chooses, each with its reason.
+//!
+//! A *share* of `n` is one `n`th of the budget.
+
+use crate::{Error, Result};
+
+pub const KIB: u64 = 1 << 10;
+pub const MIB: u64 = 1 << 20;
+
+/// Threads take at most this share. Beyond it, more threads would cost a small budget a pass.
+pub const THREADS_SHARE: u64 = 4;
+/// A thread's stack and allocator arena, as far as they are touched.
+pub const THREAD_OVERHEAD: u64 = 192 * KIB;
+/// The records that a thread may have on its stack: a key function copies a misaligned one, and a
+/// fold copies two.
+pub const RECORDS_PER_THREAD: u64 = 2;
+
+/// The table of runs. It has room for about as many as one merge can take.
+pub const TABLE_SHARE: u64 = 32;
+
+/// The batches on their way to the disk, which keep it busy while the next chunk is sorted.
+pub const BATCHES_SHARE: u64 = 6;
+/// The batches in that share.
+pub const WRITER_DEPTH: usize = 6;
+/// A thread's part of a batch: enough to dwarf the cut and the wake-up that each batch costs.
+pub const BATCH_PER_THREAD: u64 = 4 * MIB;
+/// A thread's part of a batch, in blocks for the caller. It bounds how far the sort works ahead.
+pub const BLOCKS_PER_THREAD: u64 = 4;
+
+/// One read of the input. Eight are in flight, which is most of a chunk.
+pub const READ_SHARE: u64 = 24;
+/// Beyond this, larger requests are no faster.
+pub const LARGE_REQUEST: u64 = 2 * MIB;
+/// Below this, the reads of a merge cost a disk more than another pass would.
+pub const SMALL_READ: u64 = 32 * KIB;
+/// A small budget reads this share at least, so that it still merges dozens of runs.
+pub const SMALL_READ_SHARE: u64 = 128;
+/// A run's reads: one that is being used, and one on its way.
+pub const FEWEST_READS: u64 = 2;
+/// More reads of one run in flight gain nothing, even if it alone feeds the merge.
+pub const MOST_READS: u64 = 4;
+
+/// A segment. A merge holds two of each run, so they are small beside the budget.
+pub const SEGMENT_SHARE: u64 = 2048;
+/// Beyond this a segment no longer stays in the cache between its checksum and its use.
+pub const LARGE_SEGMENT: u64 = 128 * KIB;
+/// The windows of a merge together hold at most this many batches, so that they stay in the cache.
+pub const BATCHES_IN_WINDOWS: u64 = 2;
+/// What a run in a merge needs beyond its buffers: a page of its index, and its reader.
+pub const READER_OVERHEAD: u64 = 5 * KIB;
+/// What each run adds to a piece of a round: its slice, its window and its place in a cut.
+pub const SLICE_OVERHEAD: u64 = 96;
+
+/// The smallest chunk, batch, segment and read that the plan chooses by itself.
+pub const SMALLEST: u64 = 16 * KIB;
+/// Writes end at multiples of this even where the backend does not care, so that no two of them
+/// share a page.
+pub const PAGE: usize = 4096;
+
+/// With a limit, this share of a chunk must be left for new records, or sorting it again and again
+/// gains too little.
+pub const NEW_RECORDS_SHARE: u64 = 5;
+
+/// What the sort holds for each input, beside the copies of its name.
+const INPUT_OVERHEAD: u64 = 640;
+const COPIES_OF_NAME: u64 = 4;
+/// So much of that is within what a sort may add beyond its budget.
+const INPUT_ALLOWANCE: u64 = 6 * MIB;
+
+/// What inputs with names of these sizes take from a budget of `memory`. It is known before they
+/// are opened, so that too many are refused before they take it.
+pub fn input_memory(name_sizes: impl ExactSizeIterator<Item = usize>, memory: u64) -> Result<u64> {
+    let count = name_sizes.len();
+    let all: u64 = name_sizes.map(|size| INPUT_OVERHEAD + COPIES_OF_NAME * size as u64).sum();
+    match all.saturating_sub(INPUT_ALLOWANCE) {
+        taken if taken > memory => Err(Error::invalid_option(format!(
+            "{count} inputs take {taken} bytes of memory, and the budget is {memory}; raise it, \
+             or take them in groups"
+        ))),
+        taken => Ok(taken),
+    }
+}

@@ -1,0 +1,138 @@
+//! The plan of a merge: how many runs it takes at once, and the buffers of each.
+
+use super::budget::{BATCHES_IN_WINDOWS, FEWEST_READS, MOST_READS, READER_OVERHEAD};
+use super::budget::{SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST};
+use super::{Chosen, Request, Shares, WritePlan, largest};
+use crate::strategy::MergeStrategy;
+
+#[derive(Clone)]
+pub struct MergePlan {
+    pub strategy: Chosen<dyn MergeStrategy>,
+    pub threads: usize,
+    /// The most runs in one merge.
+    pub fan_in: usize,
+    /// The table of runs is merged down when it takes this much.
+    pub table_size: usize,
+    pub page_size: usize,
+    /// The memory for the buffers of all runs.
+    room: u64,
+    /// The memory that the run strategy has on all threads, which is the merger's during a merge.
+    strategy_room: u64,
+    smallest_read: u64,
+    largest_read: u64,
+    /// Room for two segments.
+    smallest_window: u64,
+    /// What a run needs beyond its buffers.
+    run_overhead: u64,
+    batch_size: u64,
+    alignment: u64,
+}
+
+/// What the buffers of a run depend on.
+#[derive(Clone, Copy)]
+pub struct RunSize {
+    /// The bytes of its records.
+    pub bytes: u64,
+    /// The bytes that are read for them.
+    pub stored: u64,
+}
+
+/// The memory in which one run is read. Every size is a multiple of the backend's alignment.
+#[derive(Clone, Copy, Debug)]
+pub struct Buffers {
+    pub read_size: usize,
+    /// The reads that it has room for.
+    pub depth: usize,
+    /// The records that are ready to be merged.
+    pub window_size: usize,
+}
+
+impl Buffers {
+    pub fn total(&self) -> usize {
+        self.depth * self.read_size + self.window_size
+    }
+}
+
+impl MergePlan {
+    pub(super) fn new(request: &Request<'_>, shares: &Shares, write: &WritePlan) -> Option<Self> {
+        let alignment = write.alignment as u64;
+        let small_read = (shares.scale / SMALL_READ_SHARE).clamp(SMALLEST, SMALL_READ);
+        let small_read = request.tuning.read_size.unwrap_or(small_read);
+        let strategy_memory = request.run_strategy.thread_memory(request.record_size) as u64;
+        let mut plan = Self {
+            strategy: request.merge_strategy.clone(),
+            threads: shares.merge_threads,
+            fan_in: 0,
+            table_size: shares.table_size as usize,
+            page_size: write.page_size,
+            room: shares.room,
+            strategy_room: shares.merge_threads as u64 * strategy_memory,
+            smallest_read: small_read.checked_next_multiple_of(alignment)?,
+            largest_read: shares.read_size.max(small_read).checked_next_multiple_of(alignment)?,
+            smallest_window: (2 * write.segment_size as u64).next_multiple_of(alignment),
+            // The check of an input's order keeps one record.
+            run_overhead: READER_OVERHEAD + request.record_size as u64,
+            batch_size: write.batch_size as u64,
+            alignment,
+        };
+        let reads = plan.smallest_read.checked_mul(FEWEST_READS)?;
+        let smallest = reads.checked_add(plan.smallest_window)?;
+        let fan_in = largest(|runs| {
+            runs <= plan.room / smallest && runs * smallest <= plan.buffer_room(runs as usize)
+        });
+        plan.fan_in = (fan_in as usize).min(request.tuning.fan_in.unwrap_or(usize::MAX));
+        (fan_in >= 2).then_some(plan)
+    }
+
+    /// The memory that it takes to merge one piece of `runs` runs.
+    fn piece_memory(&self, runs: usize) -> u64 {
+        self.strategy.thread_memory(runs) as u64 + runs as u64 * SLICE_OVERHEAD
+    }
+
+    /// The most pieces of `runs` runs that may be merged at once.
+    pub fn pieces(&self, runs: usize) -> usize {
+        let affordable = 1 + self.strategy_room / self.piece_memory(runs).max(1);
+        self.threads.min(affordable as usize)
+    }
+
+    /// What a merge of `runs` runs leaves for their buffers.
+    fn buffer_room(&self, runs: usize) -> u64 {
+        let overhead = self.run_overhead.saturating_mul(runs as u64);
+        self.room.saturating_sub(overhead).saturating_sub(self.piece_memory(runs))
+    }
+
+    /// The buffers of each of `runs`, of which there are no more than the fan-in. Each gets the
+    /// smallest, and of the rest as large a share as it has of the records.
+    pub fn buffers(&self, runs: &[RunSize]) -> Vec<Buffers> {
+        let smallest = |run| self.buffers_within(run, 0, 0).total() as u64;
+        let spare =
+            self.buffer_room(runs.len()) - runs.iter().map(|&run| smallest(run)).sum::<u64>();
+        let total = runs.iter().map(|run| run.bytes as f64).sum::<f64>().max(1.0);
+        let buffers = |&run: &RunSize| {
+            let share = |bytes: u64| (bytes as f64 * (run.bytes as f64 / total)) as u64;
+            self.buffers_within(run, share(spare), share(BATCHES_IN_WINDOWS * self.batch_size))
+        };
+        runs.iter().map(buffers).collect()
+    }
+
+    /// The smallest buffers for `run`, enlarged by up to `spare` bytes. Half of those may go to the
+    /// window, until it has `useful_window`.
+    fn buffers_within(&self, run: RunSize, spare: u64, useful_window: u64) -> Buffers {
+        let round_down = |bytes: u64| bytes - bytes % self.alignment;
+        let round_up = |bytes: u64| bytes.next_multiple_of(self.alignment);
+        let more_window =
+            round_down(useful_window.saturating_sub(self.smallest_window).min(spare / 2));
+        let window_size = (self.smallest_window + more_window).min(round_up(run.bytes));
+
+        let for_reads = FEWEST_READS * self.smallest_read + spare - more_window;
+        // A run may start anywhere within the alignment.
+        let whole_run = round_up(run.stored) + self.alignment;
+        let read_size = round_down(for_reads / FEWEST_READS).min(self.largest_read).min(whole_run);
+        let depth = (for_reads / read_size).min(MOST_READS).min(whole_run.div_ceil(read_size));
+        Buffers {
+            read_size: read_size as usize,
+            depth: depth as usize,
+            window_size: window_size as usize,
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The plan: how one memory budget is divided. A pure function of sizes, all in bytes.
+//!
+//! ```text
+//!              threads  run table  batches   the room
+//! in memory    ........ .......... ......... | the input             | scratch   |
+//! split        ........ .......... ......... | chunk     | chunk     | scratch   |
+//! merge        ........ .......... ......... | reads and a window for every run  |
+//! ```
+//!
+//! All threads share one chunk, so the length of a run does not shrink with the number of cores.
+
+mod budget;
+mod merge;
+mod split;
+#[cfg(test)]
+mod tests;
+mod tuning;
+mod write;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+pub(crate) use self::budget::input_memory;
+use self::budget::{LARGE_REQUEST, READ_SHARE, RECORDS_PER_THREAD, SMALLEST};
+use self::budget::{TABLE_SHARE, THREAD_OVERHEAD, THREADS_SHARE};
+pub(crate) use self::merge::{Buffers, MergePlan, RunSize};
+pub(crate) use self::split::SplitPlan;
+pub use self::tuning::Tuning;
+pub(crate) use self::write::WritePlan;
+use crate::io::IoBackend;
+use crate::strategy::{MergeStrategy, RunStrategy};
+use crate::{Error, Result};
+
+/// The plans that are tried for a limit, each with half the batches and threads of the one before.
+const LEANER_PLANS: u32 = 4;
+
+/// The caller's strategy, or the default.
+pub(crate) enum Chosen<T: ?Sized + 'static> {
+    Named(Arc<T>),
+    Default(&'static T),
+}
+
+impl<T: ?Sized> Chosen<T> {
+    pub fn new(named: &Option<Arc<T>>, default: &'static T) -> Self {
+        named.clone().map_or(Self::Default(default), Self::Named)
+    }
+}
+
+impl<T: ?Sized> Clone for Chosen<T> {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Named(strategy) => Self::Named(strategy.clone()),
+            Self::Default(strategy) => Self::Default(strategy),
+        }
+    }
+}
+
+impl<T: ?Sized> Deref for Chosen<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        match self {
+            Self::Named(strategy) => strategy,
+            Self::Default(strategy) => strategy,
+        }
+    }
+}
+
+/// All that a plan depends on.
+#[derive(Clone)]
+pub(crate) struct Request<'a> {
+    /// The bytes of records in all inputs, if that is known before they are read.
+    pub input_size: Option<u64>,
+    /// What the list of inputs takes from the budget.
+    pub input_memory: u64,
+    pub record_size: usize,
+    pub memory: u64,
+    pub threads: usize,
+    pub tuning: Tuning,
+    pub folds: bool,
+    /// The limit, if it may be applied to every chunk.
+    pub early_limit: Option<u64>,
+    pub backend: &'a dyn IoBackend,
+    pub run_strategy: Chosen<dyn RunStrategy>,
+    pub merge_strategy: Chosen<dyn MergeStrategy>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Plan {
+    pub split: SplitPlan,
+    pub merge: MergePlan,
+    pub write: WritePlan,
+}
+
+/// What the split and the merge both plan with.
+struct Shares {
+    /// The budget of which the shares were taken.
+    scale: u64,
+    split_threads: usize,
+    merge_threads: usize,
+    read_size: u64,
+    table_size: u64,
+    /// What is left for chunks, or for the buffers of runs.
+    room: u64,
+}
+
+impl Plan {
+    pub fn new(request: &Request<'_>) -> Result<Self> {
+        request.tuning.check(request.threads)?;
+        if !request.backend.alignment().is_power_of_two() {
+            return Err(Error::invalid_option("a backend's alignment must be a power of two"));
+        }
+        // Threads, batches and reads take their shares of the budget. Where that leaves too little
+        // room they take them of half the budget, and so on, down to their smallest sizes. So a
+        // larger budget never fails where a smaller one works.
+        let halvings = 0..=u64::BITS;
+        let plans = halvings.map(|n| request.plan(request.memory.unbounded_shr(n)));
+        // Smaller batches and fewer threads are a fair price for spilling nothing.
+        let lean = plans.clone().take(LEANER_PLANS as usize).flatten();
+        let spilling_nothing = lean.filter(|plan| !plan.split.spills());
+        let for_limit = request.early_limit.and_then(|_| { spilling_nothing }.next());
+        for_limit.or_else(|| plans.flatten().next()).ok_or_else(|| request.refusal())
+    }
+}
+
+impl Request<'_> {
+    /// The plan whose shares are those of a budget of `scale`, if it fits the real one.
+    fn plan(&self, scale: u64) -> Option<Plan> {
+        let affordable = (scale / THREADS_SHARE / self.thread_memory()).max(1);
+        let threads = self.threads.min(usize::try_from(affordable).unwrap_or(usize::MAX));
+        let split_threads = self.tuning.split_threads.unwrap_or(threads);
+        let merge_threads = self.tuning.merge_threads.unwrap_or(threads);
+        let threads = split_threads.max(merge_threads) as u64;
+        let write = WritePlan::new(self, scale, threads)?;
+
+        let memory = self.memory.min(isize::MAX as u64);
+        let default_read = (scale / READ_SHARE).clamp(SMALLEST, LARGE_REQUEST);
+        let read_size = self.tuning.read_size.unwrap_or(default_read);
+        let request_size = read_size.max(write.request_size as u64).min(memory);
+        let table_size = memory / TABLE_SHARE;
+        let room = memory
+            .checked_sub(table_size)?
+            .checked_sub(self.input_memory)?
+            .checked_sub(threads.checked_mul(self.thread_memory())?)?
+            .checked_sub(self.backend.memory(request_size as usize) as u64)?
+            .checked_sub(write.memory(self)?)?;
+
+        let shares = Shares { scale, split_threads, merge_threads, read_size, table_size, room };
+        let split = SplitPlan::new(self, &shares)?;
+        let merge = MergePlan::new(self, &shares, &write)?;
+        Some(Plan { split, merge, write })
+    }
+
+    fn thread_memory(&self) -> u64 {
+        let strategy = self.run_strategy.thread_memory(self.record_size) as u64;
+        THREAD_OVERHEAD + RECORDS_PER_THREAD * self.record_size as u64 + strategy
+    }
+
+    /// `bytes` rounded down to whole records, but to no less than one.
+    fn whole_records(&self, bytes: u64) -> u64 {
+        let size = self.record_size as u64;
+        (bytes / size).max(1) * size
+    }
+
+    /// The error for a budget that holds no plan.
+    fn refusal(&self) -> Error {
+        let is_too_small = |memory| Request { memory, ..self.clone() }.plan(0).is_none();
+        if is_too_small(u64::MAX) {
+            return Error::invalid_option("no memory budget can hold this tuning");
+        }
+        Error::BudgetTooSmall { budget: self.memory, minimum: largest(is_too_small) + 1 }
+    }
+}
+
+/// The largest number below 2^63 for which `holds`, which holds up to some number and never after.
+fn largest(holds: impl Fn(u64) -> bool) -> u64 {
+    let mut known = 0;
+    for bit in (0..63).rev() {
+        if holds(known | 1 << bit) {
+            known |= 1 << bit;
+        }
+    }
+    known
+}

@@ -1,0 +1,71 @@
+//! The plan of writing: batches of records, on their way to scratch or to a sink.
+
+use super::Request;
+use super::budget::{BATCH_PER_THREAD, BATCHES_SHARE, BLOCKS_PER_THREAD, LARGE_REQUEST};
+use super::budget::{LARGE_SEGMENT, PAGE, SEGMENT_SHARE, SMALLEST, WRITER_DEPTH};
+
+#[derive(Clone, Copy, Debug)]
+pub struct WritePlan {
+    /// The records that the threads gather or merge at once.
+    pub batch_size: usize,
+    /// The records in a block for the caller. It divides `batch_size`.
+    pub block_size: usize,
+    /// The records under one checksum.
+    pub segment_size: usize,
+    /// The batches that may be in memory at once.
+    pub depth: usize,
+    /// The largest write: whole pages.
+    pub request_size: usize,
+    /// What the offsets of writes are multiples of.
+    pub page_size: usize,
+    /// What the backend needs the size of a file's last write to be a multiple of.
+    pub alignment: usize,
+    record_size: usize,
+}
+
+impl WritePlan {
+    pub(super) fn new(request: &Request<'_>, scale: u64, threads: u64) -> Option<Self> {
+        let tuning = &request.tuning;
+        let depth = tuning.writer_depth.unwrap_or(WRITER_DEPTH);
+        let affordable = scale / BATCHES_SHARE / batches(request, depth)?;
+        let batch = affordable.min(threads.checked_mul(BATCH_PER_THREAD)?).max(SMALLEST);
+        let write_size = tuning.write_size.unwrap_or(batch.min(LARGE_REQUEST));
+
+        let block_records = tuning.block_records.map_or(u64::MAX, |records| records as u64);
+        let block_cap = block_records.saturating_mul(request.record_size as u64);
+        let block_size = request.whole_records(write_size).min(block_cap);
+        let blocks = (batch / block_size).clamp(1, BLOCKS_PER_THREAD * threads);
+
+        let segment = (scale / SEGMENT_SHARE).clamp(SMALLEST, LARGE_SEGMENT);
+        let segment = segment.min(tuning.read_size.unwrap_or(u64::MAX));
+        let alignment = request.backend.alignment();
+        let page_size = alignment.max(PAGE);
+        Some(Self {
+            batch_size: usize::try_from(blocks * block_size).ok()?,
+            block_size: block_size as usize,
+            segment_size: request.whole_records(segment) as usize,
+            depth,
+            request_size: usize::try_from(write_size).ok()?.checked_next_multiple_of(page_size)?,
+            page_size,
+            alignment,
+            record_size: request.record_size,
+        })
+    }
+
+    /// The memory of all batches. Each has room for the unfinished page of the one before, and ends
+    /// on a page of its own.
+    pub(super) fn memory(&self, request: &Request<'_>) -> Option<u64> {
+        let batch = (self.batch_size as u64).checked_add(2 * self.page_size as u64)?;
+        batches(request, self.depth)?.checked_mul(batch)
+    }
+
+    /// The size of a batch for a stream of at most `bytes`.
+    pub fn batch_for(&self, bytes: u64) -> usize {
+        bytes.clamp(self.record_size as u64, self.batch_size as u64) as usize
+    }
+}
+
+/// The writer's batches, and a fold's own.
+fn batches(request: &Request<'_>, depth: usize) -> Option<u64> {
+    (depth as u64).checked_add(request.folds.into())
+}
