@@ -1,4 +1,4 @@
-//! Reads and writes binary numbers of any width.
+//! Reads and writes binary numbers of any width, and compares plain bytes.
 
 use super::ByteOrder;
 
@@ -104,4 +104,23 @@ pub fn to_half(value: f64) -> u16 {
         }
     };
     u16::from(value < 0.0) << 15 | magnitude
+}
+
+/// The place of the first byte in which two slices of one length differ.
+#[inline]
+pub fn first_unequal_byte(a: &[u8], b: &[u8]) -> Option<usize> {
+    /// The bytes, in whole blocks, that the slices start with alike. A block is compared without
+    /// a branch, so that the compiler uses vectors.
+    #[inline(always)]
+    fn shared<const BLOCK: usize>(a: &[u8], b: &[u8]) -> usize {
+        let blocks = a.as_chunks::<BLOCK>().0.iter().zip(b.as_chunks::<BLOCK>().0);
+        let is_equal = |(x, y): &(&[u8; BLOCK], &[u8; BLOCK])| {
+            x.iter().zip(*y).fold(0, |unequal, (x, y)| unequal | x ^ y) == 0
+        };
+        BLOCK * blocks.take_while(is_equal).count()
+    }
+    let mut place = shared::<64>(a, b);
+    place += shared::<8>(&a[place..], &b[place..]);
+    place += shared::<1>(&a[place..], &b[place..]);
+    (place < a.len()).then_some(place)
 }

@@ -74,8 +74,14 @@ impl Ranker {
         }
     }
 
-    /// Compares the ranks of two values.
+    /// Compares the ranks of two values, and reads them only if their bytes do not tell.
     pub fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
+        let Some(place) = binary::first_unequal_byte(a, b) else { return Ordering::Equal };
+        if let FieldType::Decimal(_) = self.field_type
+            && let Some(order) = decimal::text::compare_aligned(a, b, place)
+        {
+            return order;
+        }
         let FieldType::Number(size) = self.field_type else {
             return self.integer(a).cmp(&self.integer(b));
         };

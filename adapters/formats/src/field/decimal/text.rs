@@ -1,5 +1,7 @@
 //! Integers as ASCII text, and the blanks and signs around any number that is text.
 
+use std::cmp::Ordering;
+
 use crate::field::digits::{self, trim};
 use crate::limits::MAX_DIGITS;
 
@@ -11,6 +13,15 @@ pub fn read(bytes: &[u8]) -> Option<(bool, u128)> {
         return None;
     }
     Some((sign == Some(b'-'), digits::read(digits, b'0')?))
+}
+
+/// The order of two integers that are alike up to `place`, if both have digits there and at their
+/// ends. Then they have one sign and equally many digits to go, so those at `place` decide.
+#[inline]
+pub fn compare_aligned(a: &[u8], b: &[u8], place: usize) -> Option<Ordering> {
+    let is_aligned = [a[place], b[place], *a.last()?, *b.last()?].iter().all(u8::is_ascii_digit);
+    let order = a[place].cmp(&b[place]);
+    is_aligned.then(|| if digits::skip(a, b' ')[0] == b'-' { order.reverse() } else { order })
 }
 
 /// The sign at either end of a number, and the rest, without blanks.

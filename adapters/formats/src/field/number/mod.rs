@@ -178,3 +178,26 @@ pub fn encoded_size(size: usize) -> usize {
     let padding = HEAD_DIGITS + later_limbs * LIMB_DIGITS - size;
     8 * (1 + later_limbs) - POWERS_OF_TEN[padding].ilog2() as usize / 8
 }
+
+#[cfg(test)]
+mod tests {
+    use quickcheck::Gen;
+
+    use super::*;
+
+    #[test]
+    fn the_fast_way_agrees_with_the_general_one() {
+        let pieces =
+            [" ", "   ", "-", "+", ".", "0", "7", "000", "1234567", "9081726", "e+05", "D-12", ":"];
+        let random = &mut Gen::from_size_and_seed(10, 1);
+        let mut ranked = 0;
+        for round in 0..100_000 {
+            let text: String = (0..=round % 7).map(|_| *random.choose(&pieces).unwrap()).collect();
+            if let Some(limb) = short::first_limb(text.as_bytes()) {
+                assert_eq!(Some(limb), any_limb(text.as_bytes(), 0), "{text:?}");
+                ranked += 1;
+            }
+        }
+        assert!(ranked > 10_000, "{ranked}");
+    }
+}

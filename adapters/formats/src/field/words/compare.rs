@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use super::{KeyField, Words};
 use crate::field::FieldType;
+use crate::field::binary::first_unequal_byte;
 
 /// The first word in which two keys differ, and their order.
 type Difference = (usize, Ordering);
@@ -42,7 +43,6 @@ impl Words {
                 _ if !field.is_computed() || field.elements.is_some() => {
                     return self.differ_in_field(key_field, a, b, 0).map(|(_, order)| order);
                 }
-                _ if x == y => Ordering::Equal,
                 _ => ranker.compare(x, y),
             };
             order.is_ne().then_some(if field.is_flipped() { order.reverse() } else { order })
@@ -87,23 +87,4 @@ impl Words {
             .map(|word| (word, self.of_one(a, word).cmp(&self.of_one(b, word))))
             .find(|(_, order)| order.is_ne())
     }
-}
-
-/// The place of the first byte in which two slices of one length differ.
-#[inline]
-fn first_unequal_byte(a: &[u8], b: &[u8]) -> Option<usize> {
-    /// The bytes, in whole blocks, that the slices start with alike. A block is compared without
-    /// a branch, so that the compiler uses vectors.
-    #[inline(always)]
-    fn shared<const BLOCK: usize>(a: &[u8], b: &[u8]) -> usize {
-        let blocks = a.as_chunks::<BLOCK>().0.iter().zip(b.as_chunks::<BLOCK>().0);
-        let is_equal = |(x, y): &(&[u8; BLOCK], &[u8; BLOCK])| {
-            x.iter().zip(*y).fold(0, |unequal, (x, y)| unequal | x ^ y) == 0
-        };
-        BLOCK * blocks.take_while(is_equal).count()
-    }
-    let mut place = shared::<64>(a, b);
-    place += shared::<8>(&a[place..], &b[place..]);
-    place += shared::<1>(&a[place..], &b[place..]);
-    (place < a.len()).then_some(place)
 }
