@@ -1,5 +1,6 @@
 //! The layout: all that the engine knows about records.
 
+use std::any::TypeId;
 use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -60,6 +61,16 @@ pub trait Layout: Send + Sync {
         None
     }
 
+    /// `Some` if each record is one integer of up to 8 bytes, in this machine's byte order, and is
+    /// its own key. Records must then order as unsigned numbers do once the bits of the mask are
+    /// flipped in them: the sign bit of a signed integer, and all bits of a descending one.
+    ///
+    /// Such records are sorted as they are, with no index and no call for their keys. Floats do not
+    /// qualify, since `-0` ties with `+0`. A layout that wraps another should pass this call on.
+    fn integer_mask(&self) -> Option<u64> {
+        None
+    }
+
     /// Checks whole records of one input before they are sorted; `first` is the number of the
     /// first of them in that input, from 0. The message names the first bad record, counting from
     /// 1, and the cause; the engine adds the file.
@@ -92,6 +103,15 @@ impl<T: FixedKey> Layout for Typed<T> {
     }
     fn key_words(&self, records: &[u8], word: usize, out: &mut [u64]) {
         typed_words(records, word, out, &T::encode_key);
+    }
+    fn integer_mask(&self) -> Option<u64> {
+        let unsigned = [TypeId::of::<u32>(), TypeId::of::<u64>(), TypeId::of::<usize>()];
+        let signed = [TypeId::of::<i32>(), TypeId::of::<i64>(), TypeId::of::<isize>()];
+        match TypeId::of::<T>() {
+            id if unsigned.contains(&id) => Some(0),
+            id if signed.contains(&id) => Some(1 << (8 * size_of::<T>().clamp(1, 8) - 1)),
+            _ => None,
+        }
     }
     fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
         T::validate(records, first)?;
@@ -227,6 +247,9 @@ impl Layout for Reversed {
     }
     fn first_difference(&self, a: &[u8], b: &[u8], from: usize) -> Option<usize> {
         self.forwards().first_difference(a, b, from)
+    }
+    fn integer_mask(&self) -> Option<u64> {
+        self.forwards().integer_mask().map(|mask| !mask)
     }
     fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
         self.0.validate(records, first)

@@ -2,10 +2,15 @@
 //!
 //! Every strategy gives the same order, (key, input position), so the choice changes only speed.
 
+mod buffer;
 mod comparing;
 mod cpu;
+mod index;
+mod integer;
+mod leaf;
 mod merge;
 mod moves;
+mod pivot;
 mod prefix;
 mod sort;
 #[cfg(test)]
@@ -13,7 +18,7 @@ mod tests;
 
 #[doc(hidden)]
 pub use comparing::Comparing;
-pub use merge::{LoserTree, PriorityQueue};
+pub use merge::{LoserTree, PriorityQueue, RangeSort};
 pub(crate) use moves::gather;
 pub use sort::{Direct, KeyIndex};
 
@@ -70,7 +75,10 @@ pub(crate) fn default_run_strategy(record_size: usize) -> &'static dyn RunStrate
     if record_size <= DIRECT_RECORD_SIZE { &Direct } else { &KeyIndex }
 }
 
+/// Up to this size, copying a record twice costs less than the loser tree's matches.
+const RANGE_SORT_RECORD_SIZE: usize = 64;
+
 /// The merger that runs when the user names none.
-pub(crate) fn default_merge_strategy(_layout: &dyn Layout) -> &'static dyn MergeStrategy {
-    &LoserTree
+pub(crate) fn default_merge_strategy(layout: &dyn Layout) -> &'static dyn MergeStrategy {
+    if layout.record_size() <= RANGE_SORT_RECORD_SIZE { &RangeSort } else { &LoserTree }
 }

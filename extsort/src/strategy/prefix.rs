@@ -2,20 +2,12 @@
 //!
 //! Real keys share their start: timestamps, small integers in wide fields, text. So a prefix is
 //! taken from the first word that differs, less its minimum, shifted up until the top bit counts.
-//! Where that word has few values, as a key's first fields often do, the next word fills the rest.
-
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-use rayon::prelude::*;
 
 use super::cpu::vectorised;
 use crate::Layout;
 
 /// The words fetched from a layout at once: enough to hide the call, and few enough for the stack.
 pub(super) const BATCH: usize = 256;
-
-/// The items in one task of a parallel scan. Fewer are scanned without rayon.
-pub(super) const TASK: usize = 64 * BATCH;
 
 /// Room for fewer bits of a second word is not worth fetching it.
 pub(super) const WORTH_FETCHING: u32 = 8;
@@ -24,32 +16,52 @@ pub(super) fn word_count(layout: &dyn Layout) -> usize {
     layout.key_size().div_ceil(8)
 }
 
-/// The smallest and the largest of some words.
+/// The smallest and the largest of some words, and the bits in which they differ.
 #[derive(Clone, Copy)]
 pub(super) struct Bounds {
     pub min: u64,
     pub max: u64,
+    set_in_any: u64,
+    set_in_all: u64,
 }
 
 impl Bounds {
-    pub const EMPTY: Self = Self { min: u64::MAX, max: 0 };
+    pub const EMPTY: Self = Self { min: u64::MAX, max: 0, set_in_any: 0, set_in_all: u64::MAX };
 
     pub fn of(words: &[u64]) -> Self {
-        let join = |bounds: Self, &word: &u64| bounds.join(Self { min: word, max: word });
         vectorised(
             #[inline(always)]
-            || words.iter().fold(Self::EMPTY, join),
+            || words.iter().fold(Self::EMPTY, |bounds, &word| bounds.with(word)),
         )
     }
 
+    #[inline(always)]
+    pub fn with(self, word: u64) -> Self {
+        self.join(Self { min: word, max: word, set_in_any: word, set_in_all: word })
+    }
+
+    #[inline(always)]
     pub fn join(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+            set_in_any: self.set_in_any | other.set_in_any,
+            set_in_all: self.set_in_all & other.set_in_all,
+        }
+    }
+
+    pub fn are_equal(self) -> bool {
+        self.min == self.max
+    }
+
+    /// The number of lowest bits that are the same in all the words.
+    pub fn constant_low_bits(self) -> u32 {
+        (self.set_in_any ^ self.set_in_all).trailing_zeros()
     }
 
     /// `None` if the words are all equal.
     pub fn prefix(self) -> Option<Prefix> {
-        (self.min < self.max)
-            .then(|| Prefix { min: self.min, shift: (self.max - self.min).leading_zeros() })
+        (self.min < self.max).then(|| Prefix::between(self.min, self.max))
     }
 }
 
@@ -57,32 +69,50 @@ impl Bounds {
 #[derive(Clone, Copy)]
 pub(super) struct Prefix {
     min: u64,
+    max: u64,
     shift: u32,
 }
 
 impl Prefix {
     /// For words whose bounds are not known.
-    pub const WHOLE: Self = Self { min: 0, shift: 0 };
+    pub const WHOLE: Self = Self { min: 0, max: u64::MAX, shift: 0 };
+
+    /// `min` is less than `max`.
+    fn between(min: u64, max: u64) -> Self {
+        Self { min, max, shift: (max - min).leading_zeros() }
+    }
+
+    /// For words of which `sample` has seen only some. It reaches `margin` further on both sides,
+    /// and at least one, so that a word outside the sample never ties with all inside it.
+    pub fn around(sample: Bounds, margin: u64) -> Self {
+        let margin = margin.max(1);
+        Self::between(sample.min.saturating_sub(margin), sample.max.saturating_add(margin))
+    }
 
     /// The top bits of a prefix that can be set.
     pub fn width(self) -> u32 {
         64 - self.shift
     }
 
-    /// The top bits that the prefixes of `words` do set: fewer, if their lowest bits are all alike.
-    pub fn width_of(self, words: &[u64]) -> u32 {
-        let width = |words: &[u64]| {
-            64 - words.iter().fold(0, |bits, &word| bits | self.of(word)).trailing_zeros()
-        };
-        match words.len() {
-            ..=TASK => width(words),
-            _ => words.par_chunks(TASK).map(width).reduce(|| 0, u32::max),
-        }
+    /// The top bits that tell the prefixes of some words apart: fewer, if their lowest are all alike.
+    pub fn width_for(self, words: Bounds) -> u32 {
+        self.width().saturating_sub(words.constant_low_bits())
     }
 
+    /// The prefix of a word within the bounds.
     #[inline(always)]
     pub fn of(self, word: u64) -> u64 {
         word.wrapping_sub(self.min) << self.shift
+    }
+
+    /// The prefix of any word. One outside the bounds gets that of the nearer bound.
+    #[inline(always)]
+    pub fn of_any(self, word: u64) -> u64 {
+        self.of(word.max(self.min).min(self.max))
+    }
+
+    pub fn covers(self, word: u64) -> bool {
+        (self.min..=self.max).contains(&word)
     }
 
     /// The first word in which two records may differ if the top `bits` of their prefixes, taken
@@ -93,32 +123,14 @@ impl Prefix {
     }
 }
 
-/// The first word from `from` on in which `len` records differ, if there is one.
-///
-/// `load(start, word, out)` fetches one word of the records from `start`. All words of a batch are
-/// looked at together, so that a long shared start costs one trip to memory and not one a word.
-pub(super) fn first_difference(
-    layout: &dyn Layout,
-    len: usize,
-    from: usize,
-    load: &(impl Fn(usize, usize, &mut [u64]) + Sync),
-) -> Option<usize> {
-    let found = AtomicUsize::new(word_count(layout));
-    let scan = |task: usize| {
-        let (mut first, mut words) = ([0], [0; BATCH]);
-        for start in (task * TASK..len.min((task + 1) * TASK)).step_by(BATCH) {
-            let words = &mut words[..BATCH.min(len - start)];
-            let differing = (from..found.load(Relaxed)).find(|&word| {
-                load(0, word, &mut first);
-                load(start, word, words);
-                words.iter().any(|&other| other != first[0])
-            });
-            differing.map(|word| found.fetch_min(word, Relaxed));
-        }
-    };
-    match len.div_ceil(TASK) {
-        0 | 1 => scan(0),
-        tasks => (0..tasks).into_par_iter().for_each(scan),
-    }
-    Some(found.into_inner()).filter(|&word| word < word_count(layout))
+/// `count` positions below `len`, in rising order: one from each of `count` equal stretches, at a
+/// place that varies, so that no period in the input is in step with them. `count` is at most `len`.
+pub(super) fn sample_positions(len: usize, count: usize) -> impl Iterator<Item = usize> {
+    /// 2^32 over the golden ratio, whose multiples spread evenly.
+    const SPREAD: u32 = 0x9E37_79B9;
+    (0..count).map(move |i| {
+        let start = (i as u64 * len as u64 / count as u64) as usize;
+        let fraction = (i as u32).wrapping_mul(SPREAD);
+        start + ((u128::from(fraction) * (len / count) as u128) >> 32) as usize
+    })
 }

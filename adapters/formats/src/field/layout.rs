@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 
 use extsort_core::{Layout, Result};
 
-use super::Field;
 use super::check::{Check, Purpose};
 use super::words::Words;
+use super::{ByteOrder, Field, FieldType};
 use crate::limits::{MAX_FIELDS, MAX_RECORD_SIZE};
 
 /// A [`Layout`] made at run time from a record size and key fields.
@@ -31,6 +31,8 @@ pub struct FieldLayout {
     checks: Vec<Check>,
     /// The same key with nulls at the other end, if it says where nulls go.
     for_reverse: Option<Box<Self>>,
+    /// See [`Layout::integer_mask`].
+    integer_mask: Option<u64>,
 }
 
 impl FieldLayout {
@@ -60,7 +62,8 @@ impl FieldLayout {
 
     fn compile(record_size: usize, key: &[Field]) -> Result<Self> {
         let checks = key.iter().filter_map(|&field| Check::new(field, Purpose::Key)).collect();
-        Ok(Self { words: Words::new(record_size, key)?, checks, for_reverse: None })
+        let words = Words::new(record_size, key)?;
+        Ok(Self { words, checks, for_reverse: None, integer_mask: integer_mask(record_size, key) })
     }
 
     pub(crate) fn check_record_size(size: usize) -> Result<()> {
@@ -87,6 +90,22 @@ impl FieldLayout {
     }
 }
 
+/// `Some` if the key is one plain integer, which fills the record and is in this machine's order.
+fn integer_mask(record_size: usize, key: &[Field]) -> Option<u64> {
+    let (&[field], 1..=8) = (key, record_size) else { return None };
+    let order = if cfg!(target_endian = "little") { ByteOrder::Little } else { ByteOrder::Big };
+    let unsigned = Field::new(0, FieldType::Unsigned(record_size, order));
+    let signed = Field::new(0, FieldType::Signed(record_size, order));
+    let sign_bit = 1 << (8 * record_size - 1);
+    let masks = [
+        (unsigned, 0),
+        (unsigned.descending(), !0),
+        (signed, sign_bit),
+        (signed.descending(), !sign_bit),
+    ];
+    masks.into_iter().find(|&(integer, _)| integer == field).map(|(_, mask)| mask)
+}
+
 impl Layout for FieldLayout {
     fn record_size(&self) -> usize {
         self.words.record_size()
@@ -110,10 +129,31 @@ impl Layout for FieldLayout {
     fn for_reverse(&self) -> Option<&dyn Layout> {
         self.for_reverse.as_deref().map(|layout| layout as _)
     }
+    fn integer_mask(&self) -> Option<u64> {
+        self.integer_mask
+    }
     fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
         match self.find_non_number(records) {
             Some((index, cause)) => Err(format!("record {}: {cause}", first + index + 1)),
             None => Ok(()),
+        }
+    }
+}
+
+#[cfg(all(test, target_endian = "little"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_integer_that_fills_its_record_has_a_mask() {
+        let mask = |size, field: &str| {
+            FieldLayout::new(size, [field.parse().unwrap()]).unwrap().integer_mask()
+        };
+        assert_eq!(mask(8, "0:u64"), Some(0));
+        assert_eq!(mask(8, "0:i64:desc"), Some(u64::MAX >> 1));
+        assert_eq!(mask(4, "0:i32"), Some(1 << 31));
+        for other in ["0:u32", "0:u64be", "0:f64", "0:time64", "0:bytes8"] {
+            assert_eq!(mask(8, other), None, "{other}");
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The loser tree.
 
-use super::tournament::{self, DONE, Tournament};
+use super::entrant::ENDED;
+use super::tournament::{self, Tournament};
 use crate::strategy::MergeStrategy;
 use crate::strategy::cpu::min_max;
 use crate::{Layout, Result};
@@ -28,21 +29,22 @@ impl MergeStrategy for LoserTree {
     }
 
     fn merge(&self, layout: &dyn Layout, runs: &[&[u8]], out: &mut [u8]) -> Result<()> {
-        tournament::merge::<Losers>(layout, runs, out);
+        tournament::merge::<Losers>(layout, runs, out, 0);
         Ok(())
     }
 }
 
 /// Node 1 is the root, and node `i` has the children `2i` and `2i + 1`. The leaves are padded to a
 /// power of two, so that every path is equally long and its loop is predicted.
-/// Tickets are signed here, because x86 selects on a signed comparison in one step.
-struct Losers(Vec<i64>);
+/// Entries are signed here, because x86 selects on a signed comparison in one step.
+pub(super) struct Losers(Vec<i64>);
 
 impl Tournament for Losers {
-    fn new(tickets: &[u64]) -> (Self, u64) {
-        let leaves = tickets.len().next_power_of_two();
-        let (mut losers, mut winners) = (vec![DONE as i64; leaves], vec![DONE as i64; 2 * leaves]);
-        winners[leaves..][..tickets.len()].copy_from_slice(bytemuck::cast_slice(tickets));
+    fn new(entries: &[u64]) -> (Self, u64) {
+        let leaves = entries.len().next_power_of_two();
+        let (mut losers, mut winners) =
+            (vec![ENDED as i64; leaves], vec![ENDED as i64; 2 * leaves]);
+        winners[leaves..][..entries.len()].copy_from_slice(bytemuck::cast_slice(entries));
         for node in (1..leaves).rev() {
             (winners[node], losers[node]) = min_max(winners[2 * node], winners[2 * node + 1]);
         }
@@ -50,8 +52,8 @@ impl Tournament for Losers {
     }
 
     #[inline(always)]
-    fn replace(&mut self, run: usize, ticket: u64) -> u64 {
-        let (mut winner, mut node) = (ticket as i64, (self.0.len() + run) / 2);
+    fn replace(&mut self, run: usize, entry: u64) -> u64 {
+        let (mut winner, mut node) = (entry as i64, (self.0.len() + run) / 2);
         // The mask changes no node, and spares each a bounds check.
         let last = self.0.len() - 1;
         let losers = &mut self.0[..=last];
@@ -64,6 +66,9 @@ impl Tournament for Losers {
 
     fn runner_up(&self, run: usize) -> u64 {
         let leaf = self.0.len() + run;
-        (1..=self.0.len().ilog2()).map(|height| self.0[leaf >> height] as u64).min().unwrap_or(DONE)
+        (1..=self.0.len().ilog2())
+            .map(|height| self.0[leaf >> height] as u64)
+            .min()
+            .unwrap_or(ENDED)
     }
 }

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::tournament::{self, DONE, Tournament};
+use super::entrant::ENDED;
+use super::tournament::{self, Tournament};
 use crate::strategy::MergeStrategy;
 use crate::{Layout, Result};
 
@@ -20,28 +21,28 @@ impl MergeStrategy for PriorityQueue {
     }
 
     fn merge(&self, layout: &dyn Layout, runs: &[&[u8]], out: &mut [u8]) -> Result<()> {
-        tournament::merge::<BinaryHeap<Reverse<u64>>>(layout, runs, out);
+        tournament::merge::<BinaryHeap<Reverse<u64>>>(layout, runs, out, 0);
         Ok(())
     }
 }
 
 impl Tournament for BinaryHeap<Reverse<u64>> {
-    fn new(tickets: &[u64]) -> (Self, u64) {
-        let heap: Self = tickets.iter().copied().map(Reverse).collect();
-        let winner = heap.peek().map_or(DONE, |top| top.0);
+    fn new(entries: &[u64]) -> (Self, u64) {
+        let heap: Self = entries.iter().copied().map(Reverse).collect();
+        let winner = heap.peek().map_or(ENDED, |top| top.0);
         (heap, winner)
     }
 
     #[inline(always)]
-    fn replace(&mut self, _: usize, ticket: u64) -> u64 {
+    fn replace(&mut self, _: usize, entry: u64) -> u64 {
         if let Some(mut top) = self.peek_mut() {
-            *top = Reverse(ticket);
+            *top = Reverse(entry);
         }
-        self.peek().map_or(DONE, |top| top.0)
+        self.peek().map_or(ENDED, |top| top.0)
     }
 
     /// The children of the top come right after it in the heap's array.
     fn runner_up(&self, _: usize) -> u64 {
-        self.as_slice().iter().skip(1).take(2).map(|child| child.0).min().unwrap_or(DONE)
+        self.as_slice().iter().skip(1).take(2).map(|child| child.0).min().unwrap_or(ENDED)
     }
 }

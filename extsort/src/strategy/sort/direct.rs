@@ -2,101 +2,224 @@
 
 use rayon::prelude::*;
 
-use super::distribute::{Bucket, DISTRIBUTE_MEMORY, by_levels, distribute};
-use super::key_index::{Index, LEAF_MEMORY, Leaf};
-use super::radix::{LEAF, at_least};
-use crate::strategy::moves::{gather, with_width};
-use crate::strategy::prefix::{BATCH, Bounds, TASK, first_difference};
+use super::cells::{Cells, SAMPLES_PER_BUCKET, Table};
+use super::distribute::{DISTRIBUTE_MEMORY, MAX_ITEM_SIZE, Pass, Unsorted, by_levels, spare_words};
+use super::key_index::{KeyIndex, sort_index};
+use super::permute::permute;
+use super::{TASK, integers};
+use crate::strategy::buffer::{Buffer, Pool};
+use crate::strategy::cpu::vectorised;
+use crate::strategy::index::{Index, RecordLeaf};
+use crate::strategy::integer::Integer;
+use crate::strategy::leaf::{LEAF_LEN, Upcoming};
+use crate::strategy::moves::with_width;
+use crate::strategy::pivot::{self, Pivot};
+use crate::strategy::prefix::{BATCH, sample_positions, word_count};
 use crate::strategy::{Order, RunStrategy};
 use crate::{Layout, Result};
 
 /// The most bytes of records in a leaf.
-const LEAF_SIZE: usize = 16 * LEAF;
+const LEAF_SIZE: usize = 16 * LEAF_LEN;
 
 /// Orders a chunk in place, stably. It suits small records, for which an index would be as large as
 /// they are and a gather would waste most of each cache line.
 ///
-/// It needs as much scratch as the chunk has bytes.
+/// It needs an eighth of the chunk's size as scratch, and at least a byte for each record.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Direct;
 
 fn leaf_len(record_size: usize) -> usize {
-    (LEAF_SIZE / record_size).clamp(1, LEAF)
+    (LEAF_SIZE / record_size).min(LEAF_LEN)
 }
 
 impl RunStrategy for Direct {
     fn scratch_words(&self, record_size: usize, records: usize) -> usize {
-        records.saturating_mul(record_size).div_ceil(8)
+        match record_size {
+            ..=MAX_ITEM_SIZE => spare_words(record_size, records),
+            _ => KeyIndex.scratch_words(record_size, records).saturating_add(records),
+        }
     }
 
     fn thread_memory(&self, record_size: usize) -> usize {
-        DISTRIBUTE_MEMORY + LEAF_MEMORY + leaf_len(record_size) * (record_size + size_of::<u64>())
+        let per_record = record_size + RecordLeaf::MEMORY_PER_RECORD;
+        match record_size {
+            ..=MAX_ITEM_SIZE => DISTRIBUTE_MEMORY + leaf_len(record_size) * per_record,
+            _ => KeyIndex.thread_memory(record_size) + record_size,
+        }
     }
 
     fn sort(&self, layout: &dyn Layout, records: &mut [u8], scratch: &mut [u64]) -> Result<Order> {
         let size = layout.record_size();
-        if records.len() / size <= leaf_len(size) {
-            RecordLeaf::default().sort(layout, records, 0);
+        let sort = DirectSort { layout, size, leaves: Pool::default() };
+        if let Some(integer) = Integer::<8>::of(layout) {
+            integers::sort(integer, records, scratch, &Pool::default())?;
+        } else if let Some(integer) = Integer::<4>::of(layout) {
+            integers::sort(integer, records, scratch, &Pool::default())?;
+        } else if size > MAX_ITEM_SIZE {
+            sort_large_records(layout, records, scratch)?;
+        } else if records.len() / size <= leaf_len(size) {
+            sort.sort_leaf(records, 0);
         } else {
-            let spare = &mut bytemuck::cast_slice_mut(scratch)[..records.len()];
-            let whole = Bucket { items: records, spare };
-            by_levels((whole, 0), |(bucket, word)| sort_large(layout, bucket, word))?;
+            let whole = Unsorted { items: records, spare: scratch, word: 0 };
+            by_levels(whole, &|whole| sort.step(whole))?;
         }
         Ok(Order::InPlace)
     }
 }
 
-/// Takes one step with records whose keys agree before `word`. Returns what is left to do.
-fn sort_large<'a>(
-    layout: &dyn Layout,
-    bucket: Bucket<'a>,
-    word: usize,
-) -> Result<Vec<(Bucket<'a>, usize)>> {
-    let size = layout.record_size();
-    let load = |start: usize, word, out: &mut [u64]| {
-        layout.key_words(&bucket.items[start * size..][..out.len() * size], word, out);
-    };
-    let Some(word) = first_difference(layout, bucket.items.len() / size, word, &load) else {
-        return Ok(Vec::new());
-    };
-    let bounds_of = |records: &[u8]| {
-        let mut words = [0; BATCH];
-        records.chunks(BATCH * size).fold(Bounds::EMPTY, |bounds, records| {
-            let words = &mut words[..records.len() / size];
-            layout.key_words(records, word, words);
-            bounds.join(Bounds::of(words))
+/// Records that are too large for a radix pass are ordered by an index, and then move once.
+fn sort_large_records(layout: &dyn Layout, records: &mut [u8], scratch: &mut [u64]) -> Result<()> {
+    let len = records.len() / layout.record_size();
+    let (targets, scratch) = scratch.split_at_mut(len);
+    let (entries, spare) = scratch.split_at_mut(len);
+    let index = Index::new(layout, records);
+    sort_index(&index, entries, spare)?;
+    for (target, entry) in (0..).zip(entries) {
+        targets[(*entry & index.mask) as usize] = target;
+    }
+    permute(records, layout.record_size(), targets);
+    Ok(())
+}
+
+struct DirectSort<'a> {
+    layout: &'a dyn Layout,
+    size: usize,
+    /// Each with room for a copy of its records.
+    leaves: Pool<(RecordLeaf, Buffer)>,
+}
+
+impl DirectSort<'_> {
+    fn sort_leaf(&self, records: &mut [u8], word: usize) {
+        if word == word_count(self.layout) {
+            return;
+        }
+        self.leaves.lend(|(leaf, copy)| {
+            let copy = copy.take(records.len());
+            copy.copy_from_slice(records);
+            leaf.announce(Upcoming::after(records, self.size));
+            leaf.sort(self.layout, copy, records, word);
+        });
+    }
+
+    /// Takes one step with more records than a leaf has. Returns what is left to do.
+    fn step<'t>(&self, whole: Unsorted<'t>) -> Result<Vec<Unsorted<'t>>> {
+        let Self { layout, size, .. } = *self;
+        let word = whole.word;
+        if word == word_count(layout) {
+            return Ok(Vec::new());
+        }
+        let len = whole.items.len() / size;
+        let pass = Pass::new(size, len, leaf_len(size));
+        let sample = &mut whole.spare[..SAMPLES_PER_BUCKET * pass.buckets];
+        for (position, value) in sample_positions(len, sample.len()).zip(sample.iter_mut()) {
+            *value = layout.key_word(&whole.items[position * size..][..size], word);
+        }
+        if pivot::is_long(layout, word) && pivot::mostly_tie(sample) {
+            return self.distribute_by_rank(pass, whole);
+        }
+        let sole_value = Some(sample[0]).filter(|first| sample.iter().all(|other| other == first));
+        if sole_value.is_some() && self.all_neighbours(whole.items, word, |a, b| a == b) {
+            return Ok(vec![Unsorted { word: word + 1, ..whole }]);
+        }
+        if sole_value.is_none() && sample.is_sorted() && self.is_sorted(whole.items, word) {
+            return Ok(Vec::new());
+        }
+
+        let cells = Cells::new(sample, pass.buckets);
+        let sole_bucket = sole_value.map(|value| cells.table.bucket(cells.cell(value)));
+        let cells_of = |_: &[u8], words: &[u64], out: &mut [u16]| cells.of_each(words, out);
+        let word_of = |bucket| word + usize::from(Some(bucket) == sole_bucket);
+        self.distribute(pass, whole, &cells.table, &cells_of, &word_of)
+    }
+
+    /// Distributes long keys that mostly tie, by their ranks against a pivot.
+    fn distribute_by_rank<'t>(&self, pass: Pass, whole: Unsorted<'t>) -> Result<Vec<Unsorted<'t>>> {
+        let Self { layout, size, .. } = *self;
+        let word = whole.word;
+        let words = word_count(layout);
+        let len = whole.items.len() / size;
+        let record = |position: usize| &whole.items[position * size..][..size];
+        let pivot_record = record(pivot::choose(layout, len, word, record)).to_vec();
+        let pivot = Pivot::new(layout, &pivot_record, word);
+
+        // The lowest rank of each bucket but the first. The pivot's rank and the sampled ranks get
+        // buckets of their own, since those are the ranks that are common.
+        let sampled = sample_positions(len, (pass.buckets - 3) / 2)
+            .map(|position| pivot.rank(record(position), layout.key_word(record(position), word)));
+        let mut starts: Vec<u64> =
+            sampled.chain([words as u64]).flat_map(|rank| [rank, rank + 1]).collect();
+        starts.sort_unstable();
+        starts.dedup();
+
+        let cells_of = |records: &[u8], values: &[u64], out: &mut [u16]| {
+            for ((record, &value), cell) in records.chunks_exact(size).zip(values).zip(out) {
+                let rank = pivot.rank(record, value);
+                *cell = starts.partition_point(|&start| start <= rank) as u16;
+            }
+        };
+        // A bucket's keys agree as far as those of the rank that is furthest from the pivot's.
+        let word_of = |bucket: usize| match (bucket.checked_sub(1), starts.get(bucket)) {
+            (Some(before), Some(end)) => {
+                let of_lowest = pivot::word_of_rank(starts[before], words);
+                of_lowest.min(pivot::word_of_rank(end - 1, words))
+            }
+            _ => word,
+        };
+        self.distribute(pass, whole, &Table::identity(), &cells_of, &word_of)
+    }
+
+    /// [`Pass::run`]. `cells_of` is given a batch of records, and the first word that may differ.
+    fn distribute<'t>(
+        &self,
+        pass: Pass,
+        whole: Unsorted<'t>,
+        table: &Table,
+        cells_of: &CellsOf<'_>,
+        word_of: &(dyn Fn(usize) -> usize + Sync),
+    ) -> Result<Vec<Unsorted<'t>>> {
+        let word = whole.word;
+        let cells = |records: &[u8], out: &mut [u16]| {
+            let words = &mut [0; BATCH][..out.len()];
+            self.layout.key_words(records, word, words);
+            cells_of(records, words, out);
+        };
+        pass.run(
+            whole,
+            &|stripe| {
+                with_width!(self.size, |width| vectorised(
+                    #[inline(always)]
+                    || pass.deal(stripe, width, table, cells)
+                ))
+            },
+            word_of,
+            &|records, word| self.sort_leaf(records, word),
+        )
+    }
+
+    /// Whether records that agree before `word` are in order. It may say no where they tie on it.
+    fn is_sorted(&self, records: &[u8], word: usize) -> bool {
+        let is_last = word + 1 == word_count(self.layout);
+        self.all_neighbours(records, word, |a, b| a < b || is_last && a == b)
+    }
+
+    /// Whether `holds` for the `word` of every record and that of the next.
+    fn all_neighbours(
+        &self,
+        records: &[u8],
+        word: usize,
+        holds: impl Fn(u64, u64) -> bool + Sync,
+    ) -> bool {
+        let pairs = records.len() / self.size - 1;
+        (0..pairs.div_ceil(TASK)).into_par_iter().all(|task| {
+            let mut words = [0; BATCH + 1];
+            (task * TASK..pairs.min((task + 1) * TASK)).step_by(BATCH).all(|start| {
+                let words = &mut words[..=BATCH.min(pairs - start)];
+                let records = &records[start * self.size..][..words.len() * self.size];
+                self.layout.key_words(records, word, words);
+                words.windows(2).all(|pair| holds(pair[0], pair[1]))
+            })
         })
-    };
-    let bounds =
-        bucket.items.par_chunks(TASK * size).map(bounds_of).reduce(|| Bounds::EMPTY, Bounds::join);
-    let prefix = bounds.prefix().ok_or(crate::Error::InconsistentKey)?;
-
-    let prefixes = |records: &[u8], out: &mut [u64]| {
-        layout.key_words(records, word, out);
-        out.iter_mut().for_each(|word| *word = prefix.of(*word));
-    };
-    let sort_leaf = |leaf: &mut RecordLeaf, records: &mut [u8]| leaf.sort(layout, records, word);
-    let large =
-        with_width!(size, |width| distribute(bucket, width, leaf_len(size), prefixes, sort_leaf))?;
-    Ok(large.into_iter().map(|bucket| (bucket, word)).collect())
-}
-
-/// Within the cache an index is cheap, and it brings the handling of ties.
-#[derive(Default)]
-struct RecordLeaf {
-    leaf: Leaf,
-    entries: Vec<u64>,
-    sorted: Vec<u8>,
-}
-
-impl RecordLeaf {
-    fn sort(&mut self, layout: &dyn Layout, records: &mut [u8], word: usize) {
-        let size = layout.record_size();
-        let entries = at_least(&mut self.entries, records.len() / size);
-        let index = Index::new(layout, records);
-        index.sort_small(entries, word, &mut self.leaf);
-        let sorted = at_least(&mut self.sorted, records.len());
-        gather(records, size, entries, index.mask, sorted);
-        records.copy_from_slice(sorted);
     }
 }
+
+type CellsOf<'a> = dyn Fn(&[u8], &[u64], &mut [u16]) + Sync + 'a;

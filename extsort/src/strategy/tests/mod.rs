@@ -1,9 +1,16 @@
 //! Every strategy, on every pattern of keys, against the standard library's stable sort.
 
-use std::cmp::Ordering;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+mod inconsistent;
+mod integers;
+mod long_keys;
 
-use super::sort::key_index::{Index, Leaf};
+use std::cmp::Ordering;
+use std::sync::LazyLock;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::index::Index;
+use super::sort::sort_index;
 use super::*;
 
 /// Records whose first `key` bytes are their key.
@@ -27,7 +34,7 @@ impl Layout for Bytes {
     }
 }
 
-fn mix(n: u64) -> u64 {
+pub(super) fn mix(n: u64) -> u64 {
     let n = (n ^ n >> 31).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     (n ^ n >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9)
 }
@@ -89,27 +96,48 @@ fn each_case(lens: &[usize], check: impl Fn(&Bytes, Vec<u8>) -> Vec<u8>) {
     }
 }
 
+/// `records` as `strategy` orders them, on a few threads.
+fn sorted_by(strategy: &dyn RunStrategy, layout: &dyn Layout, records: Vec<u8>) -> Result<Vec<u8>> {
+    static POOL: LazyLock<ThreadPool> =
+        LazyLock::new(|| ThreadPoolBuilder::new().num_threads(3).build().unwrap());
+    let size = layout.record_size();
+    // Records have no particular alignment.
+    let mut shifted = [&[0], &records[..]].concat();
+    let mut scratch = vec![!0; strategy.scratch_words(size, records.len() / size)];
+    let mut out = records;
+    match POOL.install(|| strategy.sort(layout, &mut shifted[1..], &mut scratch))? {
+        Order::Indexed { mask } => gather(&shifted[1..], size, &scratch, mask, &mut out),
+        Order::InPlace => out.copy_from_slice(&shifted[1..]),
+    }
+    Ok(out)
+}
+
+/// Cuts `records` into about `count` runs, sorts each with `sort`, and has `strategy` merge them.
+fn merged_by(
+    strategy: &dyn MergeStrategy,
+    layout: &dyn Layout,
+    mut records: Vec<u8>,
+    count: usize,
+    sort: impl Fn(&[u8]) -> Vec<u8>,
+) -> Vec<u8> {
+    let size = layout.record_size();
+    let runs: Vec<_> =
+        records.chunks((records.len() / size).div_ceil(count) * size).map(sort).collect();
+    let runs: Vec<_> = runs.iter().map(Vec::as_slice).collect();
+    strategy.merge(layout, &runs, &mut records).unwrap();
+    records
+}
+
 fn check_run_strategy(strategy: impl RunStrategy) {
-    each_case(&[0, 1, 2, 17, 3000, 70_000], |layout, mut records| {
-        let mut scratch =
-            vec![!0; strategy.scratch_words(layout.size, records.len() / layout.size)];
-        if let Order::Indexed { mask } = strategy.sort(layout, &mut records, &mut scratch).unwrap()
-        {
-            gather(&records.clone(), layout.size, &scratch, mask, &mut records);
-        }
-        records
+    each_case(&[0, 1, 2, 17, 3000, 16_385, 70_000], |layout, records| {
+        sorted_by(&strategy, layout, records).unwrap()
     });
 }
 
 fn check_merge_strategy(strategy: impl MergeStrategy) {
-    for runs in [1, 2, 5, 100] {
-        each_case(&[1, 20, 6000], |layout, mut records| {
-            let run_size = (records.len() / layout.size).div_ceil(runs) * layout.size;
-            let runs: Vec<_> =
-                records.chunks(run_size).map(|run| stable_sort(layout, run)).collect();
-            let runs: Vec<_> = runs.iter().map(Vec::as_slice).collect();
-            strategy.merge(layout, &runs, &mut records).unwrap();
-            records
+    for runs in [1, 2, 9, 100] {
+        each_case(&[1, 20, 6000], |layout, records| {
+            merged_by(&strategy, layout, records, runs, |run| stable_sort(layout, run))
         });
     }
 }
@@ -135,44 +163,14 @@ fn priority_queue_is_stable() {
 }
 
 #[test]
-fn comparing_is_stable() {
-    check_run_strategy(Comparing);
-    check_merge_strategy(Comparing);
-}
-
-/// Records of 16 bytes that compare at random, and have no key words.
-struct NoOrder(AtomicU64);
-
-impl Layout for NoOrder {
-    fn record_size(&self) -> usize {
-        16
-    }
-    fn key_size(&self) -> usize {
-        1
-    }
-    fn key_word(&self, _: &[u8], _: usize) -> u64 {
-        unreachable!("only `compare` may be called")
-    }
-    fn compare(&self, _: &[u8], _: &[u8]) -> Ordering {
-        (mix(self.0.fetch_add(1, Relaxed)) % 3).cmp(&1)
-    }
+fn range_sort_is_stable() {
+    check_merge_strategy(RangeSort);
 }
 
 #[test]
-fn comparing_loses_no_record_without_a_total_order() {
-    let layout = NoOrder(AtomicU64::new(0));
-    let whole = Bytes { size: 16, key: 16 };
-    let input = records(&whole, PATTERNS[0].1, 40_000);
-    let expected = stable_sort(&whole, &input);
-
-    let mut sorted = input.clone();
-    let mut scratch = vec![0; Comparing.scratch_words(16, 40_000)];
-    Comparing.sort(&layout, &mut sorted, &mut scratch).unwrap();
-    assert!(stable_sort(&whole, &sorted) == expected);
-
-    let runs: Vec<_> = input.chunks(16 * 999).collect();
-    Comparing.merge(&layout, &runs, &mut sorted).unwrap();
-    assert!(stable_sort(&whole, &sorted) == expected);
+fn comparing_is_stable() {
+    check_run_strategy(Comparing);
+    check_merge_strategy(Comparing);
 }
 
 #[test]
@@ -181,7 +179,7 @@ fn an_index_of_more_than_2_to_the_32_records_leaves_enough_prefix() {
         each_case(&[2000], |layout, records| {
             let index = Index::new(layout, &records).with_prefix_bits(bits);
             let (mut entries, mut out) = (vec![0; 2000], records.clone());
-            index.sort_small(&mut entries, 0, &mut Leaf::default());
+            sort_index(&index, &mut entries, &mut []).unwrap();
             gather(&records, layout.size, &entries, index.mask, &mut out);
             out
         });
