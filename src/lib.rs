@@ -65,12 +65,17 @@
 mod failure;
 mod framing;
 mod iter;
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+pub mod options;
 mod push;
 pub mod records;
 mod sort;
 mod sorted;
 mod sorter;
 
+#[doc(hidden)]
+pub use extsort_core::printable;
 pub use extsort_core::{
     CancelToken, CheckReport, Error, Input, Phase, Progress, Report, Result, Tuning,
 };

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::printable::printable;
+
 /// The result of anything in this library that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -14,7 +16,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// The backend, a reader or a writer failed.
-    #[error("{}: cannot {action}: {cause}", path.display())]
+    #[error("{}: cannot {action}: {cause}", printable(path.display()))]
     #[non_exhaustive]
     Io {
         /// The file; for scratch, its directory.
@@ -28,8 +30,9 @@ pub enum Error {
     /// An input ends in the middle of a record.
     #[error(
         "{}: {size} bytes are not a whole number of {record_size}-byte records: {left_over} left \
-         over; check the record size and the header, or whether the file was cut off",
-        path.display()
+         over; check the record size and the header, and whether the file was cut off or has \
+         variable-length records",
+        printable(path.display())
     )]
     #[non_exhaustive]
     PartialRecord {
@@ -44,7 +47,7 @@ pub enum Error {
     },
 
     /// An input is not what its format or layout says.
-    #[error("{}: {reason}", path.display())]
+    #[error("{}: {}", printable(path.display()), printable(reason))]
     #[non_exhaustive]
     InvalidInput {
         /// The input.
@@ -56,7 +59,7 @@ pub enum Error {
     /// An input of a merge is not sorted.
     #[error(
         "{}: not sorted: record {} belongs before the one ahead of it; sort the file first",
-        path.display(), record + 1
+        printable(path.display()), record + 1
     )]
     #[non_exhaustive]
     Unsorted {
@@ -67,7 +70,7 @@ pub enum Error {
     },
 
     /// A setting, key or layout is invalid, or beyond a limit.
-    #[error("{reason}")]
+    #[error("{}", printable(reason))]
     #[non_exhaustive]
     InvalidOption {
         /// Which, and what would be valid.
@@ -95,7 +98,7 @@ pub enum Error {
     },
 
     /// A file system has too little room for the scratch or the output.
-    #[error("{}: not enough free space: need {need} bytes, have {have}", path.display())]
+    #[error("{}: not enough free space: need {need} bytes, have {have}", printable(path.display()))]
     #[non_exhaustive]
     NoSpace {
         /// The output or the temp directory.
@@ -107,7 +110,7 @@ pub enum Error {
     },
 
     /// Scratch data read back differently from how it was written.
-    #[error("{}: scratch data changed on disk; check the device", path.display())]
+    #[error("{}: scratch data changed on disk; check the device", printable(path.display()))]
     #[non_exhaustive]
     DamagedScratch {
         /// The temp directory.
@@ -125,7 +128,7 @@ pub enum Error {
     },
 
     /// A value does not fit its slot, or a total its field. Nothing was truncated.
-    #[error("{reason}")]
+    #[error("{}", printable(reason))]
     #[non_exhaustive]
     Overflow {
         /// What does not fit, and the room that there is.

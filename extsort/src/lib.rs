@@ -15,6 +15,8 @@ mod plan;
 #[doc(hidden)]
 #[path = "pipeline/run/codec/planes/mod.rs"]
 pub mod planes;
+#[doc(hidden)]
+pub mod printable;
 mod progress;
 mod report;
 mod source;
@@ -28,4 +30,6 @@ pub use layout::{ByKey, Layout, MAX_KEY_SIZE, MAX_RECORD_SIZE, Typed};
 pub use plan::Tuning;
 pub use progress::{CancelToken, Phase, Progress};
 pub use report::{CheckReport, Report};
+#[doc(hidden)]
+pub use source::{AtEnd, Excerpt};
 pub use source::{Input, Source};

@@ -1,10 +1,15 @@
 //! Inputs as the caller names them, and sources: inputs that have been opened.
 
+mod ends;
+mod excerpt;
+
 use std::fmt;
 use std::io::{self, Cursor, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+pub use self::ends::AtEnd;
+pub use self::excerpt::Excerpt;
 use crate::io::{Extent, FileVersion, Io, Opened};
 use crate::{Error, Layout, Result};
 
@@ -182,17 +187,7 @@ impl<'a> Source<'a> {
 
     /// Drops a prefix, such as a header. An input that is shorter is an error.
     pub fn skip(&mut self, bytes: u64) -> Result<()> {
-        let skipped = match &mut self.body {
-            Body::File(file) => {
-                let skipped = bytes.min(file.size());
-                file.narrow(skipped..file.size());
-                skipped
-            }
-            Body::Stream { peeked, reader } => {
-                io::copy(&mut peeked.chain(reader).take(bytes), &mut io::sink())
-                    .map_err(|e| read_error(&self.name, e))?
-            }
-        };
+        let skipped = self.skip_up_to(bytes)?;
         if skipped < bytes {
             let reason = format!("it has {skipped} bytes, fewer than its {bytes}-byte header");
             return Err(Error::invalid_input(&self.name, reason));
@@ -200,8 +195,26 @@ impl<'a> Source<'a> {
         Ok(())
     }
 
+    /// Drops a prefix, or all if there are fewer bytes, and returns how many it dropped.
+    #[doc(hidden)]
+    pub fn skip_up_to(&mut self, bytes: u64) -> Result<u64> {
+        match &mut self.body {
+            Body::File(file) => {
+                let skipped = bytes.min(file.size());
+                file.narrow(skipped..file.size());
+                Ok(skipped)
+            }
+            Body::Stream { peeked, reader } => {
+                let skipped = io::copy(&mut peeked.chain(reader).take(bytes), &mut io::sink());
+                free_what_was_read(peeked);
+                skipped.map_err(|error| read_error(&self.name, error))
+            }
+        }
+    }
+
     /// Keeps the first `size` bytes of a file and puts `tail` after them, to drop a trailer or
-    /// complete the last record. A stream is left alone: use [`filter`](Self::filter).
+    /// complete the last record. A stream is left alone: use [`filter`](Self::filter), or
+    /// [`keep`](Self::keep) for both.
     pub fn set_end(&mut self, size: u64, tail: &[u8]) {
         if let Body::File(file) = &mut self.body {
             file.narrow(0..size.min(file.size()));
@@ -214,8 +227,8 @@ impl<'a> Source<'a> {
     /// alone: use [`set_end`](Self::set_end).
     pub fn filter<R: Read + 'a>(&mut self, filter: impl FnOnce(Box<dyn Read + 'a>) -> R) {
         if let Body::Stream { peeked, reader } = &mut self.body {
-            let rest =
-                std::mem::take(peeked).chain(std::mem::replace(reader, Box::new(io::empty())));
+            let unread = std::mem::replace(reader, Box::new(io::empty()));
+            let rest = std::mem::take(peeked).chain(unread);
             *reader = Box::new(filter(Box::new(rest)));
         }
     }
@@ -280,13 +293,28 @@ impl<'a> Source<'a> {
                 Err(error) => return Err(read_error(&self.name, error)),
             }
         }
+        free_what_was_read(peeked);
         Ok(filled)
     }
 }
 
+/// Many streams may be open at once, so none keeps more than it has yet to deliver.
+fn free_what_was_read(peeked: &mut Cursor<Vec<u8>>) {
+    let read = peeked.position() as usize;
+    // Copying only when it halves the buffer keeps the copies linear.
+    if 2 * read >= peeked.get_ref().len() {
+        *peeked = Cursor::new(peeked.get_ref()[read..].to_vec());
+    }
+}
+
 fn read_error(name: &Path, error: io::Error) -> Error {
-    match error.kind() {
-        io::ErrorKind::InvalidData => Error::invalid_input(name, error.to_string()),
-        _ => Error::io(name, "read", error),
+    match error.downcast::<Error>() {
+        // A filter has worded it already.
+        Ok(error @ (Error::InvalidInput { .. } | Error::Io { .. })) => error,
+        Ok(error) => Error::io(name, "read", io::Error::other(error)),
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+            Error::invalid_input(name, error.to_string())
+        }
+        Err(error) => Error::io(name, "read", error),
     }
 }

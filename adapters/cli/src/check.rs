@@ -10,17 +10,15 @@ use crate::progress::Bar;
 use crate::stats::Stats;
 use crate::{input, messages};
 
-pub fn run(options: &CheckOptions) -> Result<CheckReport> {
-    let CheckOptions { inputs, reverse, layout, means, tuning, reporting } = options;
+pub fn run(arguments: &CheckOptions) -> Result<CheckReport> {
+    let CheckOptions { inputs, settings, reporting, .. } = arguments;
+    let mut options = settings.options()?;
     let bar = Bar::new(reporting.quiet || input::is_terminal(inputs));
-    let mut sort = means.sorter(tuning)?.progress(bar.callback()).format(layout.file_format()?);
-    if *reverse {
-        sort = sort.reverse();
-    }
-    let stats = Stats::create(reporting, inputs.iter().chain(&layout.layout), None)?;
-    let outcome = sort.check(input::open(inputs, reporting.quiet, None)?);
+    options.sorter = options.sorter.progress(bar.callback());
+    let stats = Stats::create(reporting, inputs.iter().chain(&options.files_read), None)?;
+    let outcome = options.sort()?.check(input::open(inputs, reporting.quiet, None)?);
     drop(bar);
-    let report = outcome.map_err(|error| means.explain(error))?;
+    let report = outcome.map_err(|error| settings.explain(error))?;
 
     if !reporting.quiet {
         messages::warn(&report.warnings);

@@ -6,6 +6,7 @@ use extsort::{Error, Result};
 use crate::args::GenOptions;
 use crate::output::{self, Output};
 use crate::progress::Bar;
+use crate::stdout;
 
 pub fn run(options: &GenOptions) -> Result<()> {
     let &GenOptions { records, ref output, ascii, skewed, begin, quiet } = options;
@@ -14,7 +15,7 @@ pub fn run(options: &GenOptions) -> Result<()> {
         Error::invalid_option(format!("{records} records are more than a file can hold"))
     })?;
     output::check_space(output, size)?;
-    let bar = Bar::new(quiet || output::is_terminal(output));
+    let bar = Bar::new(quiet || stdout::is_terminal(output));
     Output::create(output)?.write_with(|writer| {
         generator.write_to(records, bar.wrap_writer("gen", size, writer)).map(drop)
     })

@@ -1,11 +1,5 @@
 //! The longer texts of the help.
 
-pub const KEY: &str = "\
-OFFSET:TYPE[:desc] or NAME[:desc]; repeat it to break ties. Offsets start at 0. TYPE is bytesN, \
-u8 to u128, i8 to i128, f16 to f64 or time64 (little-endian, or big-endian as in u32be), decN (an \
-integer as text), packedN or zonedN (IBM decimals). N counts bytes [default: the whole record, or \
-gensort's key]";
-
 pub const OVERVIEW: &str = "\
 Examples:
   # Make a million records, sort them in 32 MiB of memory, and check the result

@@ -90,7 +90,15 @@ impl Read for Stream {
         if let Some(cancel) = &self.cancel {
             self.wait(cancel)?;
         }
-        let count = self.file.read(buffer)?;
+        let count = loop {
+            match self.file.read(buffer) {
+                // The parent process may have made the pipe non-blocking.
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    poll(&mut [PollFd::new(&self.file, PollFlags::IN)], None)?;
+                }
+                outcome => break outcome?,
+            }
+        };
         self.has_ended = count == 0;
         Ok(count)
     }

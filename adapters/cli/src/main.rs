@@ -13,6 +13,8 @@ mod settings;
 mod signals;
 mod sort;
 mod stats;
+mod stdout;
+mod terminal;
 
 use std::process::ExitCode;
 

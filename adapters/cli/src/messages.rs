@@ -5,19 +5,13 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
+use extsort::printable::printable;
 
 use crate::FAILURE;
 
 /// Prints one line, whatever a path in it holds.
 pub fn say(message: impl Display) {
-    let mut line = String::from("extsort: ");
-    for c in message.to_string().chars() {
-        match c.is_control() {
-            true => line.extend(c.escape_default()),
-            false => line.push(c),
-        }
-    }
-    line.push('\n');
+    let line = format!("extsort: {}\n", printable(message));
     // There is nowhere left to report a failure to.
     let _ = io::stderr().write_all(line.as_bytes());
 }

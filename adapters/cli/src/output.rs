@@ -1,27 +1,12 @@
 //! What the program writes itself: standard output, and files that appear whole or not at all.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::os::fd::AsFd;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use extsort::backend::{IoBackend, IoFile, Opened, OpenedOutput, Pread};
 use extsort::{Error, Result};
 
-use crate::input::is_dash;
-
-const STDOUT: &str = "standard output";
-
-/// Standard output without std's buffer, which would search every write for newlines.
-pub fn stdout() -> Result<File> {
-    let descriptor = io::stdout().as_fd().try_clone_to_owned();
-    descriptor.map(File::from).map_err(|error| Error::io(STDOUT, "open", error))
-}
-
-/// Whether records would be written to a terminal.
-pub fn is_terminal(path: &Path) -> bool {
-    (is_dash(path) || path == "/dev/stdout") && io::stdout().is_terminal()
-}
+use crate::stdout::{self, Stdout};
 
 /// Whether the reader of a pipe has left with all that it wants, as `head` does.
 pub fn is_unread(error: &Error) -> bool {
@@ -31,7 +16,7 @@ pub fn is_unread(error: &Error) -> bool {
 /// Refuses a file that its disk has no room for.
 pub fn check_space(path: &Path, need: u64) -> Result<()> {
     match Pread::default().volume(path) {
-        Some(volume) if volume.free < need && !is_dash(path) => {
+        Some(volume) if volume.free < need && !stdout::is_named_by(path) => {
             let cause = format!("not enough free space: need {need} bytes, have {}", volume.free);
             Err(Error::io(path, "create", io::Error::new(ErrorKind::StorageFull, cause)))
         }
@@ -47,8 +32,9 @@ pub struct Output {
 
 impl Output {
     pub fn create(path: &Path) -> Result<Self> {
-        if is_dash(path) {
-            return Ok(Self { name: STDOUT.into(), opened: Opened::Stream(Box::new(stdout()?)) });
+        if stdout::is_named_by(path) {
+            let opened = Opened::Stream(Box::new(Stdout::open()?) as _);
+            return Ok(Self { name: stdout::NAME.into(), opened });
         }
         let opened = Pread::default().create(path).map_err(|e| Error::io(path, "create", e))?;
         Ok(Self { name: path.into(), opened })

@@ -1,59 +1,62 @@
-//! Turns options into the library's settings.
+//! The library's table of options as arguments of the program.
 
-use extsort::backend::{backend_named, preferred_backend};
-use extsort::formats::FileFormat;
-use extsort::strategy::{LoserTree, PriorityQueue};
-use extsort::{Error, Result, Sorter, parse_size};
+use std::marker::PhantomData;
+use std::path::PathBuf;
 
-use crate::args::{Layout, Means, Merger, Tuning};
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint, value_parser};
+use extsort::options::{DEFINITIONS, Definition, Group, Options, Setter};
+use extsort::{Error, Result, parse_size};
 
-/// The backend without `--backend`. It falls back where it cannot run.
-const DEFAULT_BACKEND: &str = "bypass";
+/// The budget is parsed late, so that a message about it can state the minimum for the job.
+const MEMORY: &str = "memory";
 
-impl Layout {
-    pub fn file_format(&self) -> Result<FileFormat> {
-        let mut format = FileFormat::new().keys(&self.keys);
-        if let Some(kind) = self.format {
-            format = format.kind(kind);
-        }
-        if let Some(bytes) = self.record_size {
-            format = format.record_size(bytes);
-        }
-        if let Some(size) = self.header {
-            format = format.header(size);
-        }
-        match &self.layout {
-            Some(path) => format.layout_file(path),
-            None => Ok(format),
-        }
-    }
+/// The groups of options that a command takes.
+pub trait Groups {
+    const GROUPS: &[Group];
 }
 
-impl Means {
-    pub fn sorter(&self, tuning: &Tuning) -> Result<Sorter> {
-        let backend = match &self.backend {
-            Some(name) => backend_named(name)?,
-            None => preferred_backend(DEFAULT_BACKEND)?,
-        };
-        let mut sorter = Sorter::new().backend(backend).tuning(tuning.overrides());
-        if let Some(text) = &self.memory {
-            // Only the plan knows the minimum for these records. It refuses 0 before any work, and
-            // `explain` then puts the real cause in front.
-            sorter = sorter.memory(parse_size(text).unwrap_or(0));
-        }
-        if let Some(threads) = self.threads {
-            sorter = sorter.threads(threads);
-        }
-        sorter = self.temp_dirs.iter().fold(sorter, Sorter::temp_dir);
-        Ok(match self.merger {
-            Merger::LoserTree => sorter.merger(LoserTree),
-            Merger::PriorityQueue => sorter.merger(PriorityQueue),
+/// The values of the options that the command `C` takes.
+pub struct Settings<C> {
+    matches: ArgMatches,
+    command: PhantomData<C>,
+}
+
+impl<C: Groups> Settings<C> {
+    fn definitions() -> impl Iterator<Item = &'static Definition> {
+        DEFINITIONS.iter().filter(|definition| C::GROUPS.contains(&definition.group))
+    }
+
+    pub fn options(&self) -> Result<Options> {
+        Self::definitions().try_fold(Options::new()?, |options, one| self.apply(one, options))
+    }
+
+    fn apply(&self, definition: &Definition, options: Options) -> Result<Options> {
+        let name = definition.name;
+        let matches = &self.matches;
+        let texts = || matches.get_many::<String>(name).into_iter().flatten().map(String::as_str);
+        let paths =
+            || matches.get_many::<PathBuf>(name).into_iter().flatten().map(PathBuf::as_path);
+        Ok(match definition.setter {
+            Setter::Flag(set) if matches.get_flag(name) => set(options),
+            Setter::Flag(_) => options,
+            Setter::Count(set) => matches.get_one(name).copied().into_iter().fold(options, set),
+            // The plan refuses a budget of 0 before any work, and `explain` names the real cause.
+            Setter::Size(set) if name == MEMORY => {
+                texts().map(|text| parse_size(text).unwrap_or(0)).fold(options, set)
+            }
+            Setter::Size(set) => matches.get_one(name).copied().into_iter().fold(options, set),
+            Setter::Choice(_, set) => texts().try_fold(options, set)?,
+            Setter::Text(set) | Setter::Texts(set) => texts().fold(options, set),
+            Setter::File(set) => paths().try_fold(options, set)?,
+            Setter::Directories(set) => paths().fold(options, set),
         })
     }
 
     /// Words a refused budget in terms of the option that gave it.
     pub fn explain(&self, error: Error) -> Error {
-        let (Error::BudgetTooSmall { minimum, .. }, Some(text)) = (&error, &self.memory) else {
+        let given = self.matches.get_one::<String>(MEMORY);
+        let (Error::BudgetTooSmall { minimum, .. }, Some(text)) = (&error, given) else {
             return error;
         };
         let cause = match parse_size(text) {
@@ -69,13 +72,59 @@ impl Means {
     }
 }
 
-impl Tuning {
-    fn overrides(&self) -> extsort::Tuning {
-        let mut tuning = extsort::Tuning::default();
-        tuning.chunk_size = self.chunk_size;
-        tuning.read_size = self.read_size;
-        tuning.write_size = self.write_size;
-        tuning.writer_depth = self.writer_depth;
-        tuning
+fn argument(definition: &Definition) -> Arg {
+    let heading = match definition.group {
+        Group::Layout | Group::PythonLayout => "Layout",
+        Group::Direction | Group::Result => "Result",
+        Group::Resources => "Resources",
+        Group::Tuning => "Tuning",
+    };
+    let flag = Arg::new(definition.name)
+        .long(definition.name.replace('_', "-"))
+        .short(definition.short)
+        .help(definition.help)
+        .help_heading(heading);
+    let valued = flag.clone().value_name(definition.value_name);
+    let path = valued.clone().value_parser(value_parser!(PathBuf));
+    let argument = match definition.setter {
+        Setter::Flag(_) => flag.action(ArgAction::SetTrue),
+        Setter::Count(_) => valued.value_parser(value_parser!(usize)),
+        Setter::Size(_) if definition.name == MEMORY => valued,
+        Setter::Size(_) => valued.value_parser(parse_size),
+        Setter::Choice(words, _) => {
+            valued.value_parser(PossibleValuesParser::new(words())).ignore_case(true)
+        }
+        Setter::Text(_) => valued,
+        Setter::Texts(_) => valued.action(ArgAction::Append),
+        Setter::File(_) => path.value_hint(ValueHint::FilePath),
+        Setter::Directories(_) => path.value_hint(ValueHint::DirPath).action(ArgAction::Append),
+    };
+    match definition.name {
+        // GNU sort's name for it.
+        "threads" => argument.visible_alias("parallel"),
+        // The library refuses the pair too, but only once the inputs are open.
+        "sum" => argument.conflicts_with("unique"),
+        _ => argument,
+    }
+}
+
+impl<C: Groups> Args for Settings<C> {
+    fn augment_args(command: Command) -> Command {
+        command.args(Self::definitions().map(argument))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl<C> FromArgMatches for Settings<C> {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self { matches: matches.clone(), command: PhantomData })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        self.matches.clone_from(matches);
+        Ok(())
     }
 }

@@ -3,12 +3,14 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use extsort::printable::is_unprintable;
 use extsort::{Error, Result};
 use serde::Serialize;
 
 use crate::args::Reporting;
 use crate::input::is_dash;
 use crate::output::{Output, is_unread};
+use crate::stdout;
 
 /// Opened before the work, so that a bad path costs none.
 pub struct Stats(Option<Output>);
@@ -18,11 +20,11 @@ impl Stats {
     pub fn create<'a>(
         options: &Reporting,
         inputs: impl Iterator<Item = &'a PathBuf>,
-        output: Option<&'a PathBuf>,
+        output: Option<&'a Path>,
     ) -> Result<Self> {
         let Some(path) = &options.stats else { return Ok(Self(None)) };
         let place = Place::of(path);
-        let mut taken = inputs.filter(|input| !is_dash(input)).chain(output);
+        let mut taken = inputs.map(PathBuf::as_path).filter(|input| !is_dash(input)).chain(output);
         if place.is_some() && taken.any(|other| Place::of(other) == place) {
             return Err(Error::invalid_option(format!(
                 "--stats {}: that is also an input or the output; give the report a file of its own",
@@ -34,13 +36,27 @@ impl Stats {
 
     pub fn write(self, report: &impl Serialize) -> Result<()> {
         let Some(output) = self.0 else { return Ok(()) };
-        let json = serde_json::to_string_pretty(report).map_err(Error::other)? + "\n";
+        let json = escape(&serde_json::to_string_pretty(report).map_err(Error::other)?) + "\n";
         match output.write_with(|writer| writer.write_all(json.as_bytes())) {
             // The exit status of a check must still tell its verdict.
             Err(error) if is_unread(&error) => Ok(()),
             outcome => outcome,
         }
     }
+}
+
+/// Escapes the unprintable characters that JSON allows in a string. They read back the same.
+fn escape(json: &str) -> String {
+    let mut escaped = String::new();
+    for character in json.chars() {
+        // A newline within a string is escaped already, so this one is between values.
+        if character != '\n' && is_unprintable(character) {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
 }
 
 /// Equal for paths that lead to the same file, whether or not it exists yet.
@@ -54,7 +70,7 @@ enum Place {
 impl Place {
     /// `None` for a device, which may take any number of writers.
     fn of(path: &Path) -> Option<Self> {
-        if is_dash(path) || path == "/dev/stdout" {
+        if stdout::is_named_by(path) {
             return Some(Self::Stdout);
         }
         if let Ok(found) = path.metadata() {

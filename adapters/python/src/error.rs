@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use extsort::Error;
+use extsort::printable::printable;
 use pyo3::PyErr;
 use pyo3::exceptions::{PyMemoryError, PyOSError, PyOverflowError, PyRuntimeError, PyValueError};
 
@@ -27,7 +28,8 @@ pub fn exception(error: Error) -> PyErr {
 
 /// `OSError` picks its subclass by the number, and prints the number and the file itself.
 fn os_error(errno: i32, message: &str, path: &Path) -> PyErr {
-    let cause = message.strip_prefix(&format!("{}: ", path.display())).unwrap_or(message);
+    let cause =
+        message.strip_prefix(&format!("{}: ", printable(path.display()))).unwrap_or(message);
     let cause = cause.strip_suffix(&format!(" (os error {errno})")).unwrap_or(cause);
     PyOSError::new_err((errno, cause.to_owned(), path.as_os_str().to_owned()))
 }

@@ -7,7 +7,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{panic, thread};
 
-use extsort::{CancelToken, Sorter};
+use extsort::CancelToken;
+use extsort::options::Options;
 use pyo3::prelude::*;
 
 use crate::error::exception;
@@ -15,20 +16,21 @@ use crate::error::exception;
 /// Too short for a person to notice, and too long to slow other Python threads.
 const POLL: Duration = Duration::from_millis(25);
 
-/// Calls `work` with a `sorter` that is cancelled when a signal handler raises. That exception is
+/// Calls `work` with `options` whose sorts are cancelled when a signal handler raises. That exception is
 /// passed on once the work has cleaned up. A second one does not wait, which is the way out of a
 /// read that blocks for ever.
 pub fn run<T: Send + 'static>(
     py: Python<'_>,
-    sorter: &Sorter,
-    work: impl FnOnce(Sorter) -> extsort::Result<T> + Send + 'static,
+    options: &Options,
+    work: impl FnOnce(Options) -> extsort::Result<T> + Send + 'static,
 ) -> PyResult<T> {
     let token = CancelToken::new();
-    let sorter = sorter.clone().cancel_token(token.clone());
+    let mut options = options.clone();
+    options.sorter = options.sorter.cancel_token(token.clone());
     let (running, ended) = mpsc::channel::<()>();
     let worker = thread::Builder::new().name("extsort".into()).spawn(move || {
         let _running = running;
-        work(sorter)
+        work(options)
     })?;
     py.detach(move || {
         let mut interruption = None;

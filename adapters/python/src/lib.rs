@@ -12,7 +12,9 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::{options::parse_size, shards::Shards, sort::Sort, staged::StagedDir};
+    use crate::options::{option_names, parse_size};
+    #[pymodule_export]
+    use crate::{shards::Shards, sort::Sort, staged::StagedDir};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -9,13 +9,14 @@ use std::sync::{Arc, OnceLock};
 
 use extsort::backend::Pread;
 use extsort::formats::{Format, Schema, Source};
+use extsort::options::Options;
 use extsort::{Input, Result};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
 
 use crate::interrupt;
-use crate::options::Options;
+use crate::options::from_keywords;
 use crate::sort::json;
 
 /// A file, and a range of its records.
@@ -37,8 +38,9 @@ impl Shards {
     /// Reads only the headers of `inputs`. A bad option or budget shows here.
     #[new]
     fn new(options: &Bound<'_, PyDict>, inputs: Vec<PathBuf>) -> PyResult<Self> {
-        let (py, options) = (options.py(), Options::new(options)?);
-        let (order, format) = (options.order, options.format.clone());
+        let py = options.py();
+        let options = from_keywords(options)?;
+        let format = options.format.clone();
         let found = Arc::new(OnceLock::new());
         let finding = found.clone();
         let survey = FormatFn(move |sources: &mut [Source<'_>]| {
@@ -49,8 +51,8 @@ impl Shards {
             Ok(schema)
         });
         let pieces = headers(&inputs);
-        interrupt::run(py, &options.sorter, move |sorter| {
-            order.of(&sorter, survey).check(pieces.into_iter().map(input))
+        interrupt::run(py, &options, move |options| {
+            options.sort_as(survey)?.check(pieces.into_iter().map(input))
         })?;
         let (schema, counts) = found.get().cloned().expect("a check opens its format");
         Ok(Self { options, inputs, schema, counts })
@@ -63,14 +65,14 @@ impl Shards {
 
     /// Sorts pieces of files like the inputs into a run.
     fn sort(&self, py: Python<'_>, pieces: Vec<Piece>, run: PathBuf) -> PyResult<String> {
-        let (order, format) = (self.options.order, self.options.format.clone());
+        let format = self.options.format.clone();
         let bare = FormatFn(move |sources: &mut [Source<'_>]| {
             Ok(Schema::new(format.open(sources)?.layout().clone()))
         });
         // A file of one line may not show which line end it lacks.
         let pieces = headers(&self.inputs).into_iter().chain(pieces);
-        interrupt::run(py, &self.options.sorter, move |sorter| {
-            json(order.of(&sorter, bare).sort(pieces.map(input)).write_file(run)?)
+        interrupt::run(py, &self.options, move |options| {
+            json(options.sort_as(bare)?.sort(pieces.map(input)).write_file(run)?)
         })
     }
 
@@ -79,7 +81,7 @@ impl Shards {
         let mut indices: Vec<_> = (0..sample.len()).collect();
         py.detach(|| {
             indices.sort_by(|&a, &b| {
-                let (a, b) = if self.options.order.reverse { (b, a) } else { (a, b) };
+                let (a, b) = if self.options.reverse { (b, a) } else { (a, b) };
                 self.schema.layout().compare(&sample[a], &sample[b])
             });
         });
@@ -88,21 +90,22 @@ impl Shards {
 
     /// How many records of a run go before the key of `record`, with or without those that have it.
     fn rank(&self, py: Python<'_>, run: PathBuf, record: &[u8], equals: bool) -> PyResult<u64> {
-        let (order, format) = (self.options.order, self.runs());
+        let format = self.runs();
         let bound = if equals { Included(record.to_vec()) } else { Excluded(record.to_vec()) };
-        let keys = if order.reverse { (bound, Unbounded) } else { (Unbounded, bound) };
+        let keys = if self.options.reverse { (bound, Unbounded) } else { (Unbounded, bound) };
         // Searches of one run share their first probes, which the page cache then serves.
-        let cached = self.options.sorter.clone().backend(Arc::new(Pread::default()));
-        interrupt::run(py, &cached, move |sorter| {
-            Ok(order.of(&sorter, format).lookup(run, keys)?.end)
+        let mut cached = self.options.clone();
+        cached.sorter = cached.sorter.backend(Arc::new(Pread::default()));
+        interrupt::run(py, &cached, move |options| {
+            Ok(options.sort_as(format)?.lookup(run, keys)?.end)
         })
     }
 
     /// Merges pieces of runs into a file of the inputs' format.
     fn merge(&self, py: Python<'_>, pieces: Vec<Piece>, part: PathBuf) -> PyResult<String> {
-        let (order, format) = (self.options.order, self.runs());
-        interrupt::run(py, &self.options.sorter, move |sorter| {
-            json(order.of(&sorter, format).merge(pieces.into_iter().map(input)).write_file(part)?)
+        let format = self.runs();
+        interrupt::run(py, &self.options, move |options| {
+            json(options.sort_as(format)?.merge(pieces.into_iter().map(input)).write_file(part)?)
         })
     }
 }

@@ -1,14 +1,13 @@
 //! Sorting, merging and checking on one machine.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use extsort::records::Bytes;
-use extsort::{Report, Sorted};
+use extsort::options::Options;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::interrupt;
-use crate::options::Options;
+use crate::options::from_keywords;
 
 /// The library's `Sort`. Reports come back as the JSON that the command line's `--stats` writes.
 #[pyclass(frozen, module = "extsort._native")]
@@ -18,43 +17,23 @@ pub struct Sort(Options);
 impl Sort {
     #[new]
     fn new(options: &Bound<'_, PyDict>) -> PyResult<Self> {
-        Options::new(options).map(Self)
+        from_keywords(options).map(Self)
     }
 
     fn sort(&self, py: Python<'_>, inputs: Vec<PathBuf>, output: PathBuf) -> PyResult<String> {
-        let parts = self.0.parts;
-        self.run(py, move |sort| write(sort.sort(inputs), &output, parts))
+        interrupt::run(py, &self.0, move |options| {
+            json(options.write(options.sort()?.sort(inputs), &output)?)
+        })
     }
 
     fn merge(&self, py: Python<'_>, inputs: Vec<PathBuf>, output: PathBuf) -> PyResult<String> {
-        let parts = self.0.parts;
-        self.run(py, move |sort| write(sort.merge(inputs), &output, parts))
+        interrupt::run(py, &self.0, move |options| {
+            json(options.write(options.sort()?.merge(inputs), &output)?)
+        })
     }
 
     fn check(&self, py: Python<'_>, inputs: Vec<PathBuf>) -> PyResult<String> {
-        self.run(py, |sort| sort.check(inputs))
-    }
-}
-
-impl Sort {
-    fn run<R: serde::Serialize>(
-        &self,
-        py: Python<'_>,
-        work: impl FnOnce(extsort::Sort<Bytes>) -> extsort::Result<R> + Send + 'static,
-    ) -> PyResult<String> {
-        let (order, format) = (self.0.order, self.0.format.clone());
-        interrupt::run(py, &self.0.sorter, move |sorter| json(work(order.of(&sorter, format))?))
-    }
-}
-
-fn write(
-    sorted: Sorted<'_, Bytes>,
-    output: &Path,
-    parts: Option<usize>,
-) -> extsort::Result<Report> {
-    match parts {
-        Some(parts) => sorted.write_parts(output, parts).map(|(_, report)| report),
-        None => sorted.write_file(output),
+        interrupt::run(py, &self.0, |options| json(options.sort()?.check(inputs)?))
     }
 }
 

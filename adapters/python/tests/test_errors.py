@@ -10,10 +10,13 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
 import extsort
+from extsort import _native
+from extsort._options import SortOptions
 from samples import names, saved, trades
 
 
@@ -139,3 +142,16 @@ def test_another_ctrl_c_leaves_a_read_that_blocks(tmp_path):
                 child.wait(0.2)
         assert child.returncode == -signal.SIGINT
     assert names(tmp_path) == ["in.npy", "pipe"]
+
+
+def test_the_typed_keywords_are_the_library_s_options():
+    assert set(_native.option_names()) == SortOptions.__optional_keys__
+
+
+def test_a_number_type_that_numpy_lacks_is_no_key():
+    weights = np.array([1, -2], ml_dtypes.bfloat16)
+    weights.tofile("raw")
+    with pytest.raises(ValueError, match="bfloat16"):
+        extsort.sort_file("raw", "out", dtype=ml_dtypes.bfloat16)
+    with pytest.raises(ValueError, match="bfloat16"):
+        extsort.sort_file(saved("weights.npy", weights), "out")

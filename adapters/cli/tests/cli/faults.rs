@@ -162,6 +162,67 @@ fn one_record_to_dev_full_is_an_error() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_report_that_cannot_be_written_says_that_the_output_is_complete() {
+    let (dir, sorted) = Dir::with_records(10);
+    let phrases = ["No space", "the output is complete"];
+    dir.fails(&format!("{SPILLING} in -o out --stats /dev/full"), &phrases);
+    assert_eq!(dir.read("out"), sorted);
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_write_that_fails_only_at_close_is_an_error() {
+    // Stands in for NFS: closing any descriptor of standard output's file reports a full quota.
+    const SHIM: &str = r"
+        #include <errno.h>
+        #include <sys/stat.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        int close(int descriptor) {
+            struct stat own, out;
+            int same = !fstat(descriptor, &own) && !fstat(1, &out) && own.st_ino == out.st_ino;
+            int status = syscall(SYS_close, descriptor);
+            if (same) errno = EDQUOT;
+            return same ? -1 : status;
+        }";
+    let (dir, _) = Dir::with_records(10);
+    dir.write("shim.c", SHIM);
+    dir.ok("cc -shared -fPIC shim.c -o shim.so");
+    for command in [
+        "sort --format gensort in",
+        "sort --format gensort in -o /dev/stdout",
+        "sort --format gensort in -o other --stats -",
+        "gen 10 -",
+        "man",
+    ] {
+        dir.fails(&format!("LD_PRELOAD=./shim.so extsort {command} > out"), &["quota"]);
+    }
+}
+
+#[test]
+fn non_blocking_pipes_are_waited_for() {
+    use std::io::{Read, Write, pipe};
+
+    let (dir, sorted) = Dir::with_records(5000);
+    let input = dir.read("in");
+    let cases = [(SPILLING, &input[..], &sorted), ("extsort gen 5000 -", &[], &input)];
+    for (script, fed, expected) in cases {
+        let (stdin, mut feed) = pipe().unwrap();
+        let (mut drain, stdout) = pipe().unwrap();
+        rustix::io::ioctl_fionbio(&stdin, true).unwrap();
+        rustix::io::ioctl_fionbio(&stdout, true).unwrap();
+        let mut child = dir.command(script).stdin(stdin).stdout(stdout).spawn().unwrap();
+        // Small pieces, so that the program finds one pipe empty and the other full.
+        fed.chunks(50).for_each(|piece| feed.write_all(piece).unwrap());
+        drop(feed);
+        let mut output = Vec::new();
+        while (&mut drain).take(50).read_to_end(&mut output).unwrap() > 0 {}
+        assert!(child.wait().unwrap().success() && output == *expected, "{script}");
+    }
+}
+
+#[test]
 fn a_reader_that_closes_the_pipe_is_a_quiet_end() {
     let (dir, sorted) = Dir::with_records(20_000);
     for backend in backends() {

@@ -97,7 +97,31 @@ fn means_and_tuning_show_in_the_report_and_never_in_the_result() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn each_tuning_option_reaches_the_plan() {
+    let dir = Dir::new();
+    dir.ok("extsort gen 40960 in");
+    let sort = "extsort sort --format gensort --backend pread in -o out";
+    // The shell's counts include those of the children that it has waited for.
+    let calls = |counter: &str, option: &str| -> u64 {
+        let count = dir.text(&format!("{sort} {option}; sed -n 's/{counter}: //p' /proc/$$/io"));
+        count.trim().parse().unwrap()
+    };
+    // The file is 1000 times 4K, and 250 times 16K.
+    for (counter, option) in [("syscr", "--read-size"), ("syscw", "--write-size")] {
+        let more =
+            calls(counter, &format!("{option} 4K")) - calls(counter, &format!("{option} 16K"));
+        assert!((700..=900).contains(&more), "{option}: {more}");
+    }
+    let minimum = |depth: u32| -> u64 {
+        let message = dir.fails(&format!("{sort} -S 1 --writer-depth {depth}"), &["minimum"]);
+        message.split_whitespace().last().unwrap().trim_end_matches('K').parse().unwrap()
+    };
+    assert!(minimum(1) < minimum(100) && minimum(100) < minimum(200));
+}
+
+#[test]
+fn a_tuning_option_of_0_is_refused() {
     let (dir, _) = Dir::with_records(10);
     for (option, name) in [
         ("--threads", "threads"),
@@ -175,5 +199,31 @@ fn a_likely_mistake_gets_a_warning() {
             let ran = dir.run(&format!("extsort {command} --format text {options}"));
             assert!(ran.status == Some(0) && ran.stderr.contains(warning), "{options}: {ran:?}");
         }
+    }
+}
+
+#[test]
+fn gnu_sort_s_stable_option_is_accepted() {
+    let dir = Dir::new();
+    dir.write("in", "b1\na2\na1\n");
+    let layout = "--format text -k 0:bytes1";
+    assert_eq!(dir.text(&format!("extsort sort -s {layout} in | tee out")), "a2\na1\nb1\n");
+    assert_eq!(dir.text(&format!("extsort merge -su {layout} out")), "a2\nb1\n");
+    dir.ok(&format!("extsort check -q --stable {layout} out"));
+}
+
+#[test]
+fn characters_that_a_terminal_would_obey_are_escaped() {
+    let dir = Dir::new();
+    for character in ['\u{202E}', '\u{2066}', '\u{2028}', '\u{9B}', '\u{7F}'] {
+        let name = format!("é{character}x");
+        let shown = format!("é{}x: ", character.escape_unicode());
+        dir.fails(&format!("extsort sort --format text '{name}'"), &[&shown]);
+
+        dir.write(&name, "no line end");
+        let ran = dir.run(&format!("extsort sort --format text '{name}' --stats stats"));
+        assert!(ran.stderr.contains(&shown), "{ran:?}");
+        assert!(!dir.text("cat stats").contains(character));
+        assert!(dir.json("stats")["warnings"][0].as_str().unwrap().starts_with(&name));
     }
 }

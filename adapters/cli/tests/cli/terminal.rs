@@ -91,3 +91,17 @@ fn it_never_waits_on_a_terminal_without_saying_so() {
     assert_eq!((status, &*dir.read("out")), (Some(0), &b"a\nb\n"[..]));
     assert!(screen.contains("Ctrl-D"), "{screen:?}");
 }
+
+#[test]
+fn binary_records_reach_a_terminal_only_on_request() {
+    let (dir, _) = Dir::with_records(10);
+    dir.write("bell", "b\x07a\x07");
+    dir.write("words", "cdab");
+    let on_screen = |options: &str| Session::start(&dir, &format!("extsort sort {options} >&2"));
+    for options in ["--format gensort in", "--record-size 2 bell"] {
+        let (status, screen) = on_screen(options).finish();
+        assert!(status == Some(2) && screen.contains("`extsort show`"), "{screen:?}");
+    }
+    assert_eq!(on_screen("--record-size 2 bell -o -").finish(), (Some(0), "a\x07b\x07".into()));
+    assert_eq!(on_screen("--record-size 2 words").finish(), (Some(0), "abcd".into()));
+}

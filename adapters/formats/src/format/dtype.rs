@@ -7,6 +7,9 @@ use crate::field::{Member, Shape};
 use crate::limits::{MAX_FIELDS, MAX_HEADER_SIZE, MAX_NESTING, MAX_RECORD_SIZE};
 use crate::{ByteOrder, FieldType};
 
+/// The largest of the types that ml_dtypes adds to NumPy.
+const MAX_EXTENSION_SIZE: usize = 4;
+
 /// The dtype of raw records: a `descr` literal, or a bare type such as `<f8`.
 pub fn parse(descr: &str) -> extsort_core::Result<Shape> {
     let descr = descr.trim();
@@ -67,7 +70,8 @@ impl Reader {
     }
 
     fn structure(&mut self, fields: &[Literal], depth: usize) -> Result<Shape, String> {
-        let (mut members, mut offset) = (Vec::new(), 0usize);
+        let mut members = Vec::new();
+        let mut offset = 0usize;
         for field in fields {
             let Literal::Tuple(parts) = field else { return Err(malformed()) };
             let (label, parts) = parts.split_first().ok_or_else(malformed)?;
@@ -106,6 +110,7 @@ fn value(text: &str) -> Result<Shape, String> {
         _ => ByteOrder::Little,
     };
     let code = text.strip_prefix(['<', '>', '|', '=']).unwrap_or(text);
+    let code = &*kind_and_size(code);
     let (kind, rest) = code.split_at_checked(1).unwrap_or_default();
     let (size, unit) = rest.split_at(rest.find('[').unwrap_or(rest.len()));
     let field_type = match (kind, size.parse(), unit) {
@@ -113,6 +118,10 @@ fn value(text: &str) -> Result<Shape, String> {
             return Err("it has an object dtype, whose values are pickled and have no fixed \
                         width; convert them to numbers or to S or U strings"
                 .into());
+        }
+        // NumPy gives its own void type no byte order, so this is a number from another package.
+        ("V", Ok(size @ 1..=MAX_EXTENSION_SIZE), "") if text.starts_with(['<', '>']) => {
+            return Ok(Shape::Unordered(size, format!("bfloat16 and other add-on ({text})")));
         }
         ("S" | "V", Ok(size), "") | ("b", Ok(size @ 1), "") => FieldType::Bytes(size),
         ("u", Ok(1), "") => FieldType::Unsigned(1, ByteOrder::Little),
@@ -131,4 +140,34 @@ fn value(text: &str) -> Result<Shape, String> {
         _ => return Err(format!("{text:?} is not a NumPy type such as '<f8' or '|S10'")),
     };
     Ok(Shape::Value(field_type, code.into()))
+}
+
+/// Turns NumPy's other spellings of a type, such as `d` and `float64`, into the usual one, `f8`.
+fn kind_and_size(code: &str) -> String {
+    let long = size_of::<std::ffi::c_long>();
+    let usual = match code {
+        "?" | "bool" => "b1",
+        "b" | "int8" | "byte" => "i1",
+        "B" | "uint8" | "ubyte" => "u1",
+        "h" | "int16" | "short" => "i2",
+        "H" | "uint16" | "ushort" => "u2",
+        "i" | "int32" | "intc" => "i4",
+        "I" | "uint32" | "uintc" => "u4",
+        "l" | "long" => return format!("i{long}"),
+        "L" | "ulong" => return format!("u{long}"),
+        "q" | "int64" | "longlong" => "i8",
+        "Q" | "uint64" | "ulonglong" => "u8",
+        "e" | "float16" | "half" => "f2",
+        "f" | "float32" | "single" => "f4",
+        "d" | "float64" | "double" => "f8",
+        "float128" => "f16",
+        "F" | "complex64" | "csingle" => "c8",
+        "D" | "complex128" | "cdouble" => "c16",
+        "c" => "S1",
+        "object" => "O",
+        other => other,
+    };
+    let prefixes = [("datetime64", "M8"), ("timedelta64", "m8"), ("a", "S")];
+    let respelled = |(name, kind)| Some(format!("{kind}{}", usual.strip_prefix(name)?));
+    prefixes.into_iter().find_map(respelled).unwrap_or_else(|| usual.into())
 }

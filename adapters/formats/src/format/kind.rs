@@ -32,6 +32,14 @@ impl FormatKind {
             Self::Npy => "npy",
         }
     }
+
+    /// What messages call a file of this format.
+    pub(crate) fn a_file(self) -> String {
+        match self {
+            Self::Npy => "an .npy file".into(),
+            other => format!("a {other} file"),
+        }
+    }
 }
 
 impl FromStr for FormatKind {

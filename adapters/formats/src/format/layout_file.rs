@@ -11,13 +11,13 @@ use std::str::FromStr;
 use extsort_core::{Error, Result};
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
 
-use super::lines::{BYTE_ORDER_MARK, is_utf16, trim_trailer};
+use super::layout_tokens;
 use super::options::{Options, bytes};
+use super::text::lines::{BYTE_ORDER_MARK, is_utf16, trim_line_ends};
 use super::{FileFormat, FormatKind};
 use crate::field::Names;
-use crate::limits::{MAX_LAYOUT_FILE_SIZE, MAX_LINE_WIDTH, MAX_NESTING};
+use crate::limits::{MAX_LAYOUT_FILE_SIZE, MAX_LINE_WIDTH};
 use crate::{Field, FieldLayout, FieldType, gensort};
 
 const VERSION: u64 = 1;
@@ -41,6 +41,12 @@ struct NamedField {
     name: String,
     offset: usize,
     r#type: Parsed<FieldType>,
+}
+
+/// The one entry that every version has.
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<u64>,
 }
 
 /// A value that is written as its name.
@@ -95,11 +101,7 @@ pub fn load(path: &Path) -> Result<Options> {
     let mut bytes = Vec::new();
     let read = file.take(MAX_LAYOUT_FILE_SIZE as u64 + 1).read_to_end(&mut bytes);
     read.map_err(|error| Error::io(path, "read", error))?;
-    parse(&bytes).map_err(|error| {
-        // The parsers quote keys as they are, and a message must stay one line.
-        let cause = error.to_string().replace(char::is_control, " ");
-        Error::invalid_option(format!("{}: {cause}", path.display()))
-    })
+    parse(&bytes).map_err(|error| Error::invalid_option(format!("{}: {error}", path.display())))
 }
 
 fn parse(bytes: &[u8]) -> Result<Options> {
@@ -108,45 +110,47 @@ fn parse(bytes: &[u8]) -> Result<Options> {
     } else if is_utf16(bytes) {
         refuse!("it is UTF-16 text; save it as UTF-8");
     }
-    let bytes = trim_trailer(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes));
+    let bytes = trim_line_ends(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes));
     let text = match str::from_utf8(bytes) {
         Ok(text) => text,
         Err(error) => {
             refuse!("line {} is not UTF-8; save it as UTF-8", line_at(bytes, error.valid_up_to()))
         }
     };
-    // A later version may have keys that this one does not know, so its number is read first.
-    let outline: Value = from_text(text)?;
-    check_version(outline.get("version").and_then(Value::as_u64))?;
-    if depth(&outline) > MAX_NESTING {
-        refuse!("it is nested more than {MAX_NESTING} deep");
+    // No TOML document starts with a brace, so the name of the file does not matter.
+    let is_json = text.trim_start().starts_with('{');
+    let plain = layout_tokens::bounded(text, is_json)?;
+    let file = Text { original: text, plain, is_json };
+    // A later version may have entries that this one does not know, so its number is read first.
+    if let Ok(Versioned { version }) = file.parse() {
+        check_version(version)?;
     }
-    from_text::<Document>(text)?.into_options()
+    file.parse::<Document>()?.into_options()
 }
 
-/// No TOML document starts with a brace, so the name of the file does not matter.
-fn from_text<T: DeserializeOwned>(text: &str) -> Result<T> {
-    if text.trim_start().starts_with('{') {
-        return serde_json::from_str(text).map_err(|e| Error::invalid_option(e.to_string()));
+struct Text<'a> {
+    original: &'a str,
+    /// What is parsed. Its offsets are the original's, but not its lines.
+    plain: String,
+    is_json: bool,
+}
+
+impl Text<'_> {
+    fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        if self.is_json {
+            let parsed = serde_json::from_str(&self.plain);
+            return parsed.map_err(|error| Error::invalid_option(error.to_string()));
+        }
+        toml::from_str(&self.plain).map_err(|error| {
+            let line = error.span().map(|span| line_at(self.original.as_bytes(), span.start));
+            let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
+            Error::invalid_option(format!("{place}{}", error.message()))
+        })
     }
-    toml::from_str(text).map_err(|error| {
-        let line = error.span().map(|span| line_at(text.as_bytes(), span.start));
-        let place = line.map(|line| format!("line {line}: ")).unwrap_or_default();
-        Error::invalid_option(format!("{place}{}", error.message()))
-    })
 }
 
 fn line_at(text: &[u8], offset: usize) -> usize {
     1 + text.iter().take(offset).filter(|&&byte| byte == b'\n').count()
-}
-
-/// Both parsers bound their own recursion, and so this one's.
-fn depth(value: &Value) -> usize {
-    match value {
-        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
-        Value::Object(entries) => 1 + entries.values().map(depth).max().unwrap_or(0),
-        _ => 0,
-    }
 }
 
 impl<'de> Deserialize<'de> for FileFormat {

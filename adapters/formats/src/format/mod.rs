@@ -4,8 +4,10 @@ mod dtype;
 mod kind;
 #[cfg(feature = "serde")]
 mod layout_file;
-mod lines;
+#[cfg(feature = "serde")]
+mod layout_tokens;
 mod literal;
+mod magic;
 mod npy;
 mod options;
 mod raw;
@@ -114,6 +116,12 @@ impl FileFormat {
         Ok(Self { filed: layout_file::load(path.as_ref())?, ..self })
     }
 
+    /// Whether the options name a format of lines, whose output is fit for a terminal.
+    #[doc(hidden)]
+    pub fn is_text(&self) -> bool {
+        self.resolved_kind() == FormatKind::Text
+    }
+
     /// The format that the inputs are read as. It follows from the options alone: with none that
     /// says otherwise it is npy, and an input that is not one is an error.
     fn resolved_kind(&self) -> FormatKind {
@@ -134,6 +142,6 @@ impl Format for FileFormat {
             FormatKind::Text => text::open(&options, sources),
             FormatKind::Npy => npy::open(&options, sources),
         };
-        Ok(options.doubt(kind).into_iter().fold(schema?, Schema::warn))
+        Ok(options.warning(kind).into_iter().fold(schema?, Schema::warn))
     }
 }

@@ -1,17 +1,15 @@
 //! NumPy's .npy files, versions 1 to 3.
 
-use std::io::{self, Read};
 use std::path::PathBuf;
 
 use extsort_core::{Error, Result, Schema, Source};
 
 use super::dtype;
 use super::literal::{self, Literal};
+use super::magic::{self, NPY as MAGIC};
 use super::options::Options;
 use crate::field::Shape;
 use crate::limits::MAX_HEADER_SIZE;
-
-const MAGIC: &[u8] = b"\x93NUMPY";
 
 /// The data starts at a multiple of this.
 const ALIGNMENT: usize = 64;
@@ -49,15 +47,6 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
     Ok(resolved.schema(layout).counted_header(move |rows| header.write(rows)))
 }
 
-/// Keeps another format from sorting an npy header in among the records.
-pub fn refuse_npy(source: &mut Source<'_>, advice: &str) -> Result<()> {
-    if source.peek(0..MAGIC.len() as u64)? == MAGIC {
-        let cause = format!("it is an .npy file, which describes itself; {advice}");
-        return Err(Error::invalid_input(source.name(), cause));
-    }
-    Ok(())
-}
-
 struct Header {
     version: u8,
     /// The dtype as the input spells it.
@@ -84,15 +73,13 @@ impl Header {
             Some([major, minor, ..]) => {
                 return Err(invalid(&format!("it is npy version {major}.{minor}, not 1, 2 or 3")));
             }
-            None if start.starts_with(b"PK\x03\x04") || start.starts_with(b"PK\x05\x06") => {
-                return Err(invalid(
-                    "it is an .npz or zip archive; unzip it and sort one .npy file",
-                ));
+            None => {
+                magic::refuse_any(source)?;
+                return Err(match options.kind {
+                    Some(_) => invalid("it does not start as an .npy file does; check the format"),
+                    None => invalid(&format!("its layout is not known; {NO_LAYOUT}")),
+                });
             }
-            None if options.kind.is_some() => {
-                return Err(invalid("it does not start as an .npy file does; check the format"));
-            }
-            None => return Err(invalid(&format!("its layout is not known; {NO_LAYOUT}"))),
         };
         if options.header.is_some_and(|size| size > 0) {
             return Err(invalid("it is an .npy file, which has its own header; drop the option"));
@@ -181,50 +168,14 @@ impl Header {
 
 /// Makes it an error if the rest of the source is not exactly this many rows.
 fn expect_rows(source: &mut Source<'_>, rows: u64, record_size: usize) -> Result<()> {
-    let promise = Promise { rows, record_size };
-    if let Some(size) = source.size() {
-        return promise.check(size, true).map_err(|e| Error::invalid_input(source.name(), e));
-    }
-    source.filter(|reader| Counted { reader, promise, seen: 0 });
-    Ok(())
-}
-
-/// What a header says of the data.
-struct Promise {
-    rows: u64,
-    record_size: usize,
-}
-
-impl Promise {
-    fn check(&self, seen: u64, at_end: bool) -> Result<(), String> {
-        let Self { rows, record_size } = *self;
-        let promised = u128::from(rows) * record_size as u128;
-        if u128::from(seen) > promised {
-            Err(format!(
-                "more data follows the {rows} rows that its header states; save each array in a \
-                 file of its own"
-            ))
-        } else if at_end && u128::from(seen) < promised {
-            Err(format!(
-                "it is cut off: its header states {rows} rows, or {promised} bytes, but {seen} follow"
-            ))
-        } else {
-            Ok(())
+    source.keep_then(rows.saturating_mul(record_size as u64), move |rest| {
+        if rest.peek(0..1)?.is_empty() {
+            return Ok(());
         }
-    }
-}
-
-struct Counted<R> {
-    reader: R,
-    promise: Promise,
-    seen: u64,
-}
-
-impl<R: Read> Read for Counted<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let count = self.reader.read(out)?;
-        self.seen += count as u64;
-        let verdict = self.promise.check(self.seen, count == 0 && !out.is_empty());
-        verdict.map(|()| count).map_err(|cause| io::Error::new(io::ErrorKind::InvalidData, cause))
-    }
+        let cause = format!(
+            "more data follows the {rows} rows that its header states; save each array in a file \
+             of its own"
+        );
+        Err(Error::invalid_input(rest.name(), cause))
+    })
 }

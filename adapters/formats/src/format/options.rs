@@ -80,7 +80,7 @@ impl Options {
     }
 
     /// What is allowed, but may be a mistake.
-    pub fn doubt(&self, kind: FormatKind) -> Option<String> {
+    pub fn warning(&self, kind: FormatKind) -> Option<String> {
         let is_bytes = matches!(kind, FormatKind::Raw | FormatKind::Text) && self.dtype.is_none();
         (is_bytes && self.keys.is_empty() && self.sums.is_empty() && !self.fields.is_empty()).then(
             || "fields are named but no key is, so whole records were compared as bytes".into(),

@@ -2,8 +2,9 @@
 
 use extsort_core::{Error, FixedKey, Layout, Result, Schema, Source, Typed};
 
+use super::dtype;
+use super::magic::{self, Signature};
 use super::options::{Options, Validated, bytes};
-use super::{dtype, npy};
 use crate::FieldLayout;
 use crate::gensort::{RECORD_SIZE, Record};
 
@@ -21,9 +22,17 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
     let layout = resolved.layout(size)?;
 
     let header = options.header.unwrap_or(0);
-    if header == 0 && options.kind.is_none() {
+    if options.kind.is_none() {
         for source in &mut *sources {
-            npy::refuse_npy(source, "drop the record size or dtype, or name the raw format")?;
+            match Signature::of(source)? {
+                // A header may be there to pass over what has the signature.
+                Some(Signature::Described(_) | Signature::Archive(_)) if header > 0 => {}
+                Some(signature) => {
+                    let advice = "drop the record size or dtype, or name the raw format";
+                    return Err(signature.refusal(source, advice));
+                }
+                None => {}
+            }
         }
     }
     resolved.schema(layout).take_header(sources, header)
@@ -37,7 +46,7 @@ pub fn open_gensort(options: &Options, sources: &mut [Source<'_>]) -> Result<Sch
     let resolved = keyed.resolve(&bytes(RECORD_SIZE))?;
     let layout = resolved.layout(RECORD_SIZE)?;
     for source in sources {
-        npy::refuse_npy(source, "drop the format")?;
+        magic::refuse_any(source)?;
         // A lone line that has lost its CR is not a whole record, so nothing else would see it.
         let first = source.peek(0..RECORD_SIZE as u64)?;
         Record::validate(&first, 0).map_err(|cause| Error::invalid_input(source.name(), cause))?;

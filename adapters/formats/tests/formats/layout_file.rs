@@ -1,6 +1,6 @@
 //! Layout files, as people and Windows save them.
 
-use extsort_formats::limits::MAX_LAYOUT_FILE_SIZE;
+use extsort_formats::limits::{MAX_FIELDS, MAX_LAYOUT_FILE_SIZE};
 use extsort_formats::{FieldLayout, FileFormat, FormatKind};
 
 use crate::probes::load;
@@ -61,7 +61,11 @@ fn mistakes_are_refused_on_loading() {
         ("shiny = true\nversion = 2", "version 2, and this release reads version 1"),
         ("{\"shiny\": true, \"version\": 2}", "version 2"),
         (&nested(70), "nested more than 64"),
-        (&nested(100_000), "recurs"),
+        (&nested(100_000), "nested more than 64"),
+        (&format!("key = [{}]", "{a=1},".repeat(80_000)), "more entries"),
+        (&format!("key = [{}]", "1,".repeat(250_000)), "more entries"),
+        (&format!("{}b = 1", "a.".repeat(250_000)), "more entries"),
+        ("# a note\n\n  # another\r\n\r\nrecord-size = 8", "line 5: unknown field"),
         (&" ".repeat(MAX_LAYOUT_FILE_SIZE + 1), "larger than"),
     ] {
         assert_says(&load(text.as_bytes()).unwrap_err(), &[phrase]);
@@ -80,4 +84,22 @@ fn serde_loads_and_validates_layouts() {
     assert_says(&serde_json::from_slice::<FieldLayout>(&with_header).unwrap_err(), &["no header"]);
     let outside = serde_json::from_str::<FieldLayout>(r#"{"record_size": 1, "key": ["0:u16"]}"#);
     assert_says(&outside.unwrap_err(), &["ends after"]);
+}
+
+#[test]
+fn the_largest_layout_opens_in_every_notation() {
+    let names: Vec<_> = (0..MAX_FIELDS).map(|index| format!("\"f{index}\"")).collect();
+    let key = names.join(", ");
+    let each = |write: fn(&String) -> String| names.iter().map(write).collect::<Vec<_>>().join(",");
+    let inline = each(|name| format!("\n{{ name = {name}, offset = 1, type = 'u8', }} # note\n"));
+    let json = each(|name| format!(r#"{{ "name" : {name}, "offset" : 1, "type" : "u8" }}"#));
+    let table = |name| format!("\n[[fields]]\nname = {name}\noffset = 1\ntype = 'u8'\n");
+    let tables: String = names.iter().map(table).collect();
+    for text in [
+        format!("record_size = 2\nkey = [{key}]\nfields = [{inline}]"),
+        format!("record_size = 2\nkey = [{key}]\n{tables}"),
+        format!(r#"{{"record_size": 2, "key": [{key}], "fields": [{json}]}}"#),
+    ] {
+        assert_eq!(sorted(&load(text.as_bytes()).unwrap(), &[b"a2b1"]), b"b1a2");
+    }
 }

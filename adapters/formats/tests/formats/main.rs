@@ -1,11 +1,11 @@
 //! Layouts and formats, each against a plain model.
 
+mod engine;
 mod fields;
 mod garbage;
 #[cfg(feature = "serde")]
 mod layout_file;
 mod line_key;
-mod model;
 mod npy;
 mod probes;
 mod raw;
@@ -32,7 +32,7 @@ fn below(random: &mut Gen, end: usize) -> usize {
 /// The output, which must be the same for files and for streams.
 #[track_caller]
 fn sorted(format: &FileFormat, inputs: &[&[u8]]) -> Vec<u8> {
-    let [files, streams] = [false, true].map(|piped| model::sort(format, inputs, piped).unwrap());
+    let [files, streams] = [false, true].map(|piped| engine::sort(format, inputs, piped).unwrap());
     assert!(files == streams, "files and streams differ");
     files
 }
@@ -41,11 +41,19 @@ fn sorted(format: &FileFormat, inputs: &[&[u8]]) -> Vec<u8> {
 #[track_caller]
 fn assert_refused(format: &FileFormat, inputs: &[&[u8]], phrases: &[&str]) {
     for piped in [false, true] {
-        let Err(error) = model::sort(format, inputs, piped) else {
+        let Err(error) = engine::sort(format, inputs, piped) else {
             panic!("accepted, where the error should say {phrases:?}")
         };
         assert_says(&error, phrases);
     }
+}
+
+/// The warnings, joined, which must be the same for files and for streams.
+#[track_caller]
+fn warnings(format: &FileFormat, inputs: &[&[u8]]) -> String {
+    let run = |piped| engine::run(format, inputs, piped).unwrap().1.warnings;
+    assert_eq!(run(false), run(true));
+    run(false).join("; ")
 }
 
 #[track_caller]

@@ -102,3 +102,31 @@ fn a_mistyped_name_gets_the_choices() {
     refused("npy/matrix.npy", "3", "the fields are 0 to 2");
     refused("npy/plain.npy", "x", "OFFSET:TYPE");
 }
+
+#[test]
+fn every_spelling_of_a_type_is_read() {
+    let floats = |values: [f64; 2]| values.map(f64::to_le_bytes).concat();
+    let usual = file_with(&header("'<f8'", "(0,)"), b"");
+    for descr in ["'<d'", "'d'", "'float64'", "'double'", "'=f8'"] {
+        let input = file_with(&header(descr, "(2,)"), &floats([2.0, -1.0]));
+        assert_eq!(split(&sorted(&FileFormat::new(), &[&input, &usual])).1, floats([-1.0, 2.0]));
+    }
+    for (descr, output) in [
+        ("'>h'", b"\xFF\x01\x01\x02"),
+        ("'uint16'", b"\xFF\x01\x01\x02"),
+        ("'>H'", b"\x01\x02\xFF\x01"),
+        ("'a2'", b"\x01\x02\xFF\x01"),
+    ] {
+        let input = file_with(&header(descr, "(2,)"), b"\x01\x02\xFF\x01");
+        assert_eq!(split(&sorted(&FileFormat::new(), &[&input])).1, output, "{descr}");
+    }
+    let [name, code] = ["'datetime64[s]'", "'<M8[s]'"].map(|d| file_with(&header(d, "(0,)"), b""));
+    assert_eq!(split(&sorted(&FileFormat::new(), &[&name, &code])).1, b"");
+}
+
+#[test]
+fn bfloat16_is_carried_but_is_no_key() {
+    let input = file_with(&header("[('id', '|u1'), ('weight', '<V2')]", "(2,)"), b"2aa1bb");
+    assert_refused(&FileFormat::new(), &[&input], &["bfloat16", "cannot be part of a key"]);
+    assert_eq!(split(&sorted(&FileFormat::new().key("id"), &[&input])).1, b"1bb2aa");
+}

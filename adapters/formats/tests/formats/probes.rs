@@ -1,9 +1,9 @@
 //! What must hold for any bytes at all. The fuzz targets run these too.
 
-use extsort_core::Result;
+use extsort::Result;
 use extsort_formats::{Field, FileFormat, FormatKind, parse_size};
 
-use crate::model;
+use crate::engine;
 
 /// The value, once it is sure that an error would be one line.
 fn checked<T>(result: Result<T>) -> Option<T> {
@@ -12,8 +12,8 @@ fn checked<T>(result: Result<T>) -> Option<T> {
 
 /// Files and streams give the same answer.
 fn sort(format: &FileFormat, input: &[u8]) -> Option<Vec<u8>> {
-    let output = checked(model::sort(format, &[input], false));
-    assert_eq!(output, checked(model::sort(format, &[input], true)));
+    let output = checked(engine::sort(format, &[input], false));
+    assert_eq!(output, checked(engine::sort(format, &[input], true)));
     output
 }
 
@@ -67,6 +67,9 @@ pub fn text(bytes: &[u8]) {
         lines
     };
     let mut expected = lines(input);
+    let width = expected.get(header).map_or(0, Vec::len);
+    let is_padding = |line: &mut Vec<u8>| line.len() < width && line.iter().all(|&b| b == b' ');
+    while expected.pop_if(is_padding).is_some() {}
     if let Some(records) = expected.get_mut(header..) {
         assert!(records.iter().all(|record| record.len() == records[0].len()));
         records.sort();

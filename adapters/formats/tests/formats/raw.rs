@@ -108,3 +108,27 @@ fn the_format_follows_from_the_options_and_is_never_guessed() {
     assert_eq!(sorted(&raw(8).header(128), &[&npy]).len(), npy.len());
     assert_eq!(sorted(&kind("raw").record_size(8), &[&npy]).len(), npy.len());
 }
+
+#[test]
+fn compressed_files_are_refused_by_name_unless_raw_is_named() {
+    let starts: [(&[u8], &str); _] = [
+        (b"\x1F\x8B\x08\x08\x10\x32\x54\x76\0\x03", "gzip"),
+        (b"\xFD7zXZ\0\0\x04\xE6\xD6", "xz"),
+        (b"\x28\xB5\x2F\xFD\x04\x58\x21\0\0a", "zstd"),
+        (b"\x04\x22\x4D\x18\x64\x40\xA7\x04\0\0", "lz4"),
+        (b"BZh91AY&SY", "bzip2"),
+        (b"PK\x03\x04\x14\0\0\0\x08\0", "zip"),
+        (b"7z\xBC\xAF\x27\x1C\0\x04ab", "7z"),
+    ];
+    for (start, name) in starts {
+        let input = start.repeat(10);
+        let named = [FormatKind::Gensort, FormatKind::Text].map(|k| FileFormat::new().kind(k));
+        for format in named.iter().chain([&raw(5), &FileFormat::new()]) {
+            assert_refused(format, &[&input], &["in1: it is", name]);
+        }
+        assert_eq!(sorted(&raw(10).kind(FormatKind::Raw), &[&input]), input);
+    }
+    // Three bytes of gzip's would match one file in 17 million.
+    let chance = b"\x1F\x8B\x08\x08\x10\x32\x54\x76\x98\x03";
+    assert_eq!(sorted(&raw(10), &[chance]), chance);
+}

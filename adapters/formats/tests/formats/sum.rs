@@ -6,20 +6,22 @@ use crate::{assert_refused, sorted};
 
 #[test]
 fn the_default_key_is_everything_else() {
-    let (input, output) = (b"b1aa9ba2aa1b", b"a2aa9ba1bb1a");
-    assert_eq!(sorted(&FileFormat::new().record_size(3).sum("1:dec1"), &[input]), output);
+    let input = b"b1aa7ba2aa1b";
+    assert_eq!(sorted(&FileFormat::new().record_size(3).sum("1:dec1"), &[input]), b"a2aa8bb1a");
+    // As bytes, the digits 7 and 1 add up to an h.
+    let output = b"a2aahbb1a";
     assert_eq!(sorted(&FileFormat::new().dtype("('u1', 3)").sum("1"), &[input]), output);
     let named = FileFormat::new().dtype("[('a', 'S1'), ('n', 'u1'), ('b', 'S1')]").sum("n");
     assert_eq!(sorted(&named, &[input]), output);
     let text = FileFormat::new().kind(FormatKind::Text).sum("1:dec1");
-    assert_eq!(sorted(&text, &[b"a9\na1\n"]), b"a9\na1\n");
+    assert_eq!(sorted(&text, &[b"a7\na1\n"]), b"a8\n");
     assert_eq!(sorted(&text, &[b""]), b"");
 }
 
 #[test]
 fn several_sums_are_all_kept_out_of_the_key() {
     let both = FileFormat::new().record_size(4).sum("3:dec1").sum("1:dec1");
-    assert_eq!(sorted(&both, &[b"b1b1b3a5a1b1b1a2"]), b"a1b1b3a5b1a2b1b1");
+    assert_eq!(sorted(&both, &[b"b1b1b3a5a1b1b1a2"]), b"a1b1b4a7b1b1");
     assert_refused(&both.clone().sum("2:u16"), &[], &["overlaps \"3:dec1\""]);
     assert_refused(&both.key("0:bytes2"), &[], &["\"1:dec1\"", "overlaps the key"]);
 }

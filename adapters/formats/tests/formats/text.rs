@@ -3,7 +3,7 @@
 use extsort_formats::limits::MAX_LINE_WIDTH;
 use extsort_formats::{FileFormat, FormatKind};
 
-use crate::{assert_refused, sorted};
+use crate::{assert_refused, sorted, warnings};
 
 fn text() -> FileFormat {
     FileFormat::new().kind(FormatKind::Text)
@@ -13,7 +13,7 @@ fn text() -> FileFormat {
 fn every_way_to_save_a_file_gives_the_clean_order() {
     let long_trailer = "\n".repeat(70_000);
     for (mark, end) in [("", "\n"), ("", "\r\n"), ("\u{FEFF}", "\n"), ("\u{FEFF}", "\r\n")] {
-        for trailer in ["", "\n", "\n\n\n", "\x1A", "\n\x1A", "\n\n\x1A\x1A", &long_trailer] {
+        for trailer in ["", "\n", "\n\n\n", "\x1A", "\n\x1A", "\n \n   \x1A\x1A", &long_trailer] {
             for (count, heading) in [(0, ""), (2, "a long heading\n\n")] {
                 let save = |lines: &str| format!("{mark}{heading}{lines}").replace('\n', end);
                 let input = save(&format!("b  9\nc 10\na -3{trailer}"));
@@ -65,7 +65,11 @@ fn a_line_of_another_width_is_named_with_its_cause() {
         ("bbb\raaa\r", "line 1", "CR alone"),
         ("aaa\n\u{FEFF}bbb\n", "line 2", "byte-order mark"),
         ("aaa\n\x1Abbb\n", "line 2", "Ctrl-Z"),
-        ("bbb\x15aaa\x15", "line 1", "EBCDIC"),
+        ("k3 north\nk1\n", "line 2 has width 2", "--format lines"),
+        ("Zoë 2\nAnn 1\n", "line 2 has width 5", "UTF-8 takes several"),
+        ("Zoë 2\nAnn 1\n", "line 2 has width 5", "--format lines --chars"),
+        ("aaa\n \nbbb\n", "line 2 has width 1", "--format lines"),
+        ("aaa\n    \n", "line 2 has width 4", "--format lines"),
         (&"x".repeat(8000), "line 1", "give a record size"),
         (&format!("{}\n", "x".repeat(MAX_LINE_WIDTH + 1)), "line 1", "limit"),
     ] {
@@ -101,6 +105,34 @@ fn utf16_is_named() {
 #[test]
 fn gzip_is_named() {
     assert_refused(&text(), &[b"\x1F\x8B\x08\0abc"], &["in1", "gzip"]);
+}
+
+#[test]
+fn a_guess_warns_and_never_refuses() {
+    for (input, output, warning) in [
+        ("BBB\x15X", "BBB\x15X\n", "EBCDIC"),
+        ("b\rb\na\ra\n", "a\ra\nb\rb\n", "holds a CR"),
+        ("b\0b\0", "b\0b\0\n", "no line end"),
+    ] {
+        assert_eq!(sorted(&text(), &[input.as_bytes()]), output.as_bytes());
+        assert!(warnings(&text(), &[input.as_bytes()]).contains(warning), "{input:?}");
+    }
+}
+
+#[test]
+fn last_lines_of_blanks_are_dropped_if_they_are_short() {
+    assert_eq!(sorted(&text(), &[b"bbb\naaa\n  "]), b"aaa\nbbb\n");
+    assert_eq!(sorted(&text(), &[b"bbb\r\n   \r\n  \r\n\r\n \r\n"]), b"   \r\nbbb\r\n");
+    let wide = format!("{}\n", "w".repeat(9000));
+    let padding = format!("{}\n", " ".repeat(8999)).repeat(30);
+    assert_eq!(sorted(&text(), &[format!("{wide}{padding}").as_bytes()]), wide.as_bytes());
+}
+
+#[test]
+fn a_long_first_line_of_a_later_input_is_checked_in_its_turn() {
+    let [first, later] = [1000, 999].map(|width| format!("{}\n", "a".repeat(width)));
+    let phrases = ["in2: line 1 has width 999", "has 1000"];
+    assert_refused(&text(), &[first.as_bytes(), later.as_bytes()], &phrases);
 }
 
 #[test]

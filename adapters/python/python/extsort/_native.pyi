@@ -2,13 +2,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Self, TypeAlias, final
 
-__all__ = ["VERSION", "Shards", "Sort", "StagedDir", "parse_size"]
+__all__ = ["VERSION", "Shards", "Sort", "StagedDir", "option_names", "parse_size"]
 
 _Path: TypeAlias = str | Path
 _Pieces: TypeAlias = Sequence[tuple[_Path, int, int]]
 
 VERSION: str
 
+def option_names() -> list[str]: ...
 def parse_size(size: int | str) -> int: ...
 
 @final

@@ -228,3 +228,46 @@ fn tiny_records_and_64_threads_stay_within_the_budget() {
     let peak_kib: u64 = sort.status("VmHWM:").parse().unwrap();
     assert!(peak_kib <= (8 + 16) << 10, "{peak_kib} KiB");
 }
+
+/// Runs a command, and returns its exit status and its peak resident size in MiB.
+fn peak_of(dir: &Dir, command: &str) -> (i32, u64) {
+    // The kernel keeps the peak of a process only for the parent that waits for it.
+    let script = format!(
+        "python3 -c 'import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:], close_fds=False)
+print(status, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)' {command}"
+    );
+    let printed = String::from_utf8(dir.run(&script).stdout).unwrap();
+    let (status, peak) = printed.trim().split_once(' ').unwrap();
+    (status.parse().unwrap(), peak.parse().unwrap())
+}
+
+#[test]
+fn many_pipes_of_wide_lines_stay_within_the_budget() {
+    let dir = Dir::new();
+    let [a, b] = ["a", "b"].map(|letter| letter.repeat(1_000_000) + "\n");
+    dir.write("in", [&*a, &*b].concat());
+    let pipes = "<(cat in) ".repeat(40);
+    for command in ["sort", "merge"] {
+        let command = format!("extsort {command} --format text -S 24M -u -o out {pipes}");
+        let (status, peak) = peak_of(&dir, &command);
+        assert!(status == 0 && peak <= 24 + 16, "{command:.13}: status {status}, {peak} MiB");
+        assert!(dir.read("out") == dir.read("in"));
+    }
+}
+
+#[test]
+fn any_layout_file_is_read_within_the_budget() {
+    let dir = Dir::new();
+    for (layout, expected) in [
+        (format!("key=[{}]", "{a=1},".repeat(87_000)), 2),
+        (format!("key=[{}]", "{a=1},".repeat(4090)), 2),
+        (format!("key=[{}]", " 1 \n , \n".repeat(34_000)), 2),
+        (format!("{{\"key\":[{}1]}}", "{\"a\":1},".repeat(65_000)), 2),
+        (format!("{}record_size = 1", "#\n".repeat(260_000)), 0),
+    ] {
+        dir.write("layout", &layout);
+        let (status, peak) = peak_of(&dir, "extsort sort -S 8M --layout layout");
+        assert!(status == expected && peak <= 8 + 16, "{layout:.20}: status {status}, {peak} MiB");
+    }
+}

@@ -1,31 +1,46 @@
 //! Lines of one width: checks them, and says why one differs.
 
-use std::io::{self, Read};
-
 use memchr::{memchr, memchr_iter};
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 pub const CTRL_Z: u8 = 0x1A;
 
-/// The bytes that a stream is read in.
-const READ_SIZE: usize = 64 << 10;
-
 /// Whether a byte may follow the last line's text. No line's text ends in one.
-pub fn is_trailer(byte: &u8) -> bool {
+pub fn is_line_end(byte: &u8) -> bool {
     matches!(*byte, b'\n' | b'\r' | CTRL_Z)
 }
 
-pub fn trim_trailer(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().rposition(|byte| !is_trailer(byte)).map_or(0, |last| last + 1)]
+pub fn trim_line_ends(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|byte| !is_line_end(byte)).map_or(0, |last| last + 1)]
 }
 
-/// Whether text starts with the byte-order mark of UTF-16, or has a zero in every other byte.
+/// Drops the empty lines at the end, and those of fewer than `width` blanks. The first of the
+/// `bytes` need not start a line.
+pub fn trim_blank_lines(mut bytes: &[u8], width: usize) -> &[u8] {
+    loop {
+        bytes = trim_line_ends(bytes);
+        let blanks = bytes.iter().rev().take(width).take_while(|&&byte| byte == b' ').count();
+        let before = &bytes[..bytes.len() - blanks];
+        if blanks == width || !before.ends_with(b"\n") {
+            return bytes;
+        }
+        bytes = before;
+    }
+}
+
+/// Whether text starts with the byte-order mark of UTF-16, or has a zero in every other byte, that
+/// beside its first newline included.
 pub fn is_utf16(text: &[u8]) -> bool {
-    let pairs = text[..text.len().min(64)].as_chunks::<2>().0;
-    let zeros = |side: usize| pairs.iter().filter(|pair| pair[side] == 0).count();
-    let (few, many) = (zeros(0).min(zeros(1)), zeros(0).max(zeros(1)));
-    matches!(text, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
-        || few == 0 && many >= 2 && 4 * many > 3 * pairs.len()
+    let pairs = text.as_chunks::<2>().0;
+    let newline = pairs.iter().find(|pair| pair.contains(&b'\n'));
+    let sample = &pairs[..pairs.len().min(32)];
+    let has_zeros_on = |side: usize| {
+        let zeros = sample.iter().filter(|pair| pair[side] == 0).count();
+        let is_one_sided = sample.iter().all(|pair| pair[1 - side] != 0);
+        let has_wide_newline = newline.is_some_and(|pair| pair[side] == 0);
+        is_one_sided && zeros >= 2 && 4 * zeros > 3 * sample.len() && has_wide_newline
+    };
+    matches!(text, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) || has_zeros_on(0) || has_zeros_on(1)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,6 +78,8 @@ pub struct Lines {
     pub end: LineEnd,
     /// The lines in front of the first record.
     pub header: u64,
+    /// Whether the line that gave the width has characters outside ASCII.
+    pub has_wide_characters: bool,
 }
 
 impl Lines {
@@ -70,13 +87,18 @@ impl Lines {
         self.width + self.end.bytes().len()
     }
 
+    /// Where the text of the last record ends, given the last bytes of an input.
+    pub fn padding_start(&self, bytes: &[u8]) -> usize {
+        trim_blank_lines(bytes, self.width).len()
+    }
+
     /// The size of the proper lines at the start of `bytes`.
-    pub fn proper_size(&self, bytes: &[u8]) -> usize {
+    fn proper_size(&self, bytes: &[u8]) -> usize {
         let size = self.record_size();
         let ends_well = |record: &&[u8]| {
             record[size - 1] == b'\n'
                 && (self.end == LineEnd::Lf || record[self.width] == b'\r')
-                && !is_trailer(&record[self.width - 1])
+                && !is_line_end(&record[self.width - 1])
         };
         let count = bytes.chunks_exact(size).take_while(ends_well).count();
         let bytes = &bytes[..count * size];
@@ -97,9 +119,11 @@ impl Lines {
 
     /// Says what is wrong with the line at the start of `rest`, which is this record.
     fn explain(&self, rest: &[u8], record: u64) -> String {
-        let (number, width) = (self.header + record + 1, self.width);
+        let number = self.header + record + 1;
+        let width = self.width;
         let line = memchr(b'\n', rest).map_or(rest, |at| &rest[..=at]);
-        let (text, end) = (trim_trailer(line), LineEnd::of(line));
+        let text = trim_line_ends(line);
+        let end = LineEnd::of(line);
         let after_text = &line[text.len()..];
         if after_text.contains(&CTRL_Z) || text.first() == Some(&CTRL_Z) {
             return format!("line {number} has a Ctrl-Z, which may only end the file; remove it");
@@ -122,94 +146,25 @@ impl Lines {
             "it starts with a byte-order mark, as when files are joined; give them as separate inputs"
         } else if text.contains(&b'\r') {
             "it holds a CR without an LF; make the line ends alike"
-        } else if !text.is_ascii() {
-            "widths count bytes, and UTF-8 takes several for a character outside ASCII; convert \
-             the file to a one-byte encoding"
+        } else if !text.is_ascii() || self.has_wide_characters {
+            "widths count bytes, and UTF-8 takes several for a character outside ASCII; use \
+             --format lines --chars"
         } else if text.contains(&b'\t') {
-            "it holds a tab; expand tabs to blanks"
+            "it holds a tab; expand tabs to blanks, or use --format lines"
         } else if record == 1 {
-            "if the line before it is a heading, count that into the header; else pad the lines \
-             to one width"
+            "use --format lines if blanks were trimmed or lines vary in length; if the line before \
+             it is a heading, count that into the header"
         } else if text.len() < width {
-            "trailing blanks may have been trimmed, or the file cut off; pad the lines to one width"
+            "trailing blanks may have been trimmed, or the file cut off; --format lines takes lines \
+             of any width"
         } else {
             "a value may have outgrown its column, or blanks been trimmed from the other lines; \
-             pad the lines to one width"
+             --format lines takes lines of any width"
         };
         let found = match end {
             Some(_) => format!("has width {}", text.len()),
             None => "is longer".into(),
         };
         format!("line {number} {found} where the first record has {width}: {cause}")
-    }
-}
-
-/// Passes on the proper lines of a stream, completes the last one, and drops what trails it.
-pub struct LineReader<R> {
-    reader: R,
-    lines: Lines,
-    buffer: Vec<u8>,
-    /// `buffer[sent..proper]` is ready to be passed on, and what follows it is not yet checked.
-    sent: usize,
-    proper: usize,
-    records: u64,
-    ended: bool,
-}
-
-impl<R: Read> LineReader<R> {
-    pub fn new(reader: R, lines: Lines) -> Self {
-        Self { reader, lines, buffer: Vec::new(), sent: 0, proper: 0, records: 0, ended: false }
-    }
-
-    /// Appends to the buffer, and returns whether the stream may have more.
-    fn read_more(&mut self) -> io::Result<bool> {
-        let wanted = READ_SIZE.max(self.lines.record_size());
-        self.buffer.reserve_exact(wanted);
-        Ok((&mut self.reader).take(wanted as u64).read_to_end(&mut self.buffer)? == wanted)
-    }
-
-    fn refill(&mut self) -> io::Result<()> {
-        self.buffer.drain(..self.proper);
-        (self.sent, self.proper) = (0, 0);
-        let more = self.read_more()?;
-        self.proper = self.lines.proper_size(&self.buffer);
-        self.records += (self.proper / self.lines.record_size()) as u64;
-        if more && self.proper > 0 {
-            return Ok(());
-        }
-        self.finish(more)
-    }
-
-    /// What is left after the proper lines must be at most one line's text, and a trailer.
-    fn finish(&mut self, mut more: bool) -> io::Result<()> {
-        let (lines, start, record) = (self.lines, self.proper, self.records);
-        let invalid = |cause| io::Error::new(io::ErrorKind::InvalidData, cause);
-        let kept = self.buffer.len();
-        let text = trim_trailer(&self.buffer[start..]).len();
-        while more {
-            more = self.read_more()?;
-            if text > lines.width || !self.buffer[kept..].iter().all(is_trailer) {
-                return Err(invalid(lines.explain(&self.buffer[start..], record)));
-            }
-            self.buffer.truncate(kept);
-        }
-        self.buffer.truncate(start + text);
-        if text > 0 {
-            self.buffer.extend(lines.end.bytes());
-        }
-        lines.check(&self.buffer[start..], record).map_err(invalid)?;
-        (self.proper, self.ended) = (self.buffer.len(), true);
-        Ok(())
-    }
-}
-
-impl<R: Read> Read for LineReader<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        if self.sent == self.proper && !self.ended {
-            self.refill()?;
-        }
-        let count = (&self.buffer[self.sent..self.proper]).read(out)?;
-        self.sent += count;
-        Ok(count)
     }
 }

@@ -1,0 +1,85 @@
+//! Excerpts: bytes of an input that are no records, and are copied to the output.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Body, Source, SourceFile};
+use crate::{Error, MAX_HEADER_SIZE, Result};
+
+/// The bytes that are copied at a time. They are outside the budget, as a header is.
+const PIECE_SIZE: u64 = 1 << 20;
+
+/// Bytes in memory, or a range of a file that is read only when it is needed.
+#[derive(Clone)]
+pub struct Excerpt(Place);
+
+#[derive(Clone)]
+enum Place {
+    Memory(Arc<[u8]>),
+    File(SourceFile),
+}
+
+impl From<Vec<u8>> for Excerpt {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(Place::Memory(bytes.into()))
+    }
+}
+
+impl Excerpt {
+    /// The bytes in it.
+    pub fn size(&self) -> u64 {
+        match &self.0 {
+            Place::Memory(bytes) => bytes.len() as u64,
+            Place::File(file) => file.size(),
+        }
+    }
+
+    /// These of its bytes, as far as it has them.
+    pub fn slice(&self, bytes: Range<u64>) -> Self {
+        let end = bytes.end.min(self.size());
+        let start = bytes.start.min(end);
+        match &self.0 {
+            Place::Memory(held) => held[start as usize..end as usize].to_vec().into(),
+            Place::File(file) => {
+                let mut file = file.clone();
+                file.narrow(start..end);
+                Self(Place::File(file))
+            }
+        }
+    }
+
+    /// Hands all its bytes to `take`, a piece at a time.
+    pub fn read(&self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let size = self.size();
+        match &self.0 {
+            _ if size == 0 => Ok(()),
+            Place::Memory(bytes) => take(bytes),
+            Place::File(file) => {
+                let extent = file.open()?;
+                (0..size).step_by(PIECE_SIZE as usize).try_for_each(|start| {
+                    take(&extent.read_to_vec(start..size.min(start + PIECE_SIZE))?)
+                })
+            }
+        }
+    }
+}
+
+impl Source<'_> {
+    /// The first `size` bytes that are left, or all if there are fewer. A stream cannot be read
+    /// again, so it gives at most [`MAX_HEADER_SIZE`]; `what` names them in the error.
+    #[doc(hidden)]
+    pub fn excerpt(&mut self, size: u64, what: &str) -> Result<Excerpt> {
+        if let Body::File(file) = &self.body {
+            return Ok(Excerpt(Place::File(file.clone())).slice(0..size));
+        }
+        let bytes = self.peek(0..size.min(MAX_HEADER_SIZE + 1))?;
+        if bytes.len() as u64 > MAX_HEADER_SIZE {
+            let cause = format!(
+                "{what} more than the {MAX_HEADER_SIZE} bytes that are kept of a pipe; save it as \
+                 a file, and name that"
+            );
+            return Err(Error::invalid_input(&self.name, cause));
+        }
+        Ok(bytes.into())
+    }
+}
