@@ -77,7 +77,7 @@ mod sorter;
 #[doc(hidden)]
 pub use extsort_core::printable;
 pub use extsort_core::{
-    CancelToken, CheckReport, Error, Input, Phase, Progress, Report, Result, Tuning,
+    CancelToken, CheckReport, Compress, Error, Input, Phase, Progress, Report, Result, Tuning,
 };
 pub use extsort_core::{FixedKey, Key, KeyEncoder, Layout, strategy};
 pub use extsort_derive::FixedKey;

@@ -99,8 +99,8 @@ impl<R: Records> Sort<R> {
     }
 
     /// Merges `inputs` that are sorted already; among equal keys, an earlier input goes first. An
-    /// input that turns out unsorted is an error, even beyond a limit. One that is a stream goes
-    /// through scratch.
+    /// input that turns out unsorted is an error, even beyond a limit. Streams are merged as they come, but
+    /// go through scratch for parts, an iterator, or a stream whose header states its count.
     pub fn merge<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
         let inputs = collect(inputs);
         self.later(|settings| Job::merge(settings, inputs))

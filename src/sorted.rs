@@ -91,13 +91,11 @@ impl<'a, R: Records> Sorted<'a, R> {
     }
 
     fn each_block(self, mut callback: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<Report> {
-        let mut blocks = (self.prepare)(None)?.into_blocks()?;
         let mut number = 0;
-        while blocks.advance()? {
-            callback(number, blocks.block())?;
+        (self.prepare)(None)?.for_each_block(&mut |block| {
             number += 1;
-        }
-        Ok(blocks.finish())
+            callback(number - 1, block)
+        })
     }
 }
 

@@ -13,7 +13,7 @@ use extsort_core::{ByKey, Format, Typed};
 
 use crate::framing::Framing;
 use crate::records::{Bytes, Plain};
-use crate::{CancelToken, FixedKey, Key, Layout, Progress, Report, Result, Sort, Tuning};
+use crate::{CancelToken, Compress, FixedKey, Key, Layout, Progress, Report, Result, Sort, Tuning};
 
 /// The default budget is this share of the memory that the process may use.
 const DEFAULT_MEMORY_SHARE: u64 = 4;
@@ -29,6 +29,7 @@ pub struct Sorter {
     threads: Option<usize>,
     temp_dirs: Vec<PathBuf>,
     skips_space_check: bool,
+    compress: Compress,
     backend: Option<Arc<dyn IoBackend>>,
     run_strategy: Option<Arc<dyn RunStrategy>>,
     merger: Option<Arc<dyn MergeStrategy>>,
@@ -60,6 +61,11 @@ impl Sorter {
     pub fn temp_dir(mut self, dir: impl AsRef<Path>) -> Self {
         self.temp_dirs.push(dir.as_ref().into());
         self
+    }
+
+    /// Whether scratch is compressed. By default it is, wherever the records shrink.
+    pub fn compress(self, compress: Compress) -> Self {
+        Self { compress, ..self }
     }
 
     /// Whether a sort that cannot fit on its disks is refused before it starts, as it is by default.
@@ -172,6 +178,7 @@ impl Sorter {
             warnings: temp_dirs.iter().filter_map(|dir| warn_if_missing(dir, &*backend)).collect(),
             temp_dirs,
             space_check: !self.skips_space_check,
+            compress: self.compress,
             backend,
             run_strategy: self.run_strategy.clone(),
             merge_strategy: self.merger.clone(),

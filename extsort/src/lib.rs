@@ -3,6 +3,7 @@
 //! Depend on `typed-extsort`, which re-exports what is stable here. This crate opens no file and
 //! knows no format: it is handed a [`Layout`] and an [`IoBackend`](io::IoBackend).
 
+mod compress;
 mod error;
 mod fold;
 mod format;
@@ -12,9 +13,7 @@ mod layout;
 #[doc(hidden)]
 pub mod pipeline;
 mod plan;
-#[doc(hidden)]
-#[path = "pipeline/run/codec/planes/mod.rs"]
-pub mod planes;
+
 #[doc(hidden)]
 pub mod printable;
 mod progress;
@@ -22,11 +21,14 @@ mod report;
 mod source;
 pub mod strategy;
 
+pub use compress::Compress;
 pub use error::{Error, Result};
 pub use fold::{Accumulator, Fold, PartialFold};
 pub use format::{Format, MAX_HEADER_SIZE, Schema};
 pub use key::{FixedKey, Key, KeyEncoder};
 pub use layout::{ByKey, Layout, MAX_KEY_SIZE, MAX_RECORD_SIZE, Typed};
+#[doc(hidden)]
+pub use pipeline::run::codec::planes;
 pub use plan::Tuning;
 pub use progress::{CancelToken, Phase, Progress};
 pub use report::{CheckReport, Report};

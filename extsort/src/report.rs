@@ -15,9 +15,10 @@ pub struct Report {
     pub records_out: u64,
     /// The bytes in one record.
     pub record_size: usize,
-    /// The sorted runs that were written, or the inputs of a merge. 0 if the input fit in memory.
+    /// The sorted runs that were written, or the inputs of a merge. 0 if the input fit in memory, or
+    /// was in order.
     pub runs: u64,
-    /// The most merges that any record went through. 0 if the input fit in memory.
+    /// The most merges that any record went through on its way from the disk. 0 if no run was written.
     pub passes: u32,
     /// The time spent reading the input and sorting it into runs.
     #[cfg_attr(feature = "serde", serde(serialize_with = "seconds"))]
@@ -32,11 +33,20 @@ pub struct Report {
     /// both count.
     #[cfg_attr(feature = "serde", serde(serialize_with = "seconds"))]
     pub io_wait: Duration,
-    /// The bytes read from inputs and scratch.
+    /// The processor time of the work that one thread does for all: driving the stages, making
+    /// requests, and the first cut of each round of a merge. Over the process's time, it is the
+    /// share that more cores do not speed up. Pushes and your own callbacks are not in it.
+    #[cfg_attr(feature = "serde", serde(serialize_with = "seconds"))]
+    pub serial_time: Duration,
+    /// The bytes read from inputs and scratch, as they are stored.
     pub bytes_read: u64,
-    /// The bytes written to scratch and outputs.
+    /// The bytes written to scratch and outputs, as they are stored.
     pub bytes_written: u64,
-    /// The ranges, one a thread, that the last merge was cut into. 0 if there was no merge.
+    /// The bytes of the records that were written to scratch, before compression.
+    pub scratch_bytes: u64,
+    /// The bytes that those records took in scratch.
+    pub scratch_bytes_stored: u64,
+    /// The ranges, at most one a thread, that the last merge was cut into. 0 if there was no merge.
     pub ranges: usize,
     /// The records in the smallest of those ranges, over all rounds.
     pub smallest_range: u64,
@@ -71,7 +81,7 @@ impl fmt::Display for Report {
         let megabytes = |bytes: u64| bytes as f64 / 1e6;
         let Self { records, records_out, record_size, runs, passes, threads, .. } = self;
         writeln!(f, "records   {records} in, {records_out} out, {record_size} bytes each")?;
-        writeln!(f, "means     {:.1} MB of memory, threads: {threads}", megabytes(self.memory))?;
+        writeln!(f, "budget    {:.1} MB of memory, threads: {threads}", megabytes(self.memory))?;
         writeln!(f, "runs      {runs}, merge passes: {passes}")?;
         if self.ranges > 0 {
             let Self { ranges, smallest_range, largest_range, .. } = self;
@@ -84,8 +94,14 @@ impl fmt::Display for Report {
             f,
             "time      {total:.3} s: split {split:.3}, merge {merge:.3}, output {output:.3}"
         )?;
-        let (read, written) = (megabytes(self.bytes_read), megabytes(self.bytes_written));
+        let read = megabytes(self.bytes_read);
+        let written = megabytes(self.bytes_written);
         writeln!(f, "I/O       {read:.1} MB read, {written:.1} MB written, {wait:.3} s waiting")?;
+        if self.scratch_bytes > 0 {
+            let records = megabytes(self.scratch_bytes);
+            let stored = megabytes(self.scratch_bytes_stored);
+            writeln!(f, "scratch   {records:.1} MB of records, stored in {stored:.1} MB")?;
+        }
         write!(f, "backend   {}", self.backend)?;
         self.fallbacks.iter().try_for_each(|reason| write!(f, "\nfallback  {reason}"))?;
         self.warnings.iter().try_for_each(|warning| write!(f, "\nwarning   {warning}"))

@@ -100,9 +100,9 @@ fn an_iterator_yields_only_sound_records_and_ends_at_the_error() {
 }
 
 #[test]
-fn a_merge_of_streams_checks_its_copies() {
+fn a_merge_of_more_streams_than_the_fan_in_checks_its_scratch() {
     sweep_real(|stage, sort, records, seen| {
-        let runs: Vec<_> = records.chunks(500 * SIZE).map(|run| oracle(run, SIZE)).collect();
+        let runs: Vec<_> = records.chunks(300 * SIZE).map(|run| oracle(run, SIZE)).collect();
         let inputs = runs.iter().map(|run| Input::reader("in", &run[..]));
         stage.assert_served(&sort.merge(inputs).write_to(seen)?);
         Ok(())

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use extsort::backend::{Faulty, Memory};
-use extsort::{Error, Input, Sorter, Tuning};
+use extsort::{CancelToken, Compress, Error, Input, Sorter, Tuning};
 
 use crate::support::{Data, KIB, MIB, Stage, backends, layout, many_passes, on_each_backend};
 
@@ -27,19 +27,36 @@ fn too_little_free_space_is_an_error_before_the_work() {
 
         let faulty = Faulty::new(stage.backend.clone());
         let sorter = stage.sorter().backend(Arc::new(faulty.clone()));
-        let sort = sorter.progress(|_| panic!("the work has begun")).layout(layout(100));
+        let refusing = sorter.clone().progress(|_| panic!("the work has begun"));
+        let sort = refusing.clone().layout(layout(100));
         let outcomes = [
             (sort.sort_file(&input, &output), &output),
             (sort.merge([&input]).write_file(&output), &output),
             (sort.sort([&input]).write_parts(&output, 2).map(|(_, report)| report), &output),
             (sort.split([&input], &output), &output),
-            (sort.sort([&input]).write_to(io::sink()), &stage.path("temp")),
         ];
         for (outcome, blamed) in outcomes {
             let Err(error @ Error::NoSpace { have, .. }) = outcome else { panic!("{outcome:?}") };
             let expected = format!("not enough free space: need {size} bytes, have {have}");
             assert_eq!(error.to_string(), format!("{}: {expected}", blamed.display()));
             assert!((free / 2..size).contains(&have));
+        }
+
+        // The size of scratch is known only without compression. Part of the input stays in memory.
+        let to_stream =
+            |sorter: Sorter| sorter.layout(layout(100)).sort([&input]).write_to(io::sink());
+        let outcome = to_stream(refusing.compress(Compress::None));
+        let Err(Error::NoSpace { path, need, .. }) = outcome else { panic!("{outcome:?}") };
+        assert_eq!(path, stage.path("temp"));
+        assert!((size - 64 * MIB..=size).contains(&need));
+
+        let stopping = || {
+            let token = CancelToken::new();
+            sorter.clone().cancel_token(token.clone()).progress(move |_| token.cancel())
+        };
+        let unchecked = stopping().space_check(false).compress(Compress::None).layout(layout(100));
+        for begun in [to_stream(stopping()), unchecked.sort_file(&input, &output)] {
+            assert!(matches!(begun, Err(Error::Cancelled)), "{begun:?}");
         }
         assert_eq!(faulty.scratch_writes(), 0);
         assert_eq!(stage.files(""), [input, stage.path("temp")]);
@@ -55,6 +72,9 @@ fn scratch_is_freed_as_the_output_grows() {
     for is_sorted in [false, true] {
         let records = if is_sorted { data.sorted() } else { data }.to_vec();
         for (tuning, is_one_pass) in [(at_once, true), (in_passes, false)] {
+            // Sorted input would otherwise need no scratch.
+            let mut tuning = tuning;
+            tuning.chunk_size = is_sorted.then_some(MIB);
             let memory = Memory::new().alignment(4096);
             let sorter = Sorter::new().backend(Arc::new(memory.clone())).memory(4 * MIB).threads(2);
             let sort = sorter.tuning(tuning).layout(layout(100));
@@ -86,7 +106,7 @@ fn several_temp_directories_share_the_load() {
     on_each_backend(|stage| {
         let dirs = ["temp", "second", "third"].map(|name| stage.path(name));
         dirs[1..].iter().for_each(|dir| fs::create_dir(dir).unwrap());
-        let sorter = stage.sorter().temp_dir(&dirs[1]).temp_dir(&dirs[2]);
+        let sorter = stage.sorter().temp_dir(&dirs[1]).temp_dir(&dirs[2]).compress(Compress::None);
         let mut pusher = sorter.tuning(many_passes(64 * KIB)).records::<u64>().start().unwrap();
         (0..2 * MIB / 8).rev().for_each(|n| pusher.push(n).unwrap());
         for dir in &dirs {
@@ -119,9 +139,14 @@ fn a_merge_of_short_streams_holds_little_disk() {
         let [first, second] = [(); 2].map(|()| Input::reader("in", data.reader()));
         let last = Input::reader("in", data.reader().chain(probe));
         let sort = stage.sorter().memory(1 << 30).layout(layout(100));
-        stage.assert_served(&sort.merge([first, second, last]).write_to(io::sink()).unwrap());
+        // An iterator outlives its streams, so they are copied to scratch.
+        stage.assert_served(&sort.merge([first, second, last]).into_iter().finish().unwrap());
         // The last copy has one step of 64 MiB reserved ahead of it.
-        assert!(held_then <= 4 * data.size() + 64 * MIB, "{} MiB of scratch", held_then / MIB);
+        assert!(
+            (data.size()..=4 * data.size() + 64 * MIB).contains(&held_then),
+            "{} MiB of scratch",
+            held_then / MIB
+        );
     });
 }
 

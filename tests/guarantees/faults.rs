@@ -87,7 +87,8 @@ impl Task<'_> {
             Fault::Io => Some(libc::EIO),
             _ => None,
         };
-        let Some(call) = call.filter(|&call| errno.is_some() && call != Call::Discard) else {
+        let is_hint = |call| matches!(call, Call::Allocate | Call::Discard);
+        let Some(call) = call.filter(|&call| errno.is_some() && !is_hint(call)) else {
             return assert!(outcome.is_ok(), "{call:?} must be survived: {outcome:?}");
         };
         let Err(error @ Error::Io { path, cause: source, .. }) = outcome else {
@@ -95,7 +96,6 @@ impl Task<'_> {
         };
         let (is_scratch, is_output) = (*path == stage.path("temp"), path.starts_with(&self.output));
         let is_right = match call {
-            Call::Allocate => is_scratch || is_output,
             _ if READS.contains(&call) => self.inputs.contains(path),
             _ if SPILLS.contains(&call) => is_scratch,
             _ => is_output,

@@ -263,9 +263,10 @@ fn a_budgets_capacity_and_one_record_more_or_fewer() {
         report.runs > 0
     };
     let lengths: Vec<_> = (1..=budget / 100).collect();
-    let capacity = lengths.partition_point(|&len| !spills(len, false));
-    assert!((budget / 400..budget / 100).contains(&capacity), "{capacity}");
-    for is_stream in [false, true] {
+    // A file's size is known, so its plan can give up batches and threads to hold more of it.
+    for (is_stream, least) in [(false, budget / 200), (true, budget / 400)] {
+        let capacity = lengths.partition_point(|&len| !spills(len, is_stream));
+        assert!((least..budget / 100).contains(&capacity), "{capacity}");
         let around = [capacity - 1, capacity, capacity + 1].map(|len| spills(len, is_stream));
         assert_eq!(around, [false, false, true]);
     }

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::sync::Mutex;
 
 use extsort::backend::Memory;
-use extsort::{Error, Input};
+use extsort::{Compress, Error, Input};
 use rayon::prelude::*;
 
 use crate::support::*;
@@ -111,7 +111,12 @@ fn pushed_records_that_outgrow_several_allocations_stay_in_memory() {
 #[test]
 fn runs_are_spilled_while_the_caller_still_pushes() {
     let disk = Memory::new();
-    let mut pusher = sorter(&disk).tuning(chunks_of(80_000)).records::<u64>().start().unwrap();
+    let mut pusher = sorter(&disk)
+        .compress(Compress::None)
+        .tuning(chunks_of(80_000))
+        .records::<u64>()
+        .start()
+        .unwrap();
     (0..100_000).try_for_each(|n| pusher.push(n)).unwrap();
     assert!(disk.stored_bytes() >= 240_000, "{}", disk.stored_bytes());
     drop(pusher);

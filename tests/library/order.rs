@@ -1,7 +1,7 @@
 //! One answer: the order is (key, input position), whatever the records and the means.
 
 use extsort::strategy::{Direct, KeyIndex, LoserTree, PriorityQueue};
-use extsort::{Error, Sorter};
+use extsort::{Compress, Error, Sorter};
 
 use crate::support::*;
 
@@ -25,8 +25,12 @@ fn a_small_budget_alone_makes_runs() {
         let disk = case.disk();
         // Only the spilling path sets a chunk size.
         let sorter = Case { path: Path::InMemory, ..case }.sorter(&disk);
-        let report = case.order(&sorter).sort_file("in", "out").unwrap();
+        case.order(&sorter).sort_file("in", "out").unwrap();
         assert_same(disk.get("out").unwrap(), case.file(0, &case.expected()));
+        // A stream takes no short cut for input that is in order.
+        let mut streamed = Vec::new();
+        let report = case.order(&sorter).sort(["in"]).write_to(&mut streamed).unwrap();
+        assert_same(streamed, disk.get("out").unwrap());
         assert_eq!(report.runs > 1, case.path == Path::Spilling, "{report}");
     });
 }
@@ -144,7 +148,11 @@ fn the_report_counts_the_bytes_of_each_pass() {
     let disk = disk_with(Rng(1).bytes(1 << 20));
     for (chunk_size, fan_in, passes) in [(1 << 20, 4, 0), (1 << 18, 4, 1), (1 << 18, 2, 2)] {
         let tuning = tuning(|t| (t.chunk_size, t.fan_in) = (Some(chunk_size), Some(fan_in)));
-        let report = sorter(&disk).tuning(tuning).sort_file::<u64>("in", "out").unwrap();
+        let report = sorter(&disk)
+            .compress(Compress::None)
+            .tuning(tuning)
+            .sort_file::<u64>("in", "out")
+            .unwrap();
         let moved = u64::from(1 + passes) << 20;
         assert_eq!(
             (report.passes, report.bytes_read, report.bytes_written),

@@ -118,6 +118,10 @@ impl IoFile for DiskFile {
         self.staging()?.commit(&self.file, size, Some(expected))
     }
 
+    fn is_readable(&self) -> bool {
+        true
+    }
+
     fn allocate(&self, bytes: Range<u64>) -> io::Result<()> {
         space::allocate(&self.file, bytes)
     }
@@ -163,6 +167,10 @@ macro_rules! backend_methods {
 /// The methods of `IoFile` that move no bytes, passed on to a field.
 macro_rules! file_methods {
     ($($field:ident).+) => {
+        fn is_readable(&self) -> bool {
+            true
+        }
+
         fn size(&self) -> std::io::Result<u64> {
             self.$($field).+.size()
         }

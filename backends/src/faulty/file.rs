@@ -109,6 +109,10 @@ impl IoFile for FaultyFile {
         self.inner.commit_if_unchanged(size, expected)
     }
 
+    fn is_readable(&self) -> bool {
+        self.inner.is_readable()
+    }
+
     fn allocate(&self, bytes: Range<u64>) -> io::Result<()> {
         self.backend.check(Call::Allocate)?;
         self.inner.allocate(bytes)

@@ -192,6 +192,10 @@ impl IoFile for MemoryFile {
         Ok(())
     }
 
+    fn is_readable(&self) -> bool {
+        true
+    }
+
     fn discard(&self, bytes: Range<u64>) -> io::Result<()> {
         self.pages.discard(bytes);
         Ok(())

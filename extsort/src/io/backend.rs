@@ -114,6 +114,12 @@ pub trait IoFile: Send + Sync {
         Some(request)
     }
 
+    /// Whether what has been written to this output can be read back before its commit. If so, input
+    /// that is in order goes straight to it, without scratch.
+    fn is_readable(&self) -> bool {
+        false
+    }
+
     /// Reserves room for bytes that may soon be written. Doing nothing is correct, and a failure
     /// does not fail the sort.
     fn allocate(&self, bytes: Range<u64>) -> io::Result<()> {

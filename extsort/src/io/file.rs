@@ -82,6 +82,10 @@ impl File {
         self.0.io.backend().alignment()
     }
 
+    pub(crate) fn is_readable(&self) -> bool {
+        self.0.inner.is_readable()
+    }
+
     /// The size of an input.
     pub fn size(&self) -> Result<u64> {
         retry(|| self.0.inner.size()).map_err(|cause| self.error(false, cause))

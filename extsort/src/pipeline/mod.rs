@@ -11,7 +11,7 @@
 mod input;
 mod merge;
 mod ops;
-mod run;
+pub(crate) mod run;
 mod runtime;
 mod settings;
 mod sink;

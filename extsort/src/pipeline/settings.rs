@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::io::IoBackend;
 use crate::strategy::{MergeStrategy, RunStrategy};
-use crate::{CancelToken, Fold, Format, Progress, Tuning};
+use crate::{CancelToken, Compress, Fold, Format, Progress, Tuning};
 
 /// Everything about a sort but its inputs and its output. The front documents each field.
 #[allow(missing_docs)]
@@ -26,6 +26,7 @@ pub struct Resources {
     /// Not empty.
     pub temp_dirs: Vec<PathBuf>,
     pub space_check: bool,
+    pub compress: Compress,
     pub backend: Arc<dyn IoBackend>,
     pub run_strategy: Option<Arc<dyn RunStrategy>>,
     pub merge_strategy: Option<Arc<dyn MergeStrategy>>,

@@ -3,6 +3,8 @@
 use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use crate::{Fold, Layout};
 
 /// The bytes in one task of a parallel scan: enough to be worth a task.
@@ -33,6 +35,19 @@ impl Spec {
     pub fn task_len(&self) -> usize {
         (TASK_SIZE / self.record_size).max(1)
     }
+
+    /// Has `keep` move the records that it keeps of each piece to the front of the piece, and return
+    /// their size. Then it closes the gaps, and returns the size of all. Runs in the pool.
+    pub fn shrink(&self, records: &mut [u8], keep: impl Fn(&mut [u8]) -> usize + Sync) -> usize {
+        let piece_size = self.task_len() * self.record_size;
+        let kept: Vec<usize> = records.par_chunks_mut(piece_size).map(&keep).collect();
+        let mut end = 0;
+        for (start, size) in (0..).step_by(piece_size).zip(kept) {
+            records.copy_within(start..start + size, end);
+            end += size;
+        }
+        end
+    }
 }
 
 /// Some records, counted both ways.
@@ -43,6 +58,13 @@ pub(super) struct Amount {
 }
 
 impl Amount {
+    /// What a stream has before it ends. Adding to it changes nothing.
+    pub const UNKNOWN: Self = Self { records: u64::MAX, bytes: u64::MAX };
+
+    pub fn known(self) -> Option<Self> {
+        (self.records != u64::MAX).then_some(self)
+    }
+
     pub fn is_empty(self) -> bool {
         self.records == 0
     }

@@ -19,9 +19,14 @@ pub const RECORDS_PER_THREAD: u64 = 2;
 pub const TABLE_SHARE: u64 = 32;
 
 /// The batches on their way to the disk, which keep it busy while the next chunk is sorted.
-pub const BATCHES_SHARE: u64 = 6;
+/// More would be taken from the records that stay in memory.
+pub const BATCHES_SHARE: u64 = 12;
 /// The batches in that share.
 pub const WRITER_DEPTH: usize = 6;
+/// Compression has a batch of records, and one of encoded segments.
+pub const COMPRESSION_BATCHES: u64 = 2;
+/// Room on disk is reserved at least this far ahead of the writes, so that few calls are made.
+pub const RESERVATION: u64 = 64 * MIB;
 /// A thread's part of a batch: enough to dwarf the cut and the wake-up that each batch costs.
 pub const BATCH_PER_THREAD: u64 = 4 * MIB;
 /// A thread's part of a batch, in blocks for the caller. It bounds how far the sort works ahead.
@@ -56,6 +61,30 @@ pub const SMALLEST: u64 = 16 * KIB;
 /// Writes end at multiples of this even where the backend does not care, so that no two of them
 /// share a page.
 pub const PAGE: usize = 4096;
+
+/// A chunk that is held, as a share of the room. That much of the room cannot hold records, and
+/// smaller chunks would make more runs.
+pub const HELD_CHUNK_SHARE: u64 = 16;
+/// Once a stream has filled the room this many times, holding its end saves little.
+pub const LONG_STREAM: u64 = 5;
+/// Its short runs take at most this share of the fan-in, or they would cost it a pass.
+pub const SHORT_RUNS_SHARE: u64 = 3;
+/// Input is nearly in order if no record is further from its place than this share.
+pub const LATENESS_SHARE: u64 = 20;
+/// Held runs leave the merge this share of the room, if it has a use for it...
+pub const MERGE_SHARE: u64 = 10;
+/// ...or this share of the bytes that were spilled, which is then 3% more to write.
+pub const MERGE_SHARE_OF_SPILL: u64 = 32;
+/// A read of this size costs a disk little more than a large one. Held runs and further ranges get
+/// only the memory that such reads leave.
+pub const GOOD_READ: u64 = 256 * KIB;
+
+/// A range has this many segments of each run on average. Its cut reads about four more.
+pub const SEGMENTS_PER_RANGE: u64 = 32;
+/// The batches of a range: one that is filled, and two that are written.
+pub const RANGE_DEPTH: usize = 3;
+/// The smallest batch of a range. Smaller writes cost more than a barrier.
+pub const RANGE_BATCH: u64 = 512 * KIB;
 
 /// With a limit, this share of a chunk must be left for new records, or sorting it again and again
 /// gains too little.

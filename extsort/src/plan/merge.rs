@@ -1,6 +1,7 @@
 //! The plan of a merge: how many runs it takes at once, and the buffers of each.
 
 use super::budget::{BATCHES_IN_WINDOWS, FEWEST_READS, MOST_READS, READER_OVERHEAD};
+use super::budget::{GOOD_READ, MERGE_SHARE, MERGE_SHARE_OF_SPILL, SEGMENTS_PER_RANGE};
 use super::budget::{SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST};
 use super::{Chosen, Request, Shares, WritePlan, largest};
 use crate::strategy::MergeStrategy;
@@ -9,16 +10,23 @@ use crate::strategy::MergeStrategy;
 pub struct MergePlan {
     pub strategy: Chosen<dyn MergeStrategy>,
     pub threads: usize,
-    /// The most runs in one merge.
+    /// The ranges that are merged at once, of which this plan is for one.
+    pub ranges: usize,
+    /// The most long runs in one merge.
     pub fan_in: usize,
+    /// The most runs of any length in one merge.
+    fan_in_cap: usize,
+    /// The most ranges for which there are batches.
+    most_ranges: u64,
     /// The table of runs is merged down when it takes this much.
     pub table_size: usize,
-    pub page_size: usize,
+    page_size: usize,
     /// The memory for the buffers of all runs.
     room: u64,
     /// The memory that the run strategy has on all threads, which is the merger's during a merge.
     strategy_room: u64,
     smallest_read: u64,
+    good_read: u64,
     largest_read: u64,
     /// Room for two segments.
     smallest_window: u64,
@@ -45,6 +53,8 @@ pub struct Buffers {
     pub depth: usize,
     /// The records that are ready to be merged.
     pub window_size: usize,
+    /// The unit in which its scratch is freed.
+    pub page_size: usize,
 }
 
 impl Buffers {
@@ -62,12 +72,16 @@ impl MergePlan {
         let mut plan = Self {
             strategy: request.merge_strategy.clone(),
             threads: shares.merge_threads,
+            ranges: 1,
             fan_in: 0,
+            fan_in_cap: request.tuning.fan_in.unwrap_or(usize::MAX),
+            most_ranges: write.most_ranges(request),
             table_size: shares.table_size as usize,
             page_size: write.page_size,
             room: shares.room,
             strategy_room: shares.merge_threads as u64 * strategy_memory,
             smallest_read: small_read.checked_next_multiple_of(alignment)?,
+            good_read: request.tuning.read_size.unwrap_or(GOOD_READ.min(shares.read_size)),
             largest_read: shares.read_size.max(small_read).checked_next_multiple_of(alignment)?,
             smallest_window: (2 * write.segment_size as u64).next_multiple_of(alignment),
             // The check of an input's order keeps one record.
@@ -80,8 +94,67 @@ impl MergePlan {
         let fan_in = largest(|runs| {
             runs <= plan.room / smallest && runs * smallest <= plan.buffer_room(runs as usize)
         });
-        plan.fan_in = (fan_in as usize).min(request.tuning.fan_in.unwrap_or(usize::MAX));
+        plan.fan_in = (fan_in as usize).min(plan.fan_in_cap);
         (fan_in >= 2).then_some(plan)
+    }
+
+    /// The plan for what is left beside `held` bytes of runs in memory.
+    pub fn without(&self, held: u64) -> Self {
+        Self { room: self.room.saturating_sub(held), ..self.clone() }
+    }
+
+    /// Whether `runs` can be merged at once.
+    pub fn fits(&self, runs: &[RunSize]) -> bool {
+        let overhead = self.overhead(runs.len());
+        runs.len() <= self.fan_in_cap
+            && overhead.saturating_add(self.smallest_buffers(runs)) <= self.room
+    }
+
+    /// The memory that held runs should leave for reading `runs` others, which have `spilled` bytes.
+    pub(super) fn comfortable_room(&self, runs: u64, spilled: u64) -> u64 {
+        let useful = runs.saturating_mul(self.good_buffers()).saturating_mul(self.threads as u64);
+        useful.min((self.room / MERGE_SHARE).max(spilled / MERGE_SHARE_OF_SPILL))
+    }
+
+    /// Whether `held` bytes of runs in memory leave enough to merge `runs`, which include those. Half
+    /// of what is comfortable will do, so that a plan's estimate need not be exact.
+    pub fn leaves_room(&self, runs: &[RunSize], held: u64) -> bool {
+        let on_disk = runs.iter().filter(|run| run.stored > 0);
+        let spilled = on_disk.clone().map(|run| run.bytes).sum();
+        let rest = self.without(held);
+        rest.fits(runs) && rest.room >= self.comfortable_room(on_disk.count() as u64, spilled) / 2
+    }
+
+    /// The independent ranges that `runs` with `bytes` in all are worth cutting into: one for each
+    /// thread, as far as each can have good reads and is long beside its cut.
+    pub fn ranges(&self, runs: &[RunSize], bytes: u64) -> usize {
+        let on_disk = runs.iter().filter(|run| run.stored > 0).count() as u64;
+        let memory = on_disk * self.good_buffers() + self.overhead(runs.len());
+        let segment = self.smallest_window / 2;
+        let worthwhile = bytes / (runs.len().max(1) as u64 * segment * SEGMENTS_PER_RANGE);
+        let ranges = (self.room / memory.max(1)).min(worthwhile).min(self.most_ranges);
+        ranges.clamp(1, self.threads as u64) as usize
+    }
+
+    /// The plan for one of `ranges` that are merged at once.
+    pub fn for_one_of(&self, ranges: usize) -> Self {
+        Self {
+            ranges,
+            threads: self.threads.div_ceil(ranges),
+            room: self.room / ranges as u64,
+            strategy_room: self.strategy_room / ranges as u64,
+            batch_size: self.batch_size / ranges as u64,
+            ..self.clone()
+        }
+    }
+
+    /// The buffers of a long run with good reads.
+    fn good_buffers(&self) -> u64 {
+        FEWEST_READS * self.good_read.max(self.smallest_read) + self.smallest_window
+    }
+
+    fn smallest_buffers(&self, runs: &[RunSize]) -> u64 {
+        runs.iter().map(|&run| self.buffers_within(run, 0, 0).total() as u64).sum()
     }
 
     /// The memory that it takes to merge one piece of `runs` runs.
@@ -91,22 +164,26 @@ impl MergePlan {
 
     /// The most pieces of `runs` runs that may be merged at once.
     pub fn pieces(&self, runs: usize) -> usize {
-        let affordable = 1 + self.strategy_room / self.piece_memory(runs).max(1);
+        let affordable = (self.strategy_room / self.piece_memory(runs).max(1)).max(1);
         self.threads.min(affordable as usize)
+    }
+
+    /// What a merge of `runs` runs needs beyond their buffers. The strategy's room has its first piece,
+    /// if that is enough.
+    fn overhead(&self, runs: usize) -> u64 {
+        let piece = self.piece_memory(runs).saturating_sub(self.strategy_room);
+        self.run_overhead.saturating_mul(runs as u64).saturating_add(piece)
     }
 
     /// What a merge of `runs` runs leaves for their buffers.
     fn buffer_room(&self, runs: usize) -> u64 {
-        let overhead = self.run_overhead.saturating_mul(runs as u64);
-        self.room.saturating_sub(overhead).saturating_sub(self.piece_memory(runs))
+        self.room.saturating_sub(self.overhead(runs))
     }
 
-    /// The buffers of each of `runs`, of which there are no more than the fan-in. Each gets the
+    /// The buffers of each of `runs`, which must fit. Each gets the
     /// smallest, and of the rest as large a share as it has of the records.
     pub fn buffers(&self, runs: &[RunSize]) -> Vec<Buffers> {
-        let smallest = |run| self.buffers_within(run, 0, 0).total() as u64;
-        let spare =
-            self.buffer_room(runs.len()) - runs.iter().map(|&run| smallest(run)).sum::<u64>();
+        let spare = self.buffer_room(runs.len()).saturating_sub(self.smallest_buffers(runs));
         let total = runs.iter().map(|run| run.bytes as f64).sum::<f64>().max(1.0);
         let buffers = |&run: &RunSize| {
             let share = |bytes: u64| (bytes as f64 * (run.bytes as f64 / total)) as u64;
@@ -129,10 +206,12 @@ impl MergePlan {
         let whole_run = round_up(run.stored) + self.alignment;
         let read_size = round_down(for_reads / FEWEST_READS).min(self.largest_read).min(whole_run);
         let depth = (for_reads / read_size).min(MOST_READS).min(whole_run.div_ceil(read_size));
+        let depth = if run.stored == 0 { 0 } else { depth };
         Buffers {
             read_size: read_size as usize,
             depth: depth as usize,
             window_size: window_size as usize,
+            page_size: self.page_size,
         }
     }
 }

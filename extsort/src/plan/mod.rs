@@ -4,7 +4,8 @@
 //!              threads  run table  batches   the room
 //! in memory    ........ .......... ......... | the input             | scratch   |
 //! split        ........ .......... ......... | chunk     | chunk     | scratch   |
-//! merge        ........ .......... ......... | reads and a window for every run  |
+//! held chunks  ........ .......... ......... | runs in memory   | chunks, scratch |
+//! merge        ........ .......... ......... | runs in memory   | reads, windows |
 //! ```
 //!
 //! All threads share one chunk, so the length of a run does not shrink with the number of cores.
@@ -20,19 +21,19 @@ mod write;
 use std::ops::Deref;
 use std::sync::Arc;
 
-pub(crate) use self::budget::input_memory;
 use self::budget::{LARGE_REQUEST, READ_SHARE, RECORDS_PER_THREAD, SMALLEST};
+pub(crate) use self::budget::{PAGE, input_memory};
 use self::budget::{TABLE_SHARE, THREAD_OVERHEAD, THREADS_SHARE};
 pub(crate) use self::merge::{Buffers, MergePlan, RunSize};
-pub(crate) use self::split::SplitPlan;
+pub(crate) use self::split::{ChunkPlan, SplitPlan};
 pub use self::tuning::Tuning;
 pub(crate) use self::write::WritePlan;
 use crate::io::IoBackend;
 use crate::strategy::{MergeStrategy, RunStrategy};
 use crate::{Error, Result};
 
-/// The plans that are tried for a limit, each with half the batches and threads of the one before.
-const LEANER_PLANS: u32 = 4;
+/// The plans that are tried in order to spill nothing, each with half the batches and threads of the one before.
+const LEANER_PLANS: usize = 4;
 
 /// The caller's strategy, or the default.
 pub(crate) enum Chosen<T: ?Sized + 'static> {
@@ -78,6 +79,7 @@ pub(crate) struct Request<'a> {
     pub threads: usize,
     pub tuning: Tuning,
     pub folds: bool,
+    pub compresses: bool,
     /// The limit, if it may be applied to every chunk.
     pub early_limit: Option<u64>,
     pub backend: &'a dyn IoBackend,
@@ -116,10 +118,9 @@ impl Plan {
         let halvings = 0..=u64::BITS;
         let plans = halvings.map(|n| request.plan(request.memory.unbounded_shr(n)));
         // Smaller batches and fewer threads are a fair price for spilling nothing.
-        let lean = plans.clone().take(LEANER_PLANS as usize).flatten();
-        let spilling_nothing = lean.filter(|plan| !plan.split.spills());
-        let for_limit = request.early_limit.and_then(|_| { spilling_nothing }.next());
-        for_limit.or_else(|| plans.flatten().next()).ok_or_else(|| request.refusal())
+        let mut lean = plans.clone().take(LEANER_PLANS).flatten();
+        let spilling_nothing = lean.find(|plan| !plan.split.spills());
+        spilling_nothing.or_else(|| plans.flatten().next()).ok_or_else(|| request.refusal())
     }
 }
 
@@ -137,7 +138,7 @@ impl Request<'_> {
         let default_read = (scale / READ_SHARE).clamp(SMALLEST, LARGE_REQUEST);
         let read_size = self.tuning.read_size.unwrap_or(default_read);
         let request_size = read_size.max(write.request_size as u64).min(memory);
-        let table_size = memory / TABLE_SHARE;
+        let table_size = (scale.min(memory) / TABLE_SHARE).max(SMALLEST);
         let room = memory
             .checked_sub(table_size)?
             .checked_sub(self.input_memory)?
@@ -146,8 +147,9 @@ impl Request<'_> {
             .checked_sub(write.memory(self)?)?;
 
         let shares = Shares { scale, split_threads, merge_threads, read_size, table_size, room };
-        let split = SplitPlan::new(self, &shares)?;
+
         let merge = MergePlan::new(self, &shares, &write)?;
+        let split = SplitPlan::new(self, &shares, &merge)?;
         Some(Plan { split, merge, write })
     }
 

@@ -1,7 +1,13 @@
-//! The plan of the split: how large its chunks are.
+//! The plan of the split: how large its chunks are, and which of them stay in memory.
+//!
+//! A chunk that will be written anyway is as large as the room allows, since long runs make a cheap
+//! merge. One that may stay to the end is small, since sorting it takes memory that cannot hold
+//! records. So a known input is large chunks and then small ones. A stream starts with small ones,
+//! and goes over to large ones once it has turned out so long that holding its end saves little.
 
-use super::budget::{NEW_RECORDS_SHARE, SMALLEST};
-use super::{Chosen, Request, Shares, largest};
+use super::budget::SHORT_RUNS_SHARE;
+use super::budget::{HELD_CHUNK_SHARE, LATENESS_SHARE, LONG_STREAM, NEW_RECORDS_SHARE, SMALLEST};
+use super::{Chosen, MergePlan, Request, Shares, largest};
 use crate::io::slack;
 use crate::strategy::RunStrategy;
 
@@ -11,63 +17,153 @@ pub struct SplitPlan {
     pub threads: usize,
     /// The bytes of records in all inputs, if that is known before they are read.
     pub input_size: Option<u64>,
-    /// The first chunk. An input that ends within it is never spilled.
-    pub first_chunk_size: usize,
-    /// Every later chunk. There are two, so that one fills while the other is spilled.
+    /// The memory for chunks, the strategy's scratch, and held runs.
+    pub room: u64,
+    /// The largest chunk, which has the room to itself.
+    pub whole_size: usize,
+    /// A chunk that is written. There are two, so that one fills while the other is sorted.
     pub chunk_size: usize,
+    /// A chunk that is held, unless none is.
+    held_size: Option<usize>,
+    /// The bytes of a known input that cannot stay in memory.
+    pub spilled_size: u64,
+    /// The bytes of a stream after which its chunks are large.
+    long_stream: u64,
+    /// Held runs that are this far apart do not overlap if the input is nearly in order.
+    pub order_distance: usize,
     /// What a chunk needs beyond its records, for aligned reads.
     pub chunk_slack: usize,
     /// Whether the limit is so small that the best records so far stay in memory.
     pub keeps_best: bool,
     /// The size of a read of the input.
     pub read_size: usize,
+    record_size: usize,
+}
+
+/// One chunk.
+#[derive(Clone, Copy)]
+pub struct ChunkPlan {
+    pub size: usize,
+    pub is_held: bool,
 }
 
 impl SplitPlan {
-    pub(super) fn new(request: &Request<'_>, shares: &Shares) -> Option<Self> {
-        let record_size = request.record_size as u64;
-        let chunk_slack = 2 * slack(request.backend.alignment());
-        // Whether this many chunks of `len` records fit, with the scratch to sort one.
-        let fit = |chunks: u64, len: u64| {
-            let chunk = len.saturating_mul(record_size).saturating_add(chunk_slack as u64);
-            shares.room.checked_sub(chunk.saturating_mul(chunks)).is_some_and(|left| {
-                let words = request.run_strategy.scratch_words(request.record_size, len as usize);
-                words as u64 <= left / size_of::<u64>() as u64
-            })
-        };
-        let largest_chunk = |chunks| match request.tuning.chunk_size {
-            Some(bytes) => request.whole_records(bytes),
-            None => {
-                request.whole_records((largest(|len| fit(chunks, len)) * record_size).max(SMALLEST))
-            }
-        };
-        let chunk_size = largest_chunk(2);
-        let chunk_len = chunk_size / record_size;
-        if !fit(2, chunk_len) {
-            return None;
-        }
-        let best_len = chunk_len - chunk_len / NEW_RECORDS_SHARE;
-        let keeps_best = request.early_limit.is_some_and(|limit| limit < best_len);
-        let first_chunk_size = match request.input_size {
-            Some(size) if size <= largest_chunk(1) => size.max(record_size),
-            None if !keeps_best => largest_chunk(1),
-            _ => chunk_size,
-        };
-        Some(Self {
+    pub(super) fn new(request: &Request<'_>, shares: &Shares, merge: &MergePlan) -> Option<Self> {
+        let mut plan = Self {
             strategy: request.run_strategy.clone(),
             threads: shares.split_threads,
             input_size: request.input_size,
-            first_chunk_size: first_chunk_size as usize,
-            chunk_size: chunk_size as usize,
-            chunk_slack,
-            keeps_best,
+            room: shares.room,
+            whole_size: 0,
+            chunk_size: 0,
+            held_size: None,
+            spilled_size: request.input_size.unwrap_or(0),
+            long_stream: 0,
+            order_distance: 1,
+            chunk_slack: 2 * slack(request.backend.alignment()),
+            keeps_best: false,
             read_size: usize::try_from(shares.read_size).ok()?,
-        })
+            record_size: request.record_size,
+        };
+        plan.whole_size = plan.largest_chunk(request, 1)?;
+        plan.chunk_size = plan.largest_chunk(request, 2)?;
+        let chunk_len = (plan.chunk_size / plan.record_size) as u64;
+        let best_len = chunk_len - chunk_len / NEW_RECORDS_SHARE;
+        plan.keeps_best = request.early_limit.is_some_and(|limit| limit < best_len);
+        // A chunk size that the caller sets is the most that stays in memory.
+        if request.tuning.chunk_size.is_none() && !plan.keeps_best {
+            plan.plan_holding(request, merge);
+        }
+        if plan.keeps_best || plan.fits_one_chunk() {
+            plan.spilled_size = 0;
+        }
+        Some(plan)
+    }
+
+    /// The largest size of which this many chunks fit, with the scratch to sort one.
+    fn largest_chunk(&self, request: &Request<'_>, chunks: u64) -> Option<usize> {
+        let fit = |size: u64| {
+            let memory = size.saturating_add(self.chunk_slack as u64).saturating_mul(chunks);
+            memory <= self.room && self.scratch_size(size as usize) <= self.room - memory
+        };
+        let size = request.tuning.chunk_size.unwrap_or_else(|| largest(fit).max(SMALLEST));
+        let size = request.whole_records(size);
+        fit(size).then_some(size as usize)
+    }
+
+    /// The run strategy's scratch for a chunk of `size` bytes.
+    pub fn scratch_size(&self, size: usize) -> u64 {
+        let words = self.strategy.scratch_words(self.record_size, size / self.record_size);
+        (words as u64).saturating_mul(size_of::<u64>() as u64)
+    }
+
+    fn plan_holding(&mut self, request: &Request<'_>, merge: &MergePlan) {
+        let size = request.whole_records((self.room / HELD_CHUNK_SHARE).max(SMALLEST));
+        let scratch = self.scratch_size(size as usize);
+        // One chunk fills, one is sorted, and its records are copied to their run.
+        let chunk_memory = size + self.chunk_slack as u64;
+        if scratch.saturating_add(3 * chunk_memory) > self.room / 2 {
+            return;
+        }
+        self.held_size = Some(size as usize);
+        let short_runs = (merge.fan_in as u64 / SHORT_RUNS_SHARE)
+            .clamp(HELD_CHUNK_SHARE, LONG_STREAM * HELD_CHUNK_SHARE);
+        self.long_stream = short_runs.saturating_mul(size);
+        // A late record and an early one may each be that far from its place.
+        self.order_distance = (request.memory / LATENESS_SHARE * 2).div_ceil(size) as usize + 1;
+
+        let slack = HELD_CHUNK_SHARE * 2 * self.chunk_slack as u64;
+        let most_held = self.room.saturating_sub(size.max(scratch) + slack);
+        let excess = self.spilled_size.saturating_sub(most_held);
+        let runs = excess.div_ceil(self.chunk_size as u64) + self.order_distance as u64;
+        let held = most_held.min(self.room.saturating_sub(merge.comfortable_room(runs, excess)));
+        self.spilled_size = if excess == 0 { 0 } else { self.spilled_size - held };
+    }
+
+    fn fits_one_chunk(&self) -> bool {
+        self.input_size.is_some_and(|size| size <= self.whole_size as u64)
     }
 
     /// Whether records may go to scratch.
     pub fn spills(&self) -> bool {
-        let fits = self.input_size.is_some_and(|size| size <= self.first_chunk_size as u64);
-        !self.keeps_best && !fits
+        !self.keeps_best && (self.input_size.is_none() || self.spilled_size > 0)
+    }
+
+    /// Whether any chunk is held.
+    pub fn holds(&self) -> bool {
+        self.held_size.is_some()
+    }
+
+    /// Whether the last chunk may be held, given its memory and the size of its records.
+    pub fn can_hold(&self, memory: u64, size: usize) -> bool {
+        self.holds() && memory + self.scratch_size(size) + size as u64 <= self.room
+    }
+
+    /// The plan for a split whose runs all go to files.
+    pub fn writing_every_chunk(self) -> Self {
+        Self { held_size: None, keeps_best: false, ..self }
+    }
+
+    /// The chunk that follows the first `taken` bytes of the input. `prefers_held` asks for one that
+    /// is held, even if it cannot stay to the end.
+    pub fn next_chunk(&self, taken: u64, prefers_held: bool) -> ChunkPlan {
+        let written = |size: u64| ChunkPlan {
+            size: (size as usize).next_multiple_of(self.record_size),
+            is_held: false,
+        };
+        let chunk_size = self.chunk_size as u64;
+        match (self.input_size, self.held_size) {
+            (Some(size), _) if self.fits_one_chunk() => written(size.max(1)),
+            (None, None) if taken == 0 && !self.keeps_best => written(self.whole_size as u64),
+            (_, None) => written(chunk_size),
+            (Some(_), Some(size)) if prefers_held || taken >= self.spilled_size => {
+                ChunkPlan { size, is_held: true }
+            }
+            (Some(_), Some(_)) => written(chunk_size.min(self.spilled_size - taken)),
+            (None, Some(size)) if prefers_held || taken < self.long_stream => {
+                ChunkPlan { size, is_held: true }
+            }
+            (None, Some(_)) => written(chunk_size),
+        }
     }
 }

@@ -36,6 +36,7 @@ fn request(records: u64, record_size: usize, memory: u64, threads: usize) -> Req
         threads,
         tuning: Tuning::default(),
         folds: false,
+        compresses: true,
         early_limit: None,
         backend: &Aligned,
         run_strategy: Chosen::Default(default_run_strategy(record_size)),
@@ -110,7 +111,7 @@ fn counts_and_chunks_beyond_32_bits_do_not_overflow() {
     let plan = Plan::new(&request(1 << 40, 4, 256 << 30, 64)).unwrap();
     assert!(plan.split.chunk_size / 4 > 1 << 32 && plan.split.chunk_size * 3 < 256 << 30);
     assert_eq!(
-        Plan::new(&request(5 << 30, 4, 256 << 30, 64)).unwrap().split.first_chunk_size / 4,
+        Plan::new(&request(5 << 30, 4, 256 << 30, 64)).unwrap().split.next_chunk(0, false).size / 4,
         5 << 30
     );
 }

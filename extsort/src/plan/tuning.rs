@@ -9,7 +9,8 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tuning {
-    /// The records sorted at once, and so the length of a run. Any more are spilled.
+    /// The records sorted at once, and so the length of a run. Any more are spilled, even if they are
+    /// in order or the budget could hold them.
     pub chunk_size: Option<u64>,
     /// The size of a read.
     pub read_size: Option<u64>,
@@ -23,7 +24,7 @@ pub struct Tuning {
     pub fan_in: Option<usize>,
     /// The threads that sort and gather a chunk.
     pub split_threads: Option<usize>,
-    /// The threads, and so the ranges, of a merge.
+    /// The threads, and so the most ranges, of a merge.
     pub merge_threads: Option<usize>,
 }
 

@@ -2,6 +2,7 @@
 
 use super::Request;
 use super::budget::{BATCH_PER_THREAD, BATCHES_SHARE, BLOCKS_PER_THREAD, LARGE_REQUEST};
+use super::budget::{COMPRESSION_BATCHES, RANGE_BATCH, RANGE_DEPTH, RESERVATION};
 use super::budget::{LARGE_SEGMENT, PAGE, SEGMENT_SHARE, SMALLEST, WRITER_DEPTH};
 
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +21,9 @@ pub struct WritePlan {
     pub page_size: usize,
     /// What the backend needs the size of a file's last write to be a multiple of.
     pub alignment: usize,
+    pub compresses: bool,
+    /// The least room on disk that is reserved at once.
+    pub reservation: u64,
     record_size: usize,
 }
 
@@ -48,6 +52,8 @@ impl WritePlan {
             request_size: usize::try_from(write_size).ok()?.checked_next_multiple_of(page_size)?,
             page_size,
             alignment,
+            compresses: request.compresses,
+            reservation: RESERVATION,
             record_size: request.record_size,
         })
     }
@@ -59,13 +65,30 @@ impl WritePlan {
         batches(request, self.depth)?.checked_mul(batch)
     }
 
+    /// The most ranges that can share the memory of the batches.
+    pub(super) fn most_ranges(&self, request: &Request<'_>) -> u64 {
+        let smallest =
+            request.tuning.write_size.unwrap_or(RANGE_BATCH).max(self.record_size as u64);
+        (self.batch_size * self.depth) as u64 / self.depth.min(RANGE_DEPTH) as u64 / smallest
+    }
+
+    /// The plan for one of `ranges` that are written at once.
+    pub fn for_one_of(self, ranges: usize) -> Self {
+        let memory = self.batch_size * self.depth / ranges;
+        let fewest = self.depth.min(RANGE_DEPTH);
+        let depth = (memory / self.request_size).clamp(fewest, self.depth);
+        let batch_size = (memory / depth / self.record_size).max(1) * self.record_size;
+        Self { batch_size, depth, reservation: self.reservation / ranges as u64, ..self }
+    }
+
     /// The size of a batch for a stream of at most `bytes`.
     pub fn batch_for(&self, bytes: u64) -> usize {
         bytes.clamp(self.record_size as u64, self.batch_size as u64) as usize
     }
 }
 
-/// The writer's batches, and a fold's own.
+/// The writer's batches, and those of compression and of a fold.
 fn batches(request: &Request<'_>, depth: usize) -> Option<u64> {
-    (depth as u64).checked_add(request.folds.into())
+    let compression = if request.compresses { COMPRESSION_BATCHES } else { 0 };
+    (depth as u64).checked_add(compression + u64::from(request.folds))
 }

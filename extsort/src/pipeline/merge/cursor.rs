@@ -24,6 +24,11 @@ impl Cursor {
         (self.reader.records().len() / self.record_size) as u64
     }
 
+    /// The last record in memory. There must be one.
+    pub fn last(&self) -> &[u8] {
+        self.slice().records_in(self.len() - 1..self.len())
+    }
+
     /// Marks the first `count` records as merged.
     pub fn consume(&mut self, count: u64) {
         self.reader.consume(count as usize * self.record_size);

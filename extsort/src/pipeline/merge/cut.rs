@@ -24,6 +24,13 @@ pub struct Slice<'a> {
     pub record_size: usize,
 }
 
+impl<'a> Slice<'a> {
+    pub fn records_in(self, range: Range<u64>) -> &'a [u8] {
+        &self.records
+            [range.start as usize * self.record_size..range.end as usize * self.record_size]
+    }
+}
+
 impl Searchable for Slice<'_> {
     #[inline]
     fn record(&mut self, position: u64) -> Result<&[u8]> {

@@ -11,36 +11,34 @@ const SPENT_SHARE: u64 = 8;
 
 pub struct Discarder {
     max_spent: u64,
-    page_size: usize,
     /// The requests of the last call that made any.
     pending: Vec<Receiver<()>>,
 }
 
 impl Discarder {
-    /// For a merge of `bytes` of records.
-    pub fn new(bytes: u64, page_size: usize) -> Self {
-        Self { max_spent: bytes / SPENT_SHARE, page_size, pending: Vec::new() }
+    /// For a merge that reads `bytes`.
+    pub fn new(bytes: u64) -> Self {
+        Self { max_spent: bytes / SPENT_SHARE, pending: Vec::new() }
     }
 
     /// Frees the scratch of finished runs, and as much more as it must. Every request stalls the
     /// reads of its file, so it makes few: it frees the runs that have the most to free.
     pub fn discard(&mut self, cursors: &mut [Cursor], io: &Io) -> Result<()> {
-        let page_size = self.page_size;
-        let mut spent: u64 = cursors.iter().map(|cursor| cursor.reader.spent(page_size)).sum();
+        let mut spent: u64 = cursors.iter().map(|cursor| cursor.reader.spent()).sum();
         let mut requests = Vec::new();
         loop {
             let is_over = spent > self.max_spent;
             let readers = cursors.iter_mut().map(|cursor| &mut cursor.reader);
-            let due = readers.filter(|r| (is_over || !r.has_more()) && r.spent(page_size) > 0);
-            let Some(reader) = due.max_by_key(|r| (!r.has_more(), r.spent(page_size))) else {
+            let due = readers.filter(|r| (is_over || !r.has_more()) && r.spent() > 0);
+            let Some(reader) = due.max_by_key(|r| (!r.has_more(), r.spent())) else {
                 break;
             };
             // Waiting for the earlier requests bounds the disk space where freeing is slow.
             for request in self.pending.drain(..) {
                 let _ = io.waiting(|| request.recv());
             }
-            spent -= reader.spent(page_size);
-            requests.extend(reader.discard(page_size)?);
+            spent -= reader.spent();
+            requests.extend(reader.discard()?);
         }
         self.pending.extend(requests);
         Ok(())

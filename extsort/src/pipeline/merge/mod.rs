@@ -1,22 +1,31 @@
-//! The merge: turns runs into one stream of records in order.
+//! The merge: turns runs into records in order.
 
 mod cursor;
 mod cut;
 mod discard;
+mod front;
 mod passes;
+mod pieces;
+mod ranges;
 mod round;
 mod table;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use self::round::Merge;
 pub(super) use self::table::RunTable;
+use super::input::InputReader;
 use super::run::Run;
 use super::runtime::{Meter, Runtime};
 use super::spec::Spec;
 use super::stream::BoxedStream;
 use crate::Result;
 use crate::plan::MergePlan;
+
+/// The streams among the inputs of a merge, by their number. They stay on the caller's thread, and
+/// so are kept apart from their runs.
+pub(super) type Feeds<'a> = HashMap<usize, InputReader<'a>>;
 
 /// What merges work with.
 #[derive(Clone)]
@@ -28,8 +37,19 @@ pub(super) struct Merger {
 }
 
 impl Merger {
-    /// The records of `runs` in order. There are no more runs than the fan-in.
-    pub fn stream(&self, runs: Vec<Run>) -> Result<BoxedStream<'static>> {
-        Ok(Box::new(Merge::open(self, runs.into_iter().map(Arc::new).collect())?))
+    /// The records of `runs` in order. The plan must have room for so many. It takes those of
+    /// `feeds` that the runs need.
+    pub fn stream<'a>(&self, runs: Vec<Run>, feeds: &mut Feeds<'a>) -> Result<BoxedStream<'a>> {
+        let merger = Self { plan: self.plan_for(&runs), ..self.clone() };
+        let whole = |run: Run| {
+            let records = 0..run.amount.records;
+            (Arc::new(run), records)
+        };
+        Ok(Box::new(Merge::open(merger, runs.into_iter().map(whole).collect(), feeds)?))
+    }
+
+    /// The plan for the memory that those of `runs` which are held leave.
+    fn plan_for(&self, runs: &[Run]) -> MergePlan {
+        self.plan.without(runs.iter().map(Run::held_memory).sum())
     }
 }

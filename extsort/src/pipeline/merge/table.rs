@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Merger, passes};
-use crate::pipeline::run::{Run, RunSink, Scratch};
+use super::{Feeds, Merger, passes};
+use crate::pipeline::run::{Holder, Run, RunSink, Scratch};
 use crate::pipeline::runtime::Runtime;
 use crate::pipeline::stream::{Reducer, Stream};
 use crate::{Phase, Result};
@@ -12,22 +12,17 @@ use crate::{Phase, Result};
 const FEWEST_RUNS: usize = 4;
 
 pub struct RunTable {
-    merger: Merger,
+    pub merger: Merger,
+    pub scratch: Scratch,
+    pub runs: Vec<Run>,
     reducer: Reducer,
     /// The split's threads, which also write its runs.
     split_runtime: Runtime,
-    scratch: Scratch,
-    runs: Vec<Run>,
 }
 
 impl RunTable {
     pub fn new(merger: Merger, reducer: Reducer, split_runtime: Runtime, scratch: Scratch) -> Self {
         Self { merger, reducer, split_runtime, scratch, runs: Vec::new() }
-    }
-
-    /// Appends a run that exists already.
-    pub fn push(&mut self, run: Run) {
-        self.runs.push(run);
     }
 
     /// Appends a copy of `records` in scratch.
@@ -37,19 +32,44 @@ impl RunTable {
         Ok(())
     }
 
-    /// Merges the surplus, and returns runs that are few enough to merge at once.
-    pub fn reduce(mut self) -> Result<Vec<Run>> {
+    /// Returns runs that can be merged at once. For that it writes held runs until there is room to
+    /// read the others, and then merges the surplus.
+    pub fn reduce(mut self, feeds: &mut Feeds<'_>) -> Result<Vec<Run>> {
+        while !self.leaves_room_to_merge() && self.spill_oldest()? {}
         self.scratch.flush()?;
-        let sizes = self.runs.iter().map(|run| run.amount.bytes).collect();
-        let (groups, work) = passes::schedule(sizes, self.fan_in());
-        self.merger.meter.begin(Phase::Merge, Some(work));
-        groups.into_iter().try_for_each(|group| self.merge(group))?;
-        self.merger.meter.report().passes = passes_of_merge(&self.runs);
+        let meter = self.merger.meter.clone();
+        let sizes: Vec<_> = self.runs.iter().map(Run::size).collect();
+        let fits = self.merger.plan_for(&self.runs).fits(&sizes);
+        let fan_in = self.open_limit(if fits { sizes.len() } else { self.merger.plan.fan_in });
+        let (groups, work) =
+            passes::schedule(sizes.iter().map(|size| size.bytes).collect(), fan_in);
+        meter.begin(Phase::Merge, feeds.is_empty().then_some(work));
+        groups.into_iter().try_for_each(|group| self.merge(group, feeds))?;
+        if self.runs.iter().any(|run| run.held_records().is_none()) {
+            meter.report().passes = passes_of_merge(&self.runs);
+        }
         Ok(self.runs)
     }
 
-    fn fan_in(&self) -> usize {
-        let fan_in = self.merger.plan.fan_in;
+    fn leaves_room_to_merge(&self) -> bool {
+        let sizes: Vec<_> = self.runs.iter().map(Run::size).collect();
+        self.merger.plan.leaves_room(&sizes, self.held_memory())
+    }
+
+    /// Moves the oldest held run to scratch, and returns whether there was one.
+    fn spill_oldest(&mut self) -> Result<bool> {
+        let Some(at) = self.runs.iter().position(|run| run.held_records().is_some()) else {
+            return Ok(false);
+        };
+        let merger = &self.merger;
+        let mut records = merger.stream(vec![self.runs.remove(at)], &mut Feeds::default())?;
+        self.runs.insert(at, self.scratch.write(&mut *records, &merger.runtime)?);
+        merger.meter.report().runs += 1;
+        Ok(true)
+    }
+
+    /// `fan_in`, or less if the process cannot open so many inputs.
+    fn open_limit(&self, fan_in: usize) -> usize {
         if !self.runs.iter().any(Run::needs_descriptor) {
             return fan_in;
         }
@@ -59,11 +79,11 @@ impl RunTable {
     }
 
     /// Replaces the runs of `group` by their merge.
-    fn merge(&mut self, group: Range<usize>) -> Result<()> {
+    fn merge(&mut self, group: Range<usize>, feeds: &mut Feeds<'_>) -> Result<()> {
         let runtime = &self.merger.runtime;
         let runs: Vec<_> = self.runs.drain(group.clone()).collect();
         let passes = passes_of_merge(&runs);
-        let mut records = self.reducer.reduce_early(self.merger.stream(runs)?, runtime);
+        let mut records = self.reducer.reduce_early(self.merger.stream(runs, feeds)?, runtime);
         let mut run = self.scratch.write(&mut *records, runtime)?;
         run.passes = passes;
         self.runs.insert(group.start, run);
@@ -77,9 +97,13 @@ fn passes_of_merge(runs: &[Run]) -> u32 {
 }
 
 impl RunSink for RunTable {
-    fn add(&mut self, records: &mut dyn Stream) -> Result<()> {
+    fn write(&mut self, records: &mut dyn Stream) -> Result<()> {
         self.merger.meter.report().runs += 1;
         self.copy(records)
+    }
+
+    fn holder(&mut self) -> Option<&mut dyn Holder> {
+        Some(self)
     }
 
     fn is_nearly_full(&self) -> bool {
@@ -88,8 +112,25 @@ impl RunSink for RunTable {
     }
 
     fn compact(&mut self) -> Result<()> {
+        self.shrink_to(0)?;
         self.scratch.flush()?;
         let passes: Vec<_> = self.runs.iter().map(|run| run.passes).collect();
-        self.merge(passes::early_group(&passes, self.fan_in()))
+        self.merge(passes::early_group(&passes, self.merger.plan.fan_in), &mut Feeds::default())
+    }
+}
+
+impl Holder for RunTable {
+    fn hold(&mut self, run: Run) -> Result<()> {
+        self.runs.push(run);
+        Ok(())
+    }
+
+    fn held_memory(&self) -> u64 {
+        self.runs.iter().map(Run::held_memory).sum()
+    }
+
+    fn shrink_to(&mut self, bytes: u64) -> Result<()> {
+        while self.held_memory() > bytes && self.spill_oldest()? {}
+        Ok(())
     }
 }

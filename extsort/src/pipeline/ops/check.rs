@@ -29,7 +29,9 @@ fn scan(settings: Settings, inputs: Vec<Input<'_>>, until: Until) -> Result<Chec
     let (operation, sources) = Operation::open(settings, Some(inputs))?;
     let Operation { spec, plan, runtime, meter, .. } = &operation;
     meter.begin(Phase::Check, plan.split.input_size);
-    let capacity = plan.split.first_chunk_size.min(BATCHES * plan.write.batch_size);
+    let capacity = plan.split.whole_size.min(BATCHES * plan.write.batch_size);
+    let capacity =
+        plan.split.input_size.map_or(capacity, |size| size.min(capacity as u64) as usize);
     let mut block = Block::new(capacity + plan.split.chunk_slack)?;
     // Reads that start small find early disorder at once, even in a slow pipe.
     let mut size = if until == Until::Disorder { spec.record_size } else { capacity };

@@ -3,7 +3,9 @@
 mod check;
 mod lookup;
 mod open;
+mod presorted;
 mod sort;
+mod sorted;
 mod sorted_inputs;
 mod space;
 

@@ -15,7 +15,7 @@ use crate::pipeline::stream::Reducer;
 use crate::pipeline::{Resources, Settings};
 use crate::plan::{Chosen, Plan, Request, input_memory};
 use crate::strategy::{default_merge_strategy, default_run_strategy};
-use crate::{Error, Input, Layout, Phase, Report, Result, Schema, Source};
+use crate::{Compress, Error, Input, Layout, Phase, Report, Result, Schema, Source};
 use crate::{MAX_KEY_SIZE, MAX_RECORD_SIZE};
 
 /// An operation that is planned. Each stage gets its own part of it.
@@ -66,13 +66,18 @@ impl Operation {
     }
 
     pub fn reducer(&self) -> Reducer {
-        Reducer { spec: self.spec.clone(), batch_size: self.plan.write.batch_size }
+        Reducer {
+            spec: self.spec.clone(),
+            batch_size: self.plan.write.batch_size,
+            folds_partly: true,
+        }
     }
 
     pub fn split(&self) -> Split {
         Split {
             spec: self.spec.clone(),
             plan: self.plan.split.clone(),
+            write: self.plan.write,
             reducer: self.reducer(),
             runtime: self.runtime.clone(),
             meter: self.meter.clone(),
@@ -181,6 +186,7 @@ fn request<'a>(
         threads: resources.threads,
         tuning: resources.tuning,
         folds: spec.fold.is_some(),
+        compresses: resources.compress == Compress::Auto,
         early_limit: spec.limit.filter(|_| limits_early),
         backend: &*resources.backend,
         run_strategy: Chosen::new(&resources.run_strategy, default_run_strategy(spec.record_size)),

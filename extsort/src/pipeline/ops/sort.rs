@@ -1,30 +1,30 @@
 //! A whole sort or merge, from its inputs to one of the sinks.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use super::open::Operation;
-use super::{sorted_inputs, space};
-use crate::io::Opened;
+use super::presorted::{Presorted, Target};
+use super::sorted::{Records, Sorted};
+use super::sorted_inputs::{self, Streams};
+use super::space;
+use crate::io::{File, Opened};
 use crate::pipeline::Settings;
-use crate::pipeline::merge::{Merger, RunTable};
-use crate::pipeline::run::Run;
-use crate::pipeline::sink::{Blocks, Directory, PartFile};
-use crate::pipeline::spec::Amount;
-use crate::pipeline::split::{self, Outcome, SortedChunk};
-use crate::pipeline::stream::{BoxedStream, Reducer};
-use crate::{Input, Phase, Report, Result, Source};
+use crate::pipeline::merge::Feeds;
+use crate::pipeline::sink::{Blocks, Consume, Directory, FileSink, PartFile};
+use crate::pipeline::split::{self, Outcome};
+use crate::{Error, Input, Report, Result, Source};
 
 /// A sort that is planned. The work starts once its sink is open, so a bad output fails early.
 pub struct Job<'a> {
     operation: Operation,
-    feed: Feed<'a>,
+    inputs: Inputs<'a>,
 }
 
 /// Pushes the records that have yet to come.
 type Fill<'a> = Box<dyn FnOnce(&mut Intake) -> Result<()> + 'a>;
 
-enum Feed<'a> {
+enum Inputs<'a> {
     Unsorted(Vec<Source<'a>>),
     Sorted(Vec<Source<'a>>),
     Pushed(Box<Intake>, Fill<'a>),
@@ -32,85 +32,62 @@ enum Feed<'a> {
 
 /// The sort: takes the input in and splits it into runs, then merges runs until one merge is left.
 /// A sink pulls the result from that merge, or from the only chunk.
-fn sort(operation: &Operation, feed: Feed<'_>, output: Option<&Path>) -> Result<Sorted> {
-    space::check(operation, matches!(feed, Feed::Unsorted(_)), output)?;
-    let outcome = match feed {
-        Feed::Unsorted(sources) => {
-            let mut intake = split::Intake::new(operation.split(), operation.run_table());
+///
+/// Input that is in order may go to `file` on the way. Streams of a merge are left in the feeds.
+fn sort<'a>(
+    operation: &Operation,
+    inputs: Inputs<'a>,
+    file: Option<File>,
+    streams: Streams,
+) -> Result<(Sorted, Feeds<'a>, Target)> {
+    let mut feeds = Feeds::default();
+    let outcome = match inputs {
+        Inputs::Unsorted(sources) => {
+            let runs = Presorted::new(operation, operation.run_table(), file);
+            let mut intake = split::Intake::new(operation.split(), runs);
             intake.read(sources)?;
             intake.finish()?
         }
-        Feed::Pushed(mut intake, fill) => {
+        Inputs::Pushed(mut intake, fill) => {
+            intake.inner.with_sink(|runs| runs.offer(file))?;
             fill(&mut intake)?;
             intake.inner.finish()?
         }
-        Feed::Sorted(sources) => Outcome::Runs(sorted_inputs::table(operation, sources)?),
-    };
-    let records = match outcome {
-        Outcome::Chunk(chunk) => Records::Chunk(chunk),
-        Outcome::Runs(table) => Records::Runs(table.reduce()?, operation.merger()),
-    };
-    operation.meter.begin(Phase::Output, Some(records.amount().bytes));
-    Ok(Sorted { records, reducer: operation.reducer() })
-}
-
-/// All records, one step from their order.
-struct Sorted {
-    records: Records,
-    reducer: Reducer,
-}
-
-enum Records {
-    Chunk(Box<SortedChunk>),
-    Runs(Vec<Run>, Merger),
-}
-
-impl Records {
-    fn amount(&self) -> Amount {
-        match self {
-            Self::Chunk(chunk) => chunk.amount(),
-            Self::Runs(runs, _) => runs.iter().map(|run| run.amount).sum(),
+        Inputs::Sorted(sources) => {
+            let table = sorted_inputs::table(operation, sources, streams, &mut feeds)?;
+            Outcome { sink: Presorted::new(operation, table, file), only_chunk: None }
         }
-    }
-}
-
-impl Sorted {
-    /// The records of the result, if that is known before it is pulled.
-    fn count(&self) -> Option<u64> {
-        let spec = &self.reducer.spec;
-        let count = self.records.amount().records.min(spec.limit.unwrap_or(u64::MAX));
-        spec.fold.is_none().then_some(count)
-    }
-
-    /// The result: gathered or merged, then folded and limited.
-    fn into_stream(self) -> Result<BoxedStream<'static>> {
-        let (runtime, records) = match self.records {
-            Records::Chunk(chunk) => (chunk.runtime().clone(), chunk.into_stream()),
-            Records::Runs(runs, merger) => (merger.runtime.clone(), merger.stream(runs)?),
-        };
-        Ok(self.reducer.reduce(records, &runtime))
-    }
+    };
+    let _serial = operation.meter.serial_work();
+    let (table, target) = outcome.sink.finish();
+    let records = match outcome.only_chunk {
+        Some(chunk) => Records::Chunk(Box::new(chunk)),
+        None => Records::Runs(table.reduce(&mut feeds)?),
+    };
+    Ok((Sorted::new(operation, records), feeds, target))
 }
 
 impl<'a> Job<'a> {
     /// Sorts `inputs` as one sequence.
     pub fn sort(settings: Settings, inputs: Vec<Input<'a>>) -> Result<Self> {
         let (operation, sources) = Operation::open(settings, Some(inputs))?;
-        Ok(Self { operation, feed: Feed::Unsorted(sources) })
+        Ok(Self { operation, inputs: Inputs::Unsorted(sources) })
     }
 
     /// Merges `inputs`, each of which is sorted.
     pub fn merge(settings: Settings, inputs: Vec<Input<'a>>) -> Result<Self> {
         let (operation, sources) = Operation::open(settings, Some(inputs))?;
-        Ok(Self { operation, feed: Feed::Sorted(sources) })
+        Ok(Self { operation, inputs: Inputs::Sorted(sources) })
     }
 
     /// Sorts what `intake` has taken in, and what `fill` then pushes.
     pub fn pushed(intake: Intake, fill: impl FnOnce(&mut Intake) -> Result<()> + 'a) -> Self {
-        Self {
-            operation: intake.operation.clone(),
-            feed: Feed::Pushed(Box::new(intake), Box::new(fill)),
-        }
+        let operation = intake.operation.clone();
+        Self { operation, inputs: Inputs::Pushed(Box::new(intake), Box::new(fill)) }
+    }
+
+    fn check_space(&self, output: Option<&Path>) -> Result<()> {
+        space::check(&self.operation, matches!(self.inputs, Inputs::Unsorted(_)), output)
     }
 
     /// Writes the result to `path`.
@@ -119,9 +96,20 @@ impl<'a> Job<'a> {
             Opened::File(file) => file,
             Opened::Stream(mut stream) => return self.write_stream(path, &mut stream),
         };
-        let Self { operation, feed } = self;
-        let sorted = sort(&operation, feed, Some(path))?;
-        operation.output().write_file(file, &mut *sorted.into_stream()?)?;
+        self.check_space(Some(path))?;
+        let Self { operation, inputs } = self;
+        let (sorted, feeds, target) = sort(&operation, inputs, Some(file), Streams::AsTheyCome)?;
+        let serial = operation.meter.serial_work();
+        let mut sink = match target {
+            Target::Begun(sink) => *sink,
+            Target::Untouched(file) => {
+                let file = file.map_or_else(|| create_again(&operation, path), Ok)?;
+                FileSink::begin(&operation.output(), file, sorted.most())?
+            }
+        };
+        sorted.append_to(&mut sink, feeds)?;
+        sink.commit()?;
+        drop(serial);
         Ok(operation.report())
     }
 
@@ -129,11 +117,14 @@ impl<'a> Job<'a> {
     pub fn write_stream(self, name: &Path, stream: &mut dyn Write) -> Result<Report> {
         let output = self.operation.output();
         output.check_streamable(name)?;
-        let sorted = sort(&self.operation, self.feed, None)?;
-        let count = sorted.count();
-        let mut blocks = Blocks::start(output.clone(), || sorted.into_stream())?;
-        output.write_stream(name, stream, &mut blocks, count)?;
-        Ok(blocks.finish())
+        self.check_space(None)?;
+        let streams = if output.needs_count() { Streams::Counted } else { Streams::AsTheyCome };
+        let (sorted, feeds, _) = sort(&self.operation, self.inputs, None, streams)?;
+        let most = sorted.most();
+        output.write_stream(name, stream, most, |write| {
+            sorted.for_each_block(&output, feeds, write)
+        })?;
+        Ok(self.operation.report())
     }
 
     /// Writes the result as `parts` files in the new directory `path`, which appears only once
@@ -145,35 +136,55 @@ impl<'a> Job<'a> {
         mut describe: impl FnMut(PartFile) -> Result<P>,
     ) -> Result<(Vec<P>, Report)> {
         Directory::check_parts(parts)?;
-        let Self { operation, feed } = self;
-        let mut directory = Directory::create(operation.output(), path)?;
-        let mut records = sort(&operation, feed, Some(path))?.into_stream()?;
+        let mut directory = Directory::create(self.operation.output(), path)?;
+        self.check_space(Some(path))?;
+        let (sorted, feeds, _) = sort(&self.operation, self.inputs, None, Streams::Counted)?;
+        let serial = self.operation.meter.serial_work();
+        let mut records = sorted.into_stream(feeds)?;
         let write_part = |left| describe(directory.write_part(&mut *records, left)?);
         let parts = (1..=parts).rev().map(write_part).collect::<Result<_>>()?;
         drop(records);
         directory.commit()?;
-        Ok((parts, operation.report()))
+        drop(serial);
+        Ok((parts, self.operation.report()))
     }
 
-    /// Hands the result to the caller.
+    /// Gives `consume` each block of the result, on this thread.
+    pub fn for_each_block(self, consume: Consume<'_>) -> Result<Report> {
+        self.check_space(None)?;
+        let (sorted, feeds, _) = sort(&self.operation, self.inputs, None, Streams::AsTheyCome)?;
+        sorted.for_each_block(&self.operation.output(), feeds, consume)?;
+        Ok(self.operation.report())
+    }
+
+    /// Hands the result to the caller, who may take it to another thread.
     pub fn into_blocks(self) -> Result<Blocks> {
-        let sorted = sort(&self.operation, self.feed, None)?;
-        Blocks::start(self.operation.output(), || sorted.into_stream())
+        self.check_space(None)?;
+        let (sorted, ..) = sort(&self.operation, self.inputs, None, Streams::Counted)?;
+        sorted.into_blocks(self.operation.output())
+    }
+}
+
+/// A second output, after the first has become a run.
+fn create_again(operation: &Operation, path: &Path) -> Result<File> {
+    match operation.runtime.io.create(path)? {
+        Opened::File(file) => Ok(file),
+        Opened::Stream(_) => Err(Error::io(path, "create", ErrorKind::NotSeekable.into())),
     }
 }
 
 /// A sort that takes in pushed records.
 pub struct Intake {
     operation: Operation,
-    inner: split::Intake<RunTable>,
+    inner: split::Intake<Presorted>,
 }
 
 impl Intake {
     /// Plans the sort.
     pub fn open(settings: Settings) -> Result<Self> {
         let (operation, _) = Operation::open(settings, None)?;
-        let inner = split::Intake::new(operation.split(), operation.run_table());
-        Ok(Self { operation, inner })
+        let runs = Presorted::new(&operation, operation.run_table(), None);
+        Ok(Self { inner: split::Intake::new(operation.split(), runs), operation })
     }
 
     /// The bytes in one record.
@@ -193,7 +204,9 @@ pub fn split(settings: Settings, inputs: Vec<Input<'_>>, path: &Path) -> Result<
     let directory = Directory::create(operation.output(), path)?;
     space::check(&operation, false, Some(path))?;
     let mut split = operation.split();
-    split.plan.keeps_best = false;
+    split.plan = split.plan.writing_every_chunk();
+    // A subtotal is private to one sort.
+    split.reducer.folds_partly = false;
     let mut intake = split::Intake::new(split, directory);
     intake.read(sources)?;
     // An empty input still gets one run file, which carries its header.

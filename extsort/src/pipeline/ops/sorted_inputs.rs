@@ -2,25 +2,44 @@
 
 use super::open::Operation;
 use crate::pipeline::input::{InputReader, OrderCheck};
-use crate::pipeline::merge::RunTable;
+use crate::pipeline::merge::{Feeds, RunTable};
 use crate::pipeline::run::Run;
 use crate::pipeline::spec::Amount;
 use crate::pipeline::stream::Stream;
 use crate::source::Body;
 use crate::{Result, Source};
 
-/// A table with a run for each of `sources`. A stream is copied to scratch.
-pub fn table(operation: &Operation, sources: Vec<Source<'_>>) -> Result<RunTable> {
+/// How the streams among the inputs are merged.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Streams {
+    /// Read on the caller's thread, as the merge goes.
+    AsTheyCome,
+    /// Copied to scratch first, for a sink that needs the count of records or outlives the streams.
+    Counted,
+}
+
+/// A table with a run for each of `sources`. The streams that it has not read go to `feeds`.
+pub fn table<'a>(
+    operation: &Operation,
+    sources: Vec<Source<'a>>,
+    streams: Streams,
+    feeds: &mut Feeds<'a>,
+) -> Result<RunTable> {
     let mut table = operation.run_table();
     operation.meter.report().runs = sources.len() as u64;
-    for source in sources {
+    for (number, source) in sources.into_iter().enumerate() {
         if let Body::File(file) = source.body {
             let run = Run::input(file, &operation.spec);
             operation.meter.report().records += run.amount.records;
-            table.push(run);
+            table.runs.push(run);
+            continue;
+        }
+        let reader = InputReader::open(source, &operation.spec, &operation.runtime.io)?;
+        if streams == Streams::AsTheyCome {
+            table.runs.push(Run::stream(number, reader.name()));
+            feeds.insert(number, reader);
         } else {
-            let check = OrderCheck::new(source.name(), 0);
-            let reader = InputReader::open(source, &operation.spec, &operation.runtime.io)?;
+            let check = OrderCheck::new(reader.name(), 0);
             table.copy(&mut Checked { operation, reader, check })?;
         }
     }
@@ -46,6 +65,6 @@ impl Stream for Checked<'_, '_> {
     }
 
     fn most(&self) -> Amount {
-        self.operation.spec.amount(u64::MAX)
+        Amount::UNKNOWN
     }
 }

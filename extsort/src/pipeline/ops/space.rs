@@ -14,7 +14,7 @@ pub fn check(operation: &Operation, splits: bool, output: Option<&Path>) -> Resu
     let is_checked = resources.space_check && spec.fold.is_none();
     let Some(input_size) = plan.split.input_size.filter(|_| is_checked) else { return Ok(()) };
     let need = input_size.min(spec.amount(spec.limit.unwrap_or(u64::MAX)).bytes);
-    let require = |path: &Path, have: Option<u64>| match have {
+    let require = |path: &Path, need: u64, have: Option<u64>| match have {
         Some(have) if have < need => Err(Error::NoSpace { path: path.into(), need, have }),
         _ => Ok(()),
     };
@@ -22,13 +22,14 @@ pub fn check(operation: &Operation, splits: bool, output: Option<&Path>) -> Resu
 
     // Scratch is freed as the output grows, so on one volume the two do not add up.
     if let Some(path) = output {
-        require(path, volume(path).map(|volume| volume.free))?;
+        require(path, need, volume(path).map(|volume| volume.free))?;
     }
-    if splits && plan.split.spills() {
+    // The size of compressed scratch is not known in advance.
+    if splits && !plan.write.compresses {
         let volumes = resources.temp_dirs.iter().map(|dir| volume(dir).map(|v| (v.id, v.free)));
         let free: Option<HashMap<u64, u64>> = volumes.collect();
         let total = free.map(|free| free.into_values().fold(0, u64::saturating_add));
-        require(&resources.temp_dirs[0], total)?;
+        require(&resources.temp_dirs[0], need.min(plan.split.spilled_size), total)?;
     }
     Ok(())
 }

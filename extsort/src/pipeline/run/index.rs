@@ -1,15 +1,19 @@
-//! The index of a run: the size and the checksum of each segment.
+//! The index of a run: the size, the codec and the checksum of each segment.
 //!
 //! Its entries form pages. A run keeps its last page in memory, and any others in a scratch file, so
 //! that memory does not grow with the run. Each page there has a checksum of its own.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
+use super::codec::Codec;
 use crate::io::{Block, File};
+use crate::pipeline::spec::Amount;
 use crate::{Error, Result};
 
 /// As many entries as fit in 4 KiB beside the page's start and its checksum.
-const PAGE_LEN: usize = 254;
+const PAGE_LEN: usize = 202;
 
 /// One segment.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -20,8 +24,36 @@ pub struct Entry {
     pub records: u32,
     /// The bytes of its records.
     pub size: u32,
+    /// Its place in [`Codec::ALL`].
+    codec: u32,
     /// The CRC-32 of the stored bytes.
-    pub checksum: u32,
+    checksum: u32,
+}
+
+impl Entry {
+    /// The entry of records that `codec` has turned into `stored`.
+    pub(super) fn new(amount: Amount, codec: Codec, stored: &[u8]) -> Self {
+        Self {
+            stored_size: stored.len() as u32,
+            records: amount.records as u32,
+            size: amount.bytes as u32,
+            codec: codec as u32,
+            checksum: crc32fast::hash(stored),
+        }
+    }
+
+    pub fn amount(&self) -> Amount {
+        Amount { records: self.records.into(), bytes: self.size.into() }
+    }
+
+    pub(super) fn codec(&self) -> Codec {
+        Codec::ALL[self.codec as usize]
+    }
+
+    /// Whether `stored` are the bytes that were written.
+    pub fn matches(&self, stored: &[u8]) -> bool {
+        crc32fast::hash(stored) == self.checksum
+    }
 }
 
 /// The start of a segment.
@@ -42,7 +74,7 @@ impl Position {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Page {
     start: Position,
     entries: Vec<Entry>,
@@ -82,8 +114,9 @@ fn stride(file: &File) -> usize {
     size_of::<StoredPage>().next_multiple_of(file.alignment())
 }
 
-#[derive(Default)]
 pub struct Index {
+    /// Where the first segment is.
+    start: u64,
     /// The file with the full pages, and where the first is.
     full_pages: Option<(File, u64)>,
     last_page: Page,
@@ -91,8 +124,13 @@ pub struct Index {
 }
 
 impl Index {
+    pub fn new(start: u64) -> Self {
+        let end = Position { offset: start, ..Position::default() };
+        Self { start, full_pages: None, last_page: Page { start: end, entries: Vec::new() }, end }
+    }
+
     pub fn stored_size(&self) -> u64 {
-        self.end.offset
+        self.end.offset - self.start
     }
 
     pub fn memory(&self) -> usize {
@@ -134,6 +172,32 @@ impl Index {
         self.last_page.start.segment / PAGE_LEN as u64
     }
 
+    /// The page with the segment that has `record`, or the last page.
+    fn page_with(&self, record: u64) -> Result<Page> {
+        if record >= self.last_page.start.record {
+            return Ok(self.last_page.clone());
+        }
+        let mut candidates = 0..self.full_page_count();
+        loop {
+            // Segments are mostly equally long, so the first guess is mostly right.
+            let is_first_guess = candidates == (0..self.full_page_count());
+            let share = if is_first_guess {
+                record as f64 / self.last_page.start.record as f64
+            } else {
+                0.5
+            };
+            let guess = ((candidates.end - candidates.start) as f64 * share) as u64;
+            let number = (candidates.start + guess).min(candidates.end - 1);
+            let page = self.page(number)?;
+            let len: u64 = page.entries.iter().map(|entry| u64::from(entry.records)).sum();
+            match record.checked_sub(page.start.record) {
+                None => candidates.end = number,
+                Some(within) if within >= len => candidates.start = number + 1,
+                Some(_) => return Ok(page),
+            }
+        }
+    }
+
     fn page(&self, number: u64) -> Result<Page> {
         let Some((file, first)) =
             self.full_pages.as_ref().filter(|_| number < self.full_page_count())
@@ -152,13 +216,36 @@ impl Index {
 }
 
 /// A place in an index, with the page that it is on.
-#[derive(Default)]
 pub struct IndexCursor {
     page: Page,
     position: Position,
 }
 
 impl IndexCursor {
+    /// The start of the segment that has `record`, or the end of the run.
+    pub fn at(index: &Index, record: u64) -> Result<Self> {
+        let page = index.page_with(record)?;
+        let mut cursor = Self { position: page.start, page };
+        while let Some(entry) = cursor.entry(index)?
+            && cursor.position.record + u64::from(entry.records) <= record
+        {
+            cursor.pass(&entry);
+        }
+        Ok(cursor)
+    }
+
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    /// The stored bytes of the segment at this place if a cut before `record` divides it. If not,
+    /// the range is empty.
+    pub fn segment_around(&mut self, index: &Index, record: u64) -> Result<Range<u64>> {
+        let divided = self.entry(index)?.filter(|_| self.position.record < record);
+        let start = self.position.offset;
+        Ok(start..start + divided.map_or(0, |entry| entry.stored_size.into()))
+    }
+
     /// The segment at this place, unless the run ends here.
     pub fn entry(&mut self, index: &Index) -> Result<Option<Entry>> {
         let segment = self.position.segment;

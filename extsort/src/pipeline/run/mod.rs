@@ -1,25 +1,40 @@
 //! Runs: sorted records, wherever they lie. No code outside this folder knows how one is stored.
 //!
 //! A run in scratch is a sequence of *segments*, each a few whole records, and an *index* with the
-//! size and the checksum of each. An input of a merge is a run too, of bare records.
+//! size, the codec and the checksum of each. A run that is *held* in memory is bare records, and so
+//! is an input of a merge.
 
+pub(crate) mod codec;
 mod index;
+mod probe;
 mod read_ahead;
 mod reader;
 mod scratch;
+mod segments;
+mod stored;
+mod window;
 mod writer;
 
+use std::path::Path;
+
 use self::index::Index;
+pub(super) use self::probe::Probe;
 pub(super) use self::reader::RunReader;
 pub(super) use self::scratch::Scratch;
+pub(super) use self::writer::{RunWriter, hold};
 use super::runtime::Stripes;
 use super::spec::{Amount, Spec};
 use super::stream::Stream;
 use crate::Result;
+use crate::io::Block;
 use crate::plan::RunSize;
 use crate::source::SourceFile;
 
+/// The size that a stream is taken to have when the buffers of a merge are shared out.
+const NOMINAL_STREAM_SIZE: u64 = 1 << 30;
+
 pub(super) struct Run {
+    /// [`Amount::UNKNOWN`] for a stream.
     pub amount: Amount,
     /// The merges that its records have been through.
     pub passes: u32,
@@ -27,9 +42,20 @@ pub(super) struct Run {
 }
 
 enum Place {
-    Scratch(Stored),
+    Stored(Stored),
+    Held {
+        block: Block,
+        /// Where the records start.
+        start: usize,
+    },
     /// An input of a merge. It is opened when its turn comes.
     Input(SourceFile),
+    /// An input of a merge that only the caller's thread may read.
+    Stream {
+        /// Its place among the inputs.
+        number: usize,
+        name: Box<Path>,
+    },
 }
 
 /// Segments that lie one after another, and their index.
@@ -45,6 +71,59 @@ impl Run {
         Self { amount, passes: 0, place: Place::Input(file) }
     }
 
+    /// Input `number`, a stream that is said to be sorted.
+    pub fn stream(number: usize, name: &Path) -> Self {
+        let place = Place::Stream { number, name: name.into() };
+        Self { amount: Amount::UNKNOWN, passes: 0, place }
+    }
+
+    /// Sorted records from `start` in `block`. If they leave most of it empty they move to a smaller.
+    pub fn held(mut block: Block, mut start: usize, amount: Amount) -> Result<Self> {
+        if amount.size() < block.len() / 2 {
+            let mut smaller = Block::new(amount.size())?;
+            smaller.copy_from_slice(&block[start..][..amount.size()]);
+            block = smaller;
+            start = 0;
+        }
+        Ok(Self { amount, passes: 0, place: Place::Held { block, start } })
+    }
+
+    /// The records of a run that is held.
+    pub fn held_records(&self) -> Option<&[u8]> {
+        match &self.place {
+            Place::Held { block, start } => Some(&block[*start..][..self.amount.size()]),
+            _ => None,
+        }
+    }
+
+    /// The memory that its records take.
+    pub fn held_memory(&self) -> u64 {
+        match &self.place {
+            Place::Held { block, .. } => block.len().next_multiple_of(crate::plan::PAGE) as u64,
+            _ => 0,
+        }
+    }
+
+    /// Forgets the first records of a run that is held.
+    pub fn drop_front(&mut self, amount: Amount) {
+        let Place::Held { start, .. } = &mut self.place else { panic!("the run is not held") };
+        *start += amount.size();
+        self.amount -= amount;
+    }
+
+    /// Its place among the inputs, if it is a stream.
+    pub fn stream_number(&self) -> Option<usize> {
+        match self.place {
+            Place::Stream { number, .. } => Some(number),
+            _ => None,
+        }
+    }
+
+    /// Whether it is the caller's, and so not known to be sorted.
+    pub fn is_input(&self) -> bool {
+        matches!(self.place, Place::Input(_) | Place::Stream { .. })
+    }
+
     /// Whether reading it takes a descriptor of its own.
     pub fn needs_descriptor(&self) -> bool {
         matches!(self.place, Place::Input(_))
@@ -54,16 +133,18 @@ impl Run {
     pub fn size(&self) -> RunSize {
         let bytes = self.amount.bytes;
         match &self.place {
-            Place::Scratch(stored) => RunSize { bytes, stored: stored.index.stored_size() },
+            Place::Stored(stored) => RunSize { bytes, stored: stored.index.stored_size() },
+            Place::Held { .. } => RunSize { bytes: 0, stored: 0 },
             Place::Input(_) => RunSize { bytes, stored: bytes },
+            Place::Stream { .. } => RunSize { bytes: NOMINAL_STREAM_SIZE, stored: 0 },
         }
     }
 
     /// The memory that it takes in a table of runs.
     pub fn table_memory(&self) -> usize {
         let index = match &self.place {
-            Place::Scratch(stored) => stored.index.memory(),
-            Place::Input(_) => 0,
+            Place::Stored(stored) => stored.index.memory(),
+            _ => 0,
         };
         // A table that grows has up to twice the room that it needs.
         2 * size_of::<Self>() + index
@@ -72,8 +153,13 @@ impl Run {
 
 /// Takes the sorted chunks of a split.
 pub(super) trait RunSink: Send + 'static {
-    /// Makes `records` the next run.
-    fn add(&mut self, records: &mut dyn Stream) -> Result<()>;
+    /// Writes `records` as the next run.
+    fn write(&mut self, records: &mut dyn Stream) -> Result<()>;
+
+    /// The part of the sink that keeps runs in memory, if it does.
+    fn holder(&mut self) -> Option<&mut dyn Holder> {
+        None
+    }
 
     /// Whether the next run must be followed by [`compact`](Self::compact).
     fn is_nearly_full(&self) -> bool {
@@ -83,5 +169,22 @@ pub(super) trait RunSink: Send + 'static {
     /// Makes room for more runs. It may use all of the budget.
     fn compact(&mut self) -> Result<()> {
         Ok(())
+    }
+}
+
+/// Keeps runs in memory for as long as there is room.
+pub(super) trait Holder {
+    /// Takes the next run, which is held.
+    fn hold(&mut self, run: Run) -> Result<()>;
+
+    /// The memory of the runs that it holds.
+    fn held_memory(&self) -> u64;
+
+    /// Writes out the oldest records until no more than `bytes` are held.
+    fn shrink_to(&mut self, bytes: u64) -> Result<()>;
+
+    /// Whether it has a use for held runs even if they cannot all stay to the end.
+    fn wants_runs(&self) -> bool {
+        false
     }
 }

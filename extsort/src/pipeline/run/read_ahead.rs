@@ -71,8 +71,8 @@ impl ReadAhead {
         Ok(true)
     }
 
-    /// Takes up to `size` bytes, as many as lie together. There must be one left.
-    fn take_piece(&mut self, size: usize) -> Result<&[u8]> {
+    /// Waits until a byte is there to take. There must be one left.
+    fn wait(&mut self) -> Result<()> {
         if self.untaken.is_empty() {
             while self.request()? {}
             let request = self.in_flight.pop_front().expect("nothing is taken past the end");
@@ -81,9 +81,29 @@ impl ReadAhead {
             self.arrived += request.wanted.len() as u64;
             self.untaken = request.wanted;
         }
+        Ok(())
+    }
+
+    /// Takes up to `size` bytes, as many as lie together.
+    fn take_piece(&mut self, size: usize) -> Result<&[u8]> {
+        self.wait()?;
         let start = self.untaken.start;
         self.untaken.start += size.min(self.untaken.len());
         Ok(&self.current[start..self.untaken.start])
+    }
+
+    /// Takes the next `size` bytes. If they arrive in several blocks, they are copied to `joined`.
+    pub fn take<'a>(&'a mut self, size: usize, joined: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        self.wait()?;
+        if size <= self.untaken.len() {
+            return self.take_piece(size);
+        }
+        joined.clear();
+        joined.reserve_exact(size);
+        while joined.len() < size {
+            joined.extend_from_slice(self.take_piece(size - joined.len())?);
+        }
+        Ok(joined)
     }
 
     /// Fills `out` with the next bytes.

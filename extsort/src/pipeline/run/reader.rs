@@ -1,7 +1,7 @@
-//! Reads a run ahead of its merge, checks what arrives, and frees the scratch behind it.
+//! Reads a run ahead of its merge, and checks what arrives.
 //!
 //! ```text
-//! file -> read-ahead blocks -> checksum, or check of order -> window -> the merge
+//! file -> read-ahead -> checksum and codec, or check of order -> window -> the merge
 //! ```
 
 use std::ops::Range;
@@ -9,170 +9,184 @@ use std::sync::Arc;
 
 use crossbeam_channel::Receiver;
 
-use super::index::IndexCursor;
 use super::read_ahead::ReadAhead;
+use super::stored::SegmentReader;
+use super::window::Window;
 use super::{Place, Run};
+use crate::Result;
 use crate::io::Block;
-use crate::pipeline::input::OrderCheck;
+use crate::pipeline::input::{InputReader, OrderCheck};
 use crate::pipeline::runtime::Stripes;
 use crate::pipeline::spec::Spec;
 use crate::plan::Buffers;
-use crate::{Error, Result};
 
 pub struct RunReader {
     run: Arc<Run>,
     window: Window,
-    stored: ReadAhead,
-    /// The bytes of records that have not been in the window.
-    unread: u64,
-    contents: Contents,
+    source: Source,
 }
 
-/// How stored bytes become records.
-enum Contents {
-    Segments {
-        next: IndexCursor,
-        /// The stored bytes that have been freed.
-        discarded: u64,
-    },
-    /// The bare records of an input.
-    Bare {
+enum Source {
+    Stored(SegmentReader),
+    /// It needs no window. These are the bytes of its records that are not consumed.
+    Held(Range<usize>),
+    Input {
+        bytes: ReadAhead,
         /// What the format adds after the file's bytes.
         tail: Vec<u8>,
+        /// The bytes that have not been in the window.
+        unread: u64,
+        check: OrderCheck,
+    },
+    Stream {
+        /// The bytes that have been fed to the window's spare room, and not yet checked.
+        unchecked: usize,
+        has_ended: bool,
         check: OrderCheck,
     },
 }
 
-/// The next records of a run, side by side.
-struct Window {
-    block: Block,
-    records: Range<usize>,
-}
-
-impl Window {
-    /// Moves the records to the front.
-    fn compact(&mut self) {
-        self.block.copy_within(self.records.clone(), 0);
-        self.records = 0..self.records.len();
-    }
-
-    fn room(&self) -> usize {
-        self.block.len() - self.records.end
-    }
-
-    /// Adds `size` bytes to the records, for the caller to fill.
-    fn extend(&mut self, size: usize) -> &mut [u8] {
-        self.records.end += size;
-        &mut self.block[self.records.end - size..self.records.end]
-    }
-}
-
 impl RunReader {
-    /// Opens `run`, with its buffers from the front of `arena`.
-    pub fn open(run: Arc<Run>, buffers: Buffers, arena: &mut Block) -> Result<Self> {
+    /// Opens these `records` of `run`, with its buffers from the front of `arena`. An input is
+    /// read whole.
+    pub fn open(
+        run: Arc<Run>,
+        records: Range<u64>,
+        spec: &Spec,
+        buffers: Buffers,
+        arena: &mut Block,
+    ) -> Result<Self> {
         let blocks = (0..buffers.depth).map(|_| arena.split_to(buffers.read_size)).collect();
-        let window = Window { block: arena.split_to(buffers.window_size), records: 0..0 };
-        let (stored, contents) = match &run.place {
-            Place::Scratch(stored) => (
-                ReadAhead::new(stored.stripes.clone(), 0..stored.index.stored_size(), blocks),
-                Contents::Segments { next: IndexCursor::default(), discarded: 0 },
-            ),
+        let window = Window::new(arena.split_to(buffers.window_size));
+        let source = match &run.place {
+            Place::Stored(stored) => {
+                Source::Stored(SegmentReader::open(stored, records, blocks, buffers.page_size)?)
+            }
+            Place::Held { .. } => {
+                Source::Held(spec.amount(records.start).size()..spec.amount(records.end).size())
+            }
             Place::Input(file) => {
                 let extent = file.open()?;
-                let check = OrderCheck::new(&file.path, file.first_record);
-                (
-                    ReadAhead::new(Stripes::whole(&extent.file), extent.stored, blocks),
-                    Contents::Bare { tail: extent.tail, check },
-                )
+                Source::Input {
+                    bytes: ReadAhead::new(Stripes::whole(&extent.file), extent.stored, blocks),
+                    tail: extent.tail,
+                    unread: run.amount.bytes,
+                    check: OrderCheck::new(&file.path, file.first_record),
+                }
+            }
+            Place::Stream { name, .. } => {
+                Source::Stream { unchecked: 0, has_ended: false, check: OrderCheck::new(name, 0) }
             }
         };
-        Ok(Self { unread: run.amount.bytes, run, window, stored, contents })
+        Ok(Self { run, window, source })
+    }
+
+    pub fn run(&self) -> &Run {
+        &self.run
     }
 
     /// The records in memory that have not been consumed. They have passed their check.
+    #[inline]
     pub fn records(&self) -> &[u8] {
-        &self.window.block[self.window.records.clone()]
+        match (&self.source, self.run.held_records()) {
+            (Source::Held(bytes), Some(records)) => &records[bytes.clone()],
+            _ => self.window.records(),
+        }
     }
 
-    pub fn consume(&mut self, bytes: usize) {
-        self.window.records.start += bytes;
+    pub fn consume(&mut self, size: usize) {
+        match &mut self.source {
+            Source::Held(bytes) => bytes.start += size,
+            _ => self.window.drop_front(size),
+        }
     }
 
     /// Whether the run has records beyond those in memory.
     pub fn has_more(&self) -> bool {
-        self.unread > 0
-    }
-
-    /// Whether the run is the caller's, and so not known to be sorted.
-    pub fn is_input(&self) -> bool {
-        matches!(self.contents, Contents::Bare { .. })
+        match &self.source {
+            Source::Stored(segments) => segments.has_more(),
+            Source::Held(_) => false,
+            Source::Input { unread, .. } => *unread > 0,
+            Source::Stream { unchecked, has_ended, .. } => *unchecked > 0 || !has_ended,
+        }
     }
 
     /// Starts one more read, and returns whether there was one to start.
     pub fn request(&mut self) -> Result<bool> {
-        self.stored.request()
+        match &mut self.source {
+            Source::Stored(SegmentReader { bytes, .. }) | Source::Input { bytes, .. } => {
+                bytes.request()
+            }
+            Source::Held(_) | Source::Stream { .. } => Ok(false),
+        }
     }
 
-    /// Whether half of the window is free, which is room for a segment at least.
+    /// Reads on in `input`, which is this run's stream, if the window is low. The next
+    /// [`refill`](Self::refill) checks what came.
+    pub fn feed(&mut self, input: &mut InputReader<'_>, spec: &Spec) -> Result<()> {
+        let Source::Stream { unchecked: unchecked @ 0, has_ended, .. } = &mut self.source else {
+            return Ok(());
+        };
+        if !*has_ended && self.window.is_low() {
+            self.window.compact();
+            let spare = self.window.spare();
+            let room = spec.amount_in(spare.len()).size();
+            *unchecked = input.read_stream(&mut spare[..room])?;
+            *has_ended = *unchecked < room;
+        }
+        Ok(())
+    }
+
     pub fn needs_refill(&self) -> bool {
-        self.has_more() && self.records().len() <= self.window.block.len() / 2
+        self.has_more() && self.window.is_low()
     }
 
     /// Fills the window. Runs in the pool.
     pub fn refill(&mut self, spec: &Spec) -> Result<()> {
-        self.window.compact();
-        match (&mut self.contents, &self.run.place) {
-            (Contents::Segments { next, .. }, Place::Scratch(stored)) => {
-                while let Some(entry) = next.entry(&stored.index)?
-                    && entry.size as usize <= self.window.room()
-                {
-                    let records = self.window.extend(entry.size as usize);
-                    self.stored.copy_to(records)?;
-                    if crc32fast::hash(records) != entry.checksum {
-                        let file = stored.stripes.locate(self.stored.arrived() - 1).file;
-                        return Err(Error::DamagedScratch { path: file.path().into() });
-                    }
-                    next.pass(&entry);
-                    self.unread -= u64::from(entry.size);
+        let window = &mut self.window;
+        match (&mut self.source, &self.run.place) {
+            (Source::Stored(segments), Place::Stored(stored)) => {
+                // The first segment may have only a few of the wanted records.
+                while segments.has_more() && window.is_low() {
+                    window.compact();
+                    segments.fill(stored, spec, window)?;
                 }
             }
-            (Contents::Bare { tail, check }, _) => {
-                let size = spec.amount_in(self.window.room()).bytes.min(self.unread);
-                let in_file = size.min(self.unread - tail.len() as u64);
-                let records = self.window.extend(size as usize);
+            (Source::Input { bytes, tail, unread, check }, _) => {
+                window.compact();
+                let size = spec.amount_in(window.spare().len()).bytes.min(*unread);
+                let in_file = size.min(*unread - tail.len() as u64);
+                let records = &mut window.spare()[..size as usize];
                 let (from_file, from_tail) = records.split_at_mut(in_file as usize);
-                self.stored.copy_to(from_file)?;
+                bytes.copy_to(from_file)?;
                 from_tail.copy_from_slice(tail.drain(..from_tail.len()).as_slice());
                 check.verify(spec, records)?;
-                self.unread -= size;
+                window.extend(size as usize);
+                *unread -= size;
             }
-            _ => unreachable!("only scratch has segments"),
+            (Source::Stream { unchecked, check, .. }, _) => {
+                check.verify(spec, &window.spare()[..*unchecked])?;
+                window.extend(std::mem::take(unchecked));
+            }
+            _ => {}
         }
         while self.request()? {}
         Ok(())
     }
 
     /// The bytes of scratch that have been read, and not yet freed.
-    pub fn spent(&self, page_size: usize) -> u64 {
-        let Contents::Segments { discarded, .. } = self.contents else { return 0 };
-        let page = page_size as u64;
-        let read = match self.has_more() {
-            true => self.stored.arrived() / page * page,
-            false => self.stored.arrived().next_multiple_of(page),
-        };
-        read - discarded
+    pub fn spent(&self) -> u64 {
+        match &self.source {
+            Source::Stored(segments) => segments.spent(),
+            _ => 0,
+        }
     }
 
     /// Starts to free what is spent. Each channel closes when its request is done.
-    pub fn discard(&mut self, page_size: usize) -> Result<Vec<Receiver<()>>> {
-        let spent = self.spent(page_size);
-        let Contents::Segments { discarded, .. } = &mut self.contents else {
-            return Ok(Vec::new());
-        };
-        *discarded += spent;
-        // From the run's start, since a file system keeps a block that two requests share.
-        let parts = self.stored.stripes().parts(0..*discarded);
-        let parts = parts.filter(|(_, bytes)| !bytes.is_empty());
-        parts.map(|(file, bytes)| file.discard(bytes)).collect()
+    pub fn discard(&mut self) -> Result<Vec<Receiver<()>>> {
+        match &mut self.source {
+            Source::Stored(segments) => segments.discard(),
+            _ => Ok(Vec::new()),
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Run;
 use super::index::IndexFile;
-use super::writer::RunWriter;
+use super::writer::{Compressor, RunWriter};
 use crate::Result;
 use crate::io::{File, Io, Volume};
 use crate::pipeline::runtime::{Batches, Meter, PageWriter, Runtime, Stripes};
@@ -15,6 +15,9 @@ use crate::plan::WritePlan;
 /// A run has about this many stripes in each directory at least, so that they share it evenly.
 const STRIPES_PER_DIRECTORY: u64 = 8;
 
+/// A run is expected to shrink as the last did, but for this factor.
+const RATIO_MARGIN: f64 = 1.1;
+
 pub struct Scratch {
     spec: Spec,
     plan: WritePlan,
@@ -23,7 +26,10 @@ pub struct Scratch {
     index_file: Option<IndexFile>,
     /// Kept from run to run, so that one's last writes overlap with sorting the next.
     batches: Batches,
+    pub(super) compressor: Compressor,
     runs_written: usize,
+    /// The stored bytes that the next run is expected to have for each byte of its records.
+    last_ratio: f64,
     /// How much more may go to temp directories that are RAM before the report warns of it.
     ram_allowance: Option<u64>,
 }
@@ -46,7 +52,9 @@ impl Scratch {
             dirs: dirs.iter().map(dir).collect(),
             index_file: None,
             batches: Batches::default(),
+            compressor: Compressor::default(),
             runs_written: 0,
+            last_ratio: 1.0,
             ram_allowance: Some(budget),
         }
     }
@@ -58,7 +66,7 @@ impl Scratch {
 
     /// Writes `records` as a run. It can be read after a [`flush`](Self::flush).
     pub fn write(&mut self, records: &mut dyn Stream, runtime: &Runtime) -> Result<Run> {
-        let size = records.most().bytes;
+        let size = (records.most().bytes as f64 * self.last_ratio) as u64;
         let volumes: Vec<_> =
             self.dirs.iter().map(|dir| runtime.io.backend().volume(&dir.path)).collect();
         let mut chosen = with_room(&volumes, size);
@@ -68,11 +76,12 @@ impl Scratch {
 
         let stripes = self.stripes(&chosen, size, &runtime.io)?;
         let batches = std::mem::take(&mut self.batches);
-        let pages = PageWriter::new(self.plan, stripes.clone(), 0, size, batches);
-        let mut writer = RunWriter::new(&self.spec, self.plan, stripes.clone(), pages);
-        while writer.append(records, self, runtime)? {}
-        let run;
-        (run, self.batches) = writer.finish()?;
+        let mut pages = PageWriter::new(self.plan, stripes.clone(), 0, size, batches);
+        let mut writer = RunWriter::new(&self.spec, self.plan, stripes.clone(), 0);
+        writer.write(records, &mut pages, self, runtime)?;
+        self.batches = pages.finish()?;
+        let run = writer.finish();
+        self.count(&run);
 
         let end = run.size().stored.next_multiple_of(self.plan.page_size as u64);
         for (dir, (_, bytes)) in chosen.into_iter().zip(stripes.parts(0..end)) {
@@ -86,6 +95,7 @@ impl Scratch {
 
     /// Waits until every run is written, and frees the memory of the batches.
     pub fn flush(&mut self) -> Result<()> {
+        self.compressor.free_memory();
         self.batches.drain()
     }
 
@@ -97,7 +107,7 @@ impl Scratch {
         Ok(self.index_file.insert(file))
     }
 
-    /// The place of a run of up to `size` bytes in the `chosen` directories.
+    /// The place of a run of about `size` bytes in the `chosen` directories.
     fn stripes(&mut self, chosen: &[usize], size: u64, io: &Io) -> Result<Stripes> {
         let mut files = Vec::new();
         for &number in chosen {
@@ -108,6 +118,16 @@ impl Scratch {
         let even = size / (STRIPES_PER_DIRECTORY * chosen.len() as u64);
         let stripe_size = even.clamp(1, self.plan.request_size as u64);
         Ok(Stripes::new(files, stripe_size.next_multiple_of(self.plan.page_size as u64)))
+    }
+
+    fn count(&mut self, run: &Run) {
+        let stored = run.size().stored;
+        let mut report = self.meter.report();
+        report.scratch_bytes += run.amount.bytes;
+        report.scratch_bytes_stored += stored;
+        if stored > 0 {
+            self.last_ratio = (stored as f64 / run.amount.bytes as f64 * RATIO_MARGIN).min(1.0);
+        }
     }
 
     fn count_ram(&mut self, dir: usize, bytes: u64) {

@@ -4,6 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use rustix::time::{ClockId, clock_gettime};
+
 use super::{Stop, lock};
 use crate::io::Io;
 use crate::{Phase, Progress, Report, Result};
@@ -69,6 +71,19 @@ impl Meter {
         self.0.stop.check()
     }
 
+    /// Notes the records in each range of a merge.
+    pub fn count_ranges(&self, lengths: impl ExactSizeIterator<Item = u64> + Clone) {
+        let mut report = self.report();
+        report.ranges = lengths.len();
+        report.smallest_range = lengths.clone().min().unwrap_or(0);
+        report.largest_range = lengths.max().unwrap_or(0);
+    }
+
+    /// Counts this thread's processor time as serial, until the result is dropped.
+    pub fn serial_work(&self) -> SerialWork {
+        SerialWork { meter: self.clone(), start: thread_time() }
+    }
+
     /// The report so far, to add to.
     pub fn report(&self) -> MutexGuard<'_, Report> {
         lock(&self.0.report)
@@ -86,4 +101,20 @@ impl Meter {
             ..self.report().clone()
         }
     }
+}
+
+pub struct SerialWork {
+    meter: Meter,
+    start: Duration,
+}
+
+impl Drop for SerialWork {
+    fn drop(&mut self) {
+        self.meter.report().serial_time += thread_time().saturating_sub(self.start);
+    }
+}
+
+/// The processor time that this thread has used.
+fn thread_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

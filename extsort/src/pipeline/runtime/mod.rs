@@ -34,10 +34,31 @@ impl Stop {
         self.abandoned.cancel();
     }
 
+    /// A guard that abandons the sort when it is dropped, as it is by a panic.
+    pub fn abandon_on_drop(&self) -> Abandon<'_> {
+        Abandon(Some(self))
+    }
+
     pub fn check(&self) -> Result<()> {
         match self.cancelled.is_cancelled() || self.abandoned.is_cancelled() {
             true => Err(Error::Cancelled),
             false => Ok(()),
+        }
+    }
+}
+
+pub(super) struct Abandon<'a>(Option<&'a Stop>);
+
+impl Abandon<'_> {
+    pub fn disarm(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for Abandon<'_> {
+    fn drop(&mut self) {
+        if let Some(stop) = self.0 {
+            stop.abandon();
         }
     }
 }
@@ -62,15 +83,17 @@ impl Runtime {
         Self { threads, ..self.clone() }
     }
 
-    pub fn threads(&self) -> usize {
-        self.threads
-    }
-
     /// Runs `work` in the pool, where rayon's parallel iterators use the sort's own threads.
     /// All calls of the caller's key and fold are made there, or on a [`thread`](Self::thread).
     pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         self.stop.check()?;
         self.workers()?.run(work)
+    }
+
+    /// Runs `work` once on each thread of the pool, with the thread's number. A thread that is done
+    /// helps the others.
+    pub fn on_every_thread<T: Send>(&self, work: impl Fn(usize) -> T + Sync) -> Result<Vec<T>> {
+        self.in_pool(|| Ok(rayon::broadcast(|thread| work(thread.index()))))
     }
 
     fn workers(&self) -> Result<Arc<Workers>> {

@@ -5,7 +5,6 @@
 //! Where two writers meet inside a page, the earlier one writes it: see [`PageWriter::join`].
 
 use std::collections::VecDeque;
-use std::ops::RangeInclusive;
 
 use super::Stripes;
 use crate::Result;
@@ -14,9 +13,10 @@ use crate::plan::WritePlan;
 
 /// Room is reserved ahead of the writes, because writing into it is much faster than extending a
 /// file. Reserving it all at once would hold the data twice, in scratch and in the output.
-const RESERVATION: RangeInclusive<u64> = 64 << 20..=1 << 30;
-/// Within those bounds, a reservation is this share of what has been written.
+/// So a reservation is this share of what has been written...
 const RESERVATION_SHARE: u64 = 16;
+/// ...but no less than the plan says, and no more than this.
+const LARGEST_RESERVATION: u64 = 1 << 30;
 
 /// The memory of batches, which goes round between a writer and the backend.
 #[derive(Default)]
@@ -95,6 +95,11 @@ impl PageWriter {
             reserved: start - start % page,
             expected_end: start.saturating_add(size),
         }
+    }
+
+    /// Expects about `size` more bytes.
+    pub fn expect(&mut self, size: u64) {
+        self.expected_end = self.end().saturating_add(size);
     }
 
     /// Where the next byte goes.
@@ -193,7 +198,7 @@ impl PageWriter {
             return Ok(());
         }
         let written = end.saturating_sub(self.start);
-        let step = (written / RESERVATION_SHARE).clamp(*RESERVATION.start(), *RESERVATION.end());
+        let step = (written / RESERVATION_SHARE).clamp(self.plan.reservation, LARGEST_RESERVATION);
         let ahead = self.expected_end.min(self.reserved + step).max(end);
         let ahead = ahead.next_multiple_of(self.plan.alignment as u64);
         for (file, bytes) in self.target.parts(self.reserved..ahead) {

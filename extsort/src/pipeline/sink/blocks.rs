@@ -11,8 +11,26 @@ use crossbeam_channel::{Receiver, Sender};
 use super::Output;
 use crate::io::Block;
 use crate::pipeline::runtime::join;
-use crate::pipeline::stream::BoxedStream;
+use crate::pipeline::stream::{BoxedStream, Stream};
 use crate::{Error, Report, Result};
+
+/// Takes one block of whole records.
+pub type Consume<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
+
+impl Output {
+    /// Gives `consume` each block of `records`, which only this thread may pull.
+    pub fn pull_blocks(&self, records: &mut dyn Stream, consume: Consume<'_>) -> Result<()> {
+        let mut batch = Block::new(self.plan.batch_for(records.most().bytes))?;
+        loop {
+            let filled = records.fill(&mut batch, u64::MAX)?;
+            if filled.is_empty() {
+                return Ok(());
+            }
+            self.meter.report().records_out += filled.records;
+            batch[..filled.size()].chunks(self.plan.block_size).try_for_each(&mut *consume)?;
+        }
+    }
+}
 
 /// The result of a sort, a block at a time.
 pub struct Blocks {
@@ -53,7 +71,9 @@ impl Blocks {
         let (full_sender, full) = crossbeam_channel::unbounded();
         let (empty, empty_receiver) = crossbeam_channel::unbounded();
         let plan = output.plan;
+        let meter = output.meter.clone();
         let produce = move || {
+            let _serial = meter.serial_work();
             let mut records = open()?;
             let room = plan.batch_for(records.most().bytes);
             let new = (0..plan.depth).map(|_| Block::new(room));

@@ -14,7 +14,9 @@ pub struct Envelope {
 }
 
 impl Envelope {
-    pub fn new(output: &Output, count: Option<u64>) -> Self {
+    /// For an output of at `most` so many records, if that is known. Without a fold it has exactly so many.
+    pub fn new(output: &Output, most: Option<u64>) -> Self {
+        let count = most.filter(|_| output.spec.fold.is_none());
         Self { schema: output.schema.clone(), count }
     }
 
@@ -27,6 +29,11 @@ impl Envelope {
     /// stream is refused.
     pub fn is_header_known(&self) -> bool {
         self.count.is_some() || matches!(self.schema.header, Header::Fixed(_))
+    }
+
+    /// Whether it must see the records, in order.
+    pub fn needs_records(&self) -> bool {
+        false
     }
 
     /// Writes a header that is known ahead of the records.

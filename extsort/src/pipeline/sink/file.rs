@@ -1,12 +1,12 @@
 //! A regular file, which appears whole or not at all.
 
-use super::Output;
 use super::envelope::Envelope;
+use super::{Output, regions};
 use crate::Result;
 use crate::io::File;
-use crate::pipeline::runtime::{Batches, PageWriter, Stripes};
+use crate::pipeline::runtime::{Batches, PageWriter, Runtime, Stripes};
 use crate::pipeline::spec::Amount;
-use crate::pipeline::stream::Stream;
+use crate::pipeline::stream::{BoxedStream, Stream};
 
 /// An output file that is being written.
 pub struct FileSink {
@@ -20,16 +20,18 @@ pub struct FileSink {
 impl Output {
     /// Writes all of `records` to `file`, and commits it.
     pub fn write_file(&self, file: File, records: &mut dyn Stream) -> Result<()> {
-        let mut sink = FileSink::begin(self, file, records.most())?;
-        sink.append(records, u64::MAX, |_| {})?;
+        let mut sink = FileSink::begin(self, file, Some(records.most().records))?;
+        sink.append(records, u64::MAX, |_| Ok(()))?;
         sink.commit()
     }
 }
 
 impl FileSink {
-    /// Starts a file that will get at most `most`, and exactly that unless there is a fold.
-    pub fn begin(output: &Output, file: File, most: Amount) -> Result<Self> {
-        let envelope = Envelope::new(output, output.spec.fold.is_none().then_some(most.records));
+    /// Starts a file that will get at `most` so many records, if that is known, and exactly so many
+    /// unless there is a fold.
+    pub fn begin(output: &Output, file: File, most: Option<u64>) -> Result<Self> {
+        let envelope = Envelope::new(output, most);
+        let most = most.map_or(Amount::UNKNOWN, |records| output.spec.amount(records));
         let start = if envelope.is_header_known() { 0 } else { envelope.header_size() };
         let size = most.bytes.saturating_add(envelope.header_size() - start);
         let mut pages =
@@ -44,12 +46,38 @@ impl FileSink {
         self.written
     }
 
+    /// Where the next record goes.
+    pub fn end(&self) -> u64 {
+        self.pages.end()
+    }
+
+    /// Whether records may be written in no order, by [`append_regions`](Self::append_regions).
+    pub fn takes_regions(&self) -> bool {
+        !self.envelope.needs_records()
+    }
+
+    /// Appends `regions` all at once, each on a thread of `runtime`. Each has its size, and a way to
+    /// open its records.
+    pub fn append_regions(
+        &mut self,
+        regions: Vec<(Amount, impl FnOnce() -> Result<BoxedStream<'static>> + Send)>,
+        runtime: &Runtime,
+    ) -> Result<()> {
+        // The regions' batches take the place of this writer's.
+        self.pages.flush()?;
+        self.written += regions.iter().map(|(amount, _)| *amount).sum();
+        let file = Stripes::whole(&self.file);
+        let writers = regions::write(&file, self.pages.end(), self.output.plan, runtime, regions)?;
+        self.pages.expect(0);
+        writers.into_iter().try_for_each(|writer| self.pages.join(writer))
+    }
+
     /// Writes the next `count` records, or all that are left. `observe` sees each batch of them.
     pub fn append(
         &mut self,
         records: &mut dyn Stream,
         mut count: u64,
-        mut observe: impl FnMut(&[u8]),
+        mut observe: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
         let most = records.most().bytes.min(self.output.spec.amount(count).bytes);
         let room = self.output.plan.batch_for(most);
@@ -57,7 +85,7 @@ impl FileSink {
             let mut filled = Amount::default();
             self.pages.append(room, |batch| {
                 filled = records.fill(batch, count)?;
-                observe(&batch[..filled.size()]);
+                observe(&batch[..filled.size()])?;
                 Ok(filled.size())
             })?;
             if filled.is_empty() {
@@ -71,6 +99,23 @@ impl FileSink {
 
     /// Completes the file, and puts it at its path.
     pub fn commit(self) -> Result<()> {
+        let output = self.output.clone();
+        let file = self.file.clone();
+        let records = self.written.records;
+        let size = self.complete()?;
+        output.runtime.stop.check()?;
+        file.commit(size)?;
+        output.meter.report().records_out += records;
+        Ok(())
+    }
+
+    /// Completes the file so that its records can be read back, but never puts it at its path.
+    pub fn abandon(self) -> Result<()> {
+        self.complete().map(drop)
+    }
+
+    /// Writes all that is left, and returns the size of the file.
+    fn complete(self) -> Result<u64> {
         let Self { output, file, envelope, mut pages, written } = self;
         if !envelope.is_header_known() {
             // The batches of the records make way for those of the header.
@@ -84,9 +129,6 @@ impl FileSink {
         }
         let size = pages.end();
         pages.finish()?.drain()?;
-        output.runtime.stop.check()?;
-        file.commit(size)?;
-        output.meter.report().records_out += written.records;
-        Ok(())
+        Ok(size)
     }
 }

@@ -4,9 +4,11 @@ mod blocks;
 mod envelope;
 mod file;
 mod parts;
+mod regions;
 mod stream;
 
-pub use self::blocks::Blocks;
+pub use self::blocks::{Blocks, Consume};
+pub(super) use self::file::FileSink;
 pub(super) use self::parts::Directory;
 pub use self::parts::PartFile;
 use super::runtime::{Meter, Runtime};

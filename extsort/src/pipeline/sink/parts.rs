@@ -52,7 +52,7 @@ impl Directory {
         let file = self.create_file(&format!("part-{:05}", self.files))?;
         let path = file.path().to_owned();
         let spec = &self.output.spec;
-        let most = spec.amount(count.min(records.most().records));
+        let most = Some(count.min(records.most().records));
         let mut sink = FileSink::begin(&self.output, file, most)?;
         let mut ends = None;
         sink.append(records, count, |batch| {
@@ -60,6 +60,7 @@ impl Directory {
             if let (Some(first), Some(last)) = (batch.clone().next(), batch.next_back()) {
                 last.clone_into(&mut ends.get_or_insert_with(|| (first.to_vec(), Vec::new())).1);
             }
+            Ok(())
         })?;
         let records = sink.written().records;
         sink.commit()?;
@@ -84,7 +85,7 @@ impl Directory {
 }
 
 impl RunSink for Directory {
-    fn add(&mut self, records: &mut dyn Stream) -> Result<()> {
+    fn write(&mut self, records: &mut dyn Stream) -> Result<()> {
         let file = self.create_file(&format!("run-{:010}", self.files))?;
         self.output.meter.report().runs += 1;
         self.output.write_file(file, records)

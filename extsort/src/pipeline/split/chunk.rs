@@ -47,6 +47,10 @@ impl Chunk {
         self.capacity
     }
 
+    pub fn memory(&self) -> u64 {
+        self.block.len() as u64
+    }
+
     pub fn is_full(&self) -> bool {
         self.filled.len() == self.capacity
     }
@@ -59,9 +63,21 @@ impl Chunk {
         &mut self.block[self.filled.clone()]
     }
 
-    pub fn clear(&mut self) {
+    /// Empties it, and lets it take `capacity` bytes, for which it must have been made at least.
+    pub fn reset(&mut self, capacity: usize) {
         self.filled = 0..0;
+        self.capacity = capacity;
         self.origins.clear();
+    }
+
+    /// Keeps the first `size` bytes of records, which have been validated.
+    pub fn truncate(&mut self, size: usize) {
+        self.filled.end = self.filled.start + size;
+    }
+
+    /// Its memory, and where the records start in it.
+    pub fn into_block(self) -> (Block, usize) {
+        (self.block, self.filled.start)
     }
 
     /// The room for more records. Follow a write to it with [`extend`](Self::extend).

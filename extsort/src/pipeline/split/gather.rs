@@ -8,6 +8,7 @@ use super::Split;
 use super::chunk::Chunk;
 use crate::Result;
 use crate::io::Block;
+use crate::pipeline::run::{self, Run};
 use crate::pipeline::runtime::Runtime;
 use crate::pipeline::spec::Amount;
 use crate::pipeline::stream::{BoxedStream, Stream};
@@ -25,9 +26,9 @@ impl SortedChunk {
     /// Validates and sorts `chunk`. `index` is reused as the strategy's scratch if it is enough.
     pub(super) fn new(split: &Split, mut chunk: Chunk, mut index: Block) -> Result<Self> {
         let Split { spec, plan, runtime, .. } = split;
-        let len = chunk.records().len() / spec.record_size;
-        let size = plan.strategy.scratch_words(spec.record_size, len) * size_of::<u64>();
+        let size = Self::scratch_size(split, &chunk);
         if index.len() < size.max(1) {
+            drop(index);
             index = Block::new(size)?;
         }
         let order = runtime.in_pool(|| {
@@ -36,6 +37,10 @@ impl SortedChunk {
             plan.strategy.sort(&*spec.layout, chunk.records_mut(), scratch)
         })?;
         Ok(Self { split: split.clone(), chunk, index, order })
+    }
+
+    pub(super) fn scratch_size(split: &Split, chunk: &Chunk) -> usize {
+        split.plan.scratch_size(chunk.records().len()) as usize
     }
 
     pub fn amount(&self) -> Amount {
@@ -55,6 +60,24 @@ impl SortedChunk {
     pub(super) fn reduced(&self) -> BoxedStream<'_> {
         let records = Box::new(Gather { remaining: self.amount(), sorted: self });
         self.split.reducer.reduce_early(records, self.runtime())
+    }
+
+    /// Whether [`into_run`](Self::into_run) needs as much memory again as the records have.
+    pub(super) fn needs_copy(&self) -> bool {
+        let spec = &self.split.spec;
+        self.order != Order::InPlace || spec.fold.is_some() || spec.limit.is_some()
+    }
+
+    /// Makes it a run in memory. Returns the chunk too, unless that has become the run.
+    pub(super) fn into_run(self) -> Result<(Run, Chunk)> {
+        if self.needs_copy() {
+            let run = run::hold(&mut *self.reduced(), &self.split.write)?;
+            return Ok((run, self.chunk));
+        }
+        let amount = self.amount();
+        drop(self.index);
+        let (block, start) = self.chunk.into_block();
+        Ok((Run::held(block, start, amount)?, Chunk::default()))
     }
 
     pub(super) fn into_parts(self) -> (Chunk, Block) {

@@ -4,10 +4,11 @@ use std::thread::JoinHandle;
 
 use super::Split;
 use super::chunk::Chunk;
-use super::spill::{Outcome, Spiller};
+use super::spill::{Handover, Outcome, Spiller};
 use crate::pipeline::input::InputReader;
 use crate::pipeline::run::RunSink;
 use crate::pipeline::runtime::join;
+use crate::plan::ChunkPlan;
 use crate::{Error, Result, Source};
 
 /// What an input of unknown size gets at first.
@@ -22,8 +23,8 @@ const SMALL_SHARE: usize = 8;
 pub struct Intake<S> {
     split: Split,
     chunk: Chunk,
-    /// The capacity that `chunk` may grow to.
-    chunk_size: usize,
+    /// The capacity that `chunk` may grow to, and what becomes of it then. `None` before the first record.
+    plan: Option<ChunkPlan>,
     /// The bytes that have been taken in.
     taken: u64,
     state: State<S>,
@@ -41,11 +42,19 @@ impl<S: RunSink> Intake<S> {
     pub fn new(split: Split, sink: S) -> Self {
         Self {
             chunk: Chunk::default(),
-            chunk_size: split.plan.first_chunk_size,
+            plan: None,
             taken: 0,
             state: State::Idle(Box::new(Spiller::new(&split, sink))),
             split,
         }
+    }
+
+    /// Lets `change` at the sink, once it has taken the last full chunk.
+    pub fn with_sink(&mut self, change: impl FnOnce(&mut S)) -> Result<()> {
+        let (mut spiller, _) = self.take_spiller()?;
+        change(&mut spiller.sink);
+        self.state = State::Idle(spiller);
+        Ok(())
     }
 
     /// Appends whole records.
@@ -64,6 +73,7 @@ impl<S: RunSink> Intake<S> {
 
     /// Takes in all of `sources`.
     pub fn read(&mut self, sources: Vec<Source<'_>>) -> Result<()> {
+        let _serial = self.split.meter.serial_work();
         for source in sources {
             let mut reader = InputReader::open(source, &self.split.spec, &self.split.runtime.io)?;
             while reader.has_more()? {
@@ -76,6 +86,7 @@ impl<S: RunSink> Intake<S> {
 
     /// Ends the input.
     pub fn finish(self) -> Result<Outcome<S>> {
+        let _serial = self.split.meter.serial_work();
         let (spiller, last) = self.end()?;
         spiller.finish(last)
     }
@@ -94,9 +105,12 @@ impl<S: RunSink> Intake<S> {
 
     /// Called only when there is another record, so an input that just fits is not spilled.
     fn make_room(&mut self) -> Result<()> {
-        if self.chunk.is_full() && self.chunk.capacity() >= self.chunk_size {
-            self.hand_over()?;
-        }
+        let plan = match self.plan {
+            Some(plan) if !self.chunk.is_full() || self.chunk.capacity() < plan.size => plan,
+            Some(plan) => self.hand_over(plan)?,
+            None => self.first_chunk()?,
+        };
+        self.plan = Some(plan);
         if !self.chunk.is_full() {
             return Ok(());
         }
@@ -104,29 +118,51 @@ impl<S: RunSink> Intake<S> {
         let step = step.next_multiple_of(self.split.spec.record_size);
         let is_first = self.taken == self.chunk.capacity() as u64;
         let may_be_small = is_first && self.split.plan.input_size.is_none();
-        let is_step = may_be_small && step <= self.chunk_size / SMALL_SHARE;
-        self.chunk.grow(&self.split, if is_step { step } else { self.chunk_size })
+        let is_step = may_be_small && step <= plan.size / SMALL_SHARE;
+        self.chunk.grow(&self.split, if is_step { step } else { plan.size })
     }
 
-    fn hand_over(&mut self) -> Result<()> {
-        let (mut spiller, spare) = self.take_spiller()?;
+    fn first_chunk(&mut self) -> Result<ChunkPlan> {
+        let (mut spiller, _) = self.take_spiller()?;
+        let plan = spiller.next_chunk(0);
+        self.state = State::Idle(spiller);
+        Ok(plan)
+    }
+
+    /// Gives the full chunk, which had this `plan`, to the spiller. Returns the plan of the next.
+    fn hand_over(&mut self, plan: ChunkPlan) -> Result<ChunkPlan> {
+        let (mut spiller, mut spare) = self.take_spiller()?;
         let full = std::mem::take(&mut self.chunk);
-        self.chunk_size = self.split.plan.chunk_size;
-        let needs_all_memory = spiller.needs_all_memory(&full);
-        if needs_all_memory {
-            drop(spare);
+        let next = spiller.next_chunk(self.taken);
+        let needed = (next.size + self.split.plan.chunk_slack) as u64;
+        // A held chunk must take no more memory than it needs.
+        if spare.memory() == needed || spare.memory() > needed && !next.is_held {
+            spare.reset(next.size);
         } else {
-            self.chunk = spare;
+            spare = Chunk::default();
         }
-        let spill = move || spiller.take(full).map(|chunk| (spiller, chunk));
+        let mut handover =
+            Handover { is_held: plan.is_held && next.is_held, filling: needed.max(spare.memory()) };
+        if spiller.leaves_room(&full, handover.filling) {
+            self.chunk = spare;
+        } else {
+            drop(spare);
+            handover.filling = 0;
+        }
+
+        let meter = self.split.meter.clone();
+        let spill = move || {
+            let _serial = meter.serial_work();
+            spiller.take(full, handover, needed).map(|chunk| (spiller, chunk))
+        };
         let spilling = self.split.runtime.thread("extsort-split").spawn(spill);
         self.state = State::Spilling(spilling.map_err(Error::no_thread)?);
-        if needs_all_memory {
+        if handover.filling == 0 {
             let (spiller, chunk) = self.take_spiller()?;
             self.state = State::Idle(spiller);
             self.chunk = chunk;
         }
-        Ok(())
+        Ok(next)
     }
 
     /// Waits for the spiller, and returns it with the chunk that it has emptied.

@@ -12,13 +12,14 @@ pub(super) use self::spill::Outcome;
 use super::runtime::{Meter, Runtime};
 use super::spec::Spec;
 use super::stream::Reducer;
-use crate::plan::SplitPlan;
+use crate::plan::{SplitPlan, WritePlan};
 
 /// What the split works with.
 #[derive(Clone)]
 pub(super) struct Split {
     pub spec: Spec,
     pub plan: SplitPlan,
+    pub write: WritePlan,
     pub reducer: Reducer,
     pub runtime: Runtime,
     pub meter: Meter,

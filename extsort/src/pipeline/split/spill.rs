@@ -1,60 +1,76 @@
-//! Sorts full chunks, and hands them to the run sink.
+//! Sorts full chunks, and hands them to the run sink: to be written at once, or to be held.
 
+use super::Split;
 use super::chunk::Chunk;
 use super::gather::SortedChunk;
-use super::{Split, top_k};
+use super::top_k::TopK;
 use crate::Result;
 use crate::io::Block;
 use crate::pipeline::run::RunSink;
+use crate::plan::ChunkPlan;
 
 /// An input of fewer records is not worth waking more threads for, unless the records are large.
 const SERIAL_RECORDS: u64 = 64 << 10;
 const SERIAL_BYTES: u64 = 16 << 20;
 
 /// What a split ends with.
-pub enum Outcome<S> {
-    /// The input fit in one chunk.
-    Chunk(Box<SortedChunk>),
-    /// The sink has all records.
-    Runs(S),
+pub struct Outcome<S> {
+    pub sink: S,
+    /// The input, if it fit in one chunk. Otherwise the sink has it.
+    pub only_chunk: Option<SortedChunk>,
+}
+
+/// What is to be done with a full chunk.
+#[derive(Clone, Copy)]
+pub struct Handover {
+    pub is_held: bool,
+    /// The memory of the chunk that the intake fills meanwhile. 0 if it waits.
+    pub filling: u64,
 }
 
 pub struct Spiller<S> {
     split: Split,
-    sink: S,
+    pub sink: S,
     /// The run strategy's scratch, kept from chunk to chunk.
     index: Block,
-    has_spilled: bool,
+    top_k: TopK,
+    has_made_runs: bool,
 }
 
 impl<S: RunSink> Spiller<S> {
     pub fn new(split: &Split, sink: S) -> Self {
-        Self { split: split.clone(), sink, index: Block::default(), has_spilled: false }
+        let split = split.clone();
+        Self { split, sink, index: Block::default(), top_k: TopK::default(), has_made_runs: false }
     }
 
-    /// Whether taking `chunk` leaves no room for the intake to fill another meanwhile.
-    pub fn needs_all_memory(&self, chunk: &Chunk) -> bool {
-        self.split.plan.keeps_best || self.is_oversize(chunk) || self.sink.is_nearly_full()
+    /// The chunk that follows the first `taken` bytes of the input.
+    pub fn next_chunk(&mut self, taken: u64) -> ChunkPlan {
+        let wants_runs = self.sink.holder().is_some_and(|holder| holder.wants_runs());
+        self.split.plan.next_chunk(taken, wants_runs)
     }
 
-    fn is_oversize(&self, chunk: &Chunk) -> bool {
-        chunk.capacity() > self.split.plan.chunk_size
+    /// Whether the intake may fill a chunk of `memory` bytes while this takes `full`.
+    pub fn leaves_room(&mut self, full: &Chunk, memory: u64) -> bool {
+        let plan = &self.split.plan;
+        let held = self.sink.holder().map_or(0, |holder| holder.held_memory());
+        let scratch = SortedChunk::scratch_size(&self.split, full).max(self.index.len()) as u64;
+        // Held runs make way for the scratch before it is touched.
+        let taken = full.memory() + memory + scratch.max(held + self.index.len() as u64);
+        taken <= plan.room && !plan.keeps_best && !self.sink.is_nearly_full()
     }
 
-    /// Takes a full chunk, and returns the one to go on with. That may have no capacity yet.
-    pub fn take(&mut self, chunk: Chunk) -> Result<Chunk> {
+    /// Takes a full chunk, and leaves room for a `next` of that many bytes. Returns the chunk to go on
+    /// with, which may have no capacity yet.
+    pub fn take(&mut self, chunk: Chunk, handover: Handover, next: u64) -> Result<Chunk> {
         if self.split.plan.keeps_best {
-            let sorted = self.sort(chunk)?;
-            let best = top_k::keep_best(&self.split, &sorted)?;
-            (_, self.index) = sorted.into_parts();
-            return Ok(best);
+            return self.top_k.take(&self.split, chunk, &mut self.index);
         }
         let fills_sink = self.sink.is_nearly_full();
-        let mut chunk = self.spill(chunk)?;
-        chunk.clear();
-        if fills_sink || self.is_oversize(&chunk) {
+        let mut chunk = self.make_run(chunk, handover)?;
+        if handover.filling == 0 {
             chunk = Chunk::default();
             self.index = Block::default();
+            self.leave_free(next)?;
         }
         if fills_sink {
             self.sink.compact()?;
@@ -63,34 +79,64 @@ impl<S: RunSink> Spiller<S> {
     }
 
     /// Takes the last chunk.
-    pub fn finish(self, last: Chunk) -> Result<Outcome<S>> {
-        if self.has_spilled {
-            return self.into_sink(last).map(Outcome::Runs);
+    pub fn finish(mut self, last: Chunk) -> Result<Outcome<S>> {
+        if self.has_made_runs {
+            let is_held = self.split.plan.can_hold(last.memory(), last.records().len());
+            self.make_run(last, Handover { is_held, filling: 0 })?;
+            return Ok(Outcome { sink: self.sink, only_chunk: None });
         }
         let mut split = self.split;
         let amount = split.spec.amount_in(last.records().len());
         if amount.records < SERIAL_RECORDS && amount.bytes < SERIAL_BYTES {
             split.runtime = split.runtime.with_threads(1);
         }
-        Ok(Outcome::Chunk(Box::new(SortedChunk::new(&split, last, self.index)?)))
+        let sorted = SortedChunk::new(&split, last, self.index)?;
+        Ok(Outcome { sink: self.sink, only_chunk: Some(sorted) })
     }
 
-    /// Takes the last chunk, and makes it a run even if it is the only one, or empty.
+    /// Takes the last chunk, and writes it as a run even if it is the only one, or empty.
     pub fn into_sink(mut self, last: Chunk) -> Result<S> {
-        self.spill(last)?;
+        self.make_run(last, Handover { is_held: false, filling: 0 })?;
         Ok(self.sink)
     }
 
-    fn sort(&mut self, chunk: Chunk) -> Result<SortedChunk> {
-        SortedChunk::new(&self.split, chunk, std::mem::take(&mut self.index))
-    }
-
-    fn spill(&mut self, chunk: Chunk) -> Result<Chunk> {
-        let sorted = self.sort(chunk)?;
-        self.sink.add(&mut *sorted.reduced())?;
-        self.has_spilled = true;
+    /// Returns the chunk, emptied, unless its memory has become the run.
+    fn make_run(&mut self, chunk: Chunk, handover: Handover) -> Result<Chunk> {
+        self.has_made_runs = true;
+        if handover.is_held {
+            return self.hold(chunk, handover.filling);
+        }
+        // Once a chunk is written, no earlier one can stay to the end.
+        self.leave_free(u64::MAX)?;
+        let sorted = SortedChunk::new(&self.split, chunk, std::mem::take(&mut self.index))?;
+        self.sink.write(&mut *sorted.reduced())?;
         let chunk;
         (chunk, self.index) = sorted.into_parts();
         Ok(chunk)
+    }
+
+    /// The scratch is not kept, since the end of the input may need its memory.
+    fn hold(&mut self, chunk: Chunk, filling: u64) -> Result<Chunk> {
+        self.index = Block::default();
+        let size = chunk.records().len() as u64;
+        let sorting =
+            filling + chunk.memory() + SortedChunk::scratch_size(&self.split, &chunk) as u64;
+        // If the chunk becomes the run, the one after the next needs memory of its own.
+        self.leave_free(sorting.max(2 * filling + chunk.memory()))?;
+        let sorted = SortedChunk::new(&self.split, chunk, Block::default())?;
+        if sorted.needs_copy() {
+            self.leave_free(sorting + size)?;
+        }
+        let (run, chunk) = sorted.into_run()?;
+        self.sink.holder().expect("only a holder is given held runs").hold(run)?;
+        Ok(chunk)
+    }
+
+    /// Has the sink write held runs until they leave `bytes` of the room, or none is left.
+    fn leave_free(&mut self, bytes: u64) -> Result<()> {
+        match self.sink.holder() {
+            Some(holder) => holder.shrink_to(self.split.plan.room.saturating_sub(bytes)),
+            None => Ok(()),
+        }
     }
 }

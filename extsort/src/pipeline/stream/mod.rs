@@ -2,9 +2,11 @@
 
 mod fold;
 mod limit;
+mod partial;
 
 use self::fold::Folding;
 use self::limit::Limited;
+use self::partial::PartialFolding;
 use super::runtime::Runtime;
 use super::spec::{Amount, Spec};
 use crate::Result;
@@ -38,6 +40,8 @@ pub(super) struct Reducer {
     pub spec: Spec,
     /// The bytes that are folded at once.
     pub batch_size: usize,
+    /// Whether a fold that is not associative may fold some records early.
+    pub folds_partly: bool,
 }
 
 impl Reducer {
@@ -54,9 +58,15 @@ impl Reducer {
 
     /// Reduces some of the records ahead of the rest, as far as that cannot change the result.
     pub fn reduce_early<'a>(&self, records: BoxedStream<'a>, runtime: &Runtime) -> BoxedStream<'a> {
-        match self.spec.fold.as_ref().is_none_or(|fold| fold.is_associative()) {
-            true => self.reduce(records, runtime),
-            false => records,
+        match self.spec.fold.clone().filter(|fold| !fold.is_associative()) {
+            None => self.reduce(records, runtime),
+            Some(fold) if self.folds_partly => Box::new(PartialFolding {
+                inner: records,
+                spec: self.spec.clone(),
+                fold,
+                runtime: runtime.clone(),
+            }),
+            Some(_) => records,
         }
     }
 }

@@ -1,0 +1,133 @@
+//! Reads the segments of a stored run, and frees the scratch behind them.
+
+use std::ops::Range;
+
+use crossbeam_channel::Receiver;
+
+use super::Stored;
+use super::codec::Codec;
+use super::index::{Entry, IndexCursor};
+use super::read_ahead::ReadAhead;
+use super::window::Window;
+use crate::io::Block;
+use crate::pipeline::spec::Spec;
+use crate::{Error, Result};
+
+impl Stored {
+    /// Verifies the `bytes` of a segment that starts at `offset`, and then decodes them.
+    pub(super) fn decode(
+        &self,
+        spec: &Spec,
+        entry: &Entry,
+        offset: u64,
+        bytes: &[u8],
+        records: &mut [u8],
+    ) -> Result<()> {
+        self.verify(entry, offset, bytes)?;
+        entry.codec().decode(spec, bytes, records).map_err(|_| self.damaged(offset))
+    }
+
+    fn verify(&self, entry: &Entry, offset: u64, bytes: &[u8]) -> Result<()> {
+        if entry.matches(bytes) { Ok(()) } else { Err(self.damaged(offset)) }
+    }
+
+    fn damaged(&self, offset: u64) -> Error {
+        Error::DamagedScratch { path: self.stripes.locate(offset).file.path().into() }
+    }
+}
+
+/// Reads some consecutive records of a stored run.
+pub struct SegmentReader {
+    pub bytes: ReadAhead,
+    next: IndexCursor,
+    /// The records that have not been in the window.
+    unread: Range<u64>,
+    /// The whole pages that no other reader needs.
+    own: Range<u64>,
+    /// How far into them scratch has been freed.
+    discarded: u64,
+    page_size: u64,
+}
+
+impl SegmentReader {
+    pub fn open(
+        run: &Stored,
+        records: Range<u64>,
+        blocks: Vec<Block>,
+        page: usize,
+    ) -> Result<Self> {
+        let page_size = page as u64;
+        let mut first = IndexCursor::at(&run.index, records.start)?;
+        let mut last = IndexCursor::at(&run.index, records.end)?;
+        // A segment that an end of `records` cuts is read by a neighbour too.
+        let first_segment = first.segment_around(&run.index, records.start)?;
+        let last_segment = last.segment_around(&run.index, records.end)?;
+        let own_start = match records.start {
+            0 => 0,
+            _ => first_segment.end.next_multiple_of(page_size),
+        };
+        let own_end = match last.entry(&run.index)? {
+            None => last_segment.start.next_multiple_of(page_size),
+            Some(_) => last_segment.start / page_size * page_size,
+        };
+        let end = if records.is_empty() { first_segment.start } else { last_segment.end };
+        Ok(Self {
+            bytes: ReadAhead::new(run.stripes.clone(), first_segment.start..end, blocks),
+            next: first,
+            unread: records,
+            own: own_start..own_end.max(own_start),
+            discarded: own_start,
+            page_size,
+        })
+    }
+
+    pub fn has_more(&self) -> bool {
+        !self.unread.is_empty()
+    }
+
+    /// Adds segments to `window` while they fit.
+    pub fn fill(&mut self, run: &Stored, spec: &Spec, window: &mut Window) -> Result<()> {
+        // For a segment that two reads share.
+        let mut joined = Vec::new();
+        while self.has_more()
+            && let Some(entry) = self.next.entry(&run.index)?
+            && let Some(records) = window.spare().get_mut(..entry.size as usize)
+        {
+            let start = self.next.position();
+            if entry.codec() == Codec::Raw {
+                self.bytes.copy_to(records)?;
+                run.verify(&entry, start.offset, records)?;
+            } else {
+                let bytes = self.bytes.take(entry.stored_size as usize, &mut joined)?;
+                run.decode(spec, &entry, start.offset, bytes, records)?;
+            }
+            self.next.pass(&entry);
+
+            let end = self.next.position().record;
+            let before = spec.amount(self.unread.start - start.record).size();
+            let after = spec.amount(end.saturating_sub(self.unread.end)).size();
+            window.extend(entry.size as usize - after);
+            window.drop_front(before);
+            self.unread.start = end.min(self.unread.end);
+        }
+        Ok(())
+    }
+
+    /// The bytes that have been read, and not yet freed.
+    pub fn spent(&self) -> u64 {
+        let read = match self.has_more() {
+            true => self.bytes.arrived() / self.page_size * self.page_size,
+            false => self.own.end,
+        };
+        read.clamp(self.own.start, self.own.end) - self.discarded
+    }
+
+    /// Starts to free what is spent. Each channel closes when its request is done.
+    pub fn discard(&mut self) -> Result<Vec<Receiver<()>>> {
+        self.discarded += self.spent();
+        // From the start, since a file system keeps a block that two requests share.
+        let parts = self.bytes.stripes().parts(self.own.start..self.discarded);
+        let parts = parts.filter(|(_, bytes)| !bytes.is_empty());
+        parts.map(|(file, bytes)| file.discard(bytes)).collect()
+    }
+}
