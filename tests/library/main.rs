@@ -5,6 +5,7 @@
 mod control;
 mod examples;
 mod failure_cases;
+mod fields;
 mod gather;
 mod gensort;
 mod inputs;
