@@ -63,6 +63,7 @@
 //! give that package `opt-level = 3` in your `[profile.dev.package]`.
 
 mod failure;
+mod files;
 mod framing;
 mod iter;
 #[cfg(feature = "serde")]
@@ -82,6 +83,7 @@ pub use extsort_core::{
 pub use extsort_core::{FixedKey, Key, KeyEncoder, Layout, strategy};
 pub use extsort_derive::FixedKey;
 pub use extsort_formats::{gensort, limits};
+pub use files::{files_from, show};
 pub use iter::Iter;
 pub use push::{Lane, Pusher};
 pub use sort::Sort;
@@ -108,7 +110,9 @@ pub mod backend {
 /// File formats and run-time layouts, and the traits for a format of your own.
 pub mod formats {
     pub use extsort_core::{Accumulator, Fold, Format, PartialFold, Schema, Source, Typed};
-    pub use extsort_formats::{ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind};
+    pub use extsort_formats::{
+        ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind, Keep,
+    };
 }
 
 /// `Debug` for types that hold closures or a running sort.

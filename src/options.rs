@@ -10,7 +10,7 @@ use crate::backend::{backend_named, preferred_backend};
 use crate::formats::{FileFormat, Format, FormatKind};
 use crate::records::Bytes;
 use crate::strategy::{LoserTree, PriorityQueue};
-use crate::{Error, Report, Result, Sort, Sorted, Sorter, Tuning};
+use crate::{Compress, Error, Report, Result, Sort, Sorted, Sorter, Tuning, files_from};
 
 /// The backend where none is named. It falls back where it cannot run.
 const DEFAULT_BACKEND: &str = "bypass";
@@ -34,6 +34,8 @@ pub struct Definition {
 /// What an option is about.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Group {
+    /// Which files are read.
+    Inputs,
     /// What the records are, and their key.
     Layout,
     /// The same, in a form that only Python has.
@@ -71,11 +73,23 @@ pub enum Setter {
 /// Every option, in the order of the help.
 pub const DEFINITIONS: &[Definition] = &[
     Definition {
+        name: "files_from",
+        short: None,
+        group: Group::Inputs,
+        value_name: "FILE",
+        help: "A file with the names of more inputs, one on each line; - is standard input",
+        setter: Setter::File(|mut o, path| {
+            o.listed_inputs = files_from(path)?;
+            o.files_read.push(path.into());
+            Ok(o)
+        }),
+    },
+    Definition {
         name: "format",
         short: None,
         group: Group::Layout,
         value_name: "FORMAT",
-        help: "The format of the inputs; an .npy file needs none",
+        help: "The format of the inputs; an .npy, LAS or FITS file needs none",
         setter: Setter::Choice(
             || FormatKind::ALL.iter().map(|kind| kind.name()).collect(),
             |o, name| Ok(Options { format: o.format.kind(name.parse()?), ..o }),
@@ -97,6 +111,15 @@ pub const DEFINITIONS: &[Definition] = &[
         help: "The bytes (for text, the lines) in front of each input's records; those of the \
                first input are copied to the output",
         setter: Setter::Count(|o, size| Options { format: o.format.header(size as u64), ..o }),
+    },
+    Definition {
+        name: "trailer",
+        short: None,
+        group: Group::Layout,
+        value_name: "N",
+        help: "The bytes (for text, the lines) after each input's records; those of the first \
+               input end the output",
+        setter: Setter::Count(|o, size| Options { format: o.format.trailer(size as u64), ..o }),
     },
     Definition {
         name: "layout",
@@ -123,10 +146,12 @@ pub const DEFINITIONS: &[Definition] = &[
         short: Some('k'),
         group: Group::Layout,
         value_name: "KEY",
-        help: "OFFSET:TYPE[:desc] or NAME[:desc]; repeat it to break ties. Offsets start at 0. \
-               TYPE is bytesN, u8 to u128, i8 to i128, f16 to f64 or time64 (little-endian, or \
-               big-endian as in u32be), decN (an integer as text), packedN or zonedN (IBM \
-               decimals). N counts bytes [default: the whole record, or gensort's key]",
+        help: "OFFSET:TYPE or NAME, which may end in :desc, and in :nulls-first or :nulls-last; \
+               repeat it to break ties. Offsets start at 0. TYPE is bytesN, numN (a number as \
+               text), decN (an integer as text), packedN or zonedN (COBOL's decimals), u8 to u128, \
+               i8 to i128, f16 to f64, time64 or morton64 (little-endian, or big-endian as in \
+               u32be), or bits such as bits0-2. N counts bytes [default: the whole record, or \
+               gensort's key]",
         setter: Setter::Texts(|o, spec| Options { format: o.format.key(spec), ..o }),
     },
     Definition {
@@ -152,7 +177,19 @@ pub const DEFINITIONS: &[Definition] = &[
         value_name: "FIELD",
         help: "Keep one record of each key, with the total of this OFFSET:TYPE or NAME; repeat it \
                for more fields",
-        setter: Setter::Texts(|o, field| Options { format: o.format.sum(field), ..o }),
+        setter: Setter::Texts(|o, field| Options { format: o.format.sum(field), sums: true, ..o }),
+    },
+    Definition {
+        name: "keep",
+        short: None,
+        group: Group::Result,
+        value_name: "WHICH",
+        help: "Which record of each key --unique and --sum keep, in the order of the input \
+               [default: first]",
+        setter: Setter::Choice(
+            || vec!["first", "last"],
+            |o, which| Ok(Options { format: o.format.keep(which.parse()?), keeps: true, ..o }),
+        ),
     },
     Definition {
         name: "limit",
@@ -194,6 +231,25 @@ pub const DEFINITIONS: &[Definition] = &[
         help: "A directory for scratch; repeat it to share the load [default: $TMPDIR, or one on \
                a disk]",
         setter: Setter::Directories(|o, dir| Options { sorter: o.sorter.temp_dir(dir), ..o }),
+    },
+    Definition {
+        name: "compress",
+        short: None,
+        group: Group::Resources,
+        value_name: "WHEN",
+        help: "Whether scratch is compressed; auto does so where the records shrink [default: auto]",
+        setter: Setter::Choice(
+            || Compress::ALL.iter().map(|choice| choice.name()).collect(),
+            |o, when| Ok(Options { sorter: o.sorter.compress(when.parse()?), ..o }),
+        ),
+    },
+    Definition {
+        name: "no_space_check",
+        short: None,
+        group: Group::Resources,
+        value_name: "",
+        help: "Start even if the disks seem too full, as those that compress do",
+        setter: Setter::Flag(|o| Options { sorter: o.sorter.space_check(false), ..o }),
     },
     Definition {
         name: "backend",
@@ -271,7 +327,11 @@ pub struct Options {
     pub parts: Option<usize>,
     /// The files that options name, which a report must not replace.
     pub files_read: Vec<PathBuf>,
+    listed_inputs: Vec<PathBuf>,
     unique: bool,
+    /// Whether the format has been told to sum, and which record to keep.
+    sums: bool,
+    keeps: bool,
     limit: Option<u64>,
     tuning: Tuning,
 }
@@ -285,7 +345,10 @@ impl Options {
             reverse: false,
             parts: None,
             files_read: Vec::new(),
+            listed_inputs: Vec::new(),
             unique: false,
+            sums: false,
+            keeps: false,
             limit: None,
             tuning: Tuning::default(),
         })
@@ -296,6 +359,11 @@ impl Options {
         Self { sorter: self.sorter.tuning(self.tuning), ..self }
     }
 
+    /// The inputs that were `named` directly, and then those of a list.
+    pub fn inputs(&self, named: &[PathBuf]) -> Vec<PathBuf> {
+        [named, &self.listed_inputs].concat()
+    }
+
     /// The sort that the options describe.
     pub fn sort(&self) -> Result<Sort<Bytes>> {
         self.sort_as(self.format.clone())
@@ -303,11 +371,16 @@ impl Options {
 
     /// The same, with the inputs read by a `format` that wraps or stands in for the options' own.
     pub fn sort_as(&self, format: impl Format + 'static) -> Result<Sort<Bytes>> {
+        if self.keeps && !self.unique && !self.sums {
+            let cause = "keep chooses the record that unique or sum keeps; give one of them too";
+            return Err(Error::invalid_option(cause));
+        }
         let mut sort = self.sorter.format(format);
         if self.reverse {
             sort = sort.reverse();
         }
-        if self.unique {
+        // A format that keeps one record does this already. With a sum, the sort refuses it.
+        if self.unique && (!self.keeps || self.sums) {
             sort = sort.unique();
         }
         if let Some(records) = self.limit {
@@ -319,7 +392,7 @@ impl Options {
     /// Writes a result to the file `output`, or as parts into that directory.
     pub fn write(&self, sorted: Sorted<'_, Bytes>, output: &Path) -> Result<Report> {
         match self.parts {
-            Some(parts) => sorted.write_parts(output, parts).map(|(_, report)| report),
+            Some(parts) => sorted.write_parts_unkeyed(output, parts).map(|(_, report)| report),
             None => sorted.write_file(output),
         }
     }

@@ -7,6 +7,7 @@ mod compress;
 mod error;
 mod fold;
 mod format;
+mod frame;
 pub mod io;
 mod key;
 mod layout;
@@ -25,6 +26,8 @@ pub use compress::Compress;
 pub use error::{Error, Result};
 pub use fold::{Accumulator, Fold, PartialFold};
 pub use format::{Format, MAX_HEADER_SIZE, Schema};
+#[doc(hidden)]
+pub use frame::{Copied, Frame, Origin, Tally};
 pub use key::{FixedKey, Key, KeyEncoder};
 pub use layout::{ByKey, Layout, MAX_KEY_SIZE, MAX_RECORD_SIZE, Typed};
 #[doc(hidden)]

@@ -248,7 +248,7 @@ impl<'a> Source<'a> {
         let Body::File(file) = &mut self.body else {
             return Err(Error::invalid_input(
                 &self.name,
-                "a range of records needs a regular file",
+                "a range of records needs a regular file that stores each record in one piece",
             ));
         };
         let records = file.size() / record_size;

@@ -35,7 +35,7 @@ pub enum Command {
     #[command(after_help = help::MERGE)]
     Merge {
         /// The sorted files; - is standard input
-        #[arg(value_name = "INPUT", required = true)]
+        #[arg(value_name = "INPUT", required_unless_present = "files_from")]
         inputs: Vec<PathBuf>,
         #[command(flatten)]
         options: SortOptions,
@@ -43,6 +43,9 @@ pub enum Command {
     /// Report on order, count, duplicates and checksum, as valsort does
     #[command(after_help = help::CHECK)]
     Check(CheckOptions),
+    /// Print the layout as it was understood, and the first records as a table
+    #[command(after_help = help::SHOW)]
+    Show(ShowOptions),
     /// Write the Sort Benchmark's 100-byte records, as gensort does
     #[command(after_help = help::GEN)]
     Gen(GenOptions),
@@ -73,14 +76,20 @@ pub struct SortOptions {
 }
 
 impl Groups for SortOptions {
-    const GROUPS: &[Group] =
-        &[Group::Layout, Group::Direction, Group::Result, Group::Resources, Group::Tuning];
+    const GROUPS: &[Group] = &[
+        Group::Inputs,
+        Group::Layout,
+        Group::Direction,
+        Group::Result,
+        Group::Resources,
+        Group::Tuning,
+    ];
 }
 
 #[derive(Args)]
 pub struct CheckOptions {
     /// The files to check, as one sequence; - is standard input
-    #[arg(value_name = "INPUT", required = true)]
+    #[arg(value_name = "INPUT", required_unless_present = "files_from")]
     pub inputs: Vec<PathBuf>,
     /// Change nothing: equal keys are always in order
     #[arg(short, long)]
@@ -92,7 +101,24 @@ pub struct CheckOptions {
 }
 
 impl Groups for CheckOptions {
-    const GROUPS: &[Group] = &[Group::Layout, Group::Direction, Group::Resources, Group::Tuning];
+    const GROUPS: &[Group] =
+        &[Group::Inputs, Group::Layout, Group::Direction, Group::Resources, Group::Tuning];
+}
+
+#[derive(Args)]
+pub struct ShowOptions {
+    /// The file to look at; - is standard input
+    #[arg(value_name = "FILE")]
+    pub input: PathBuf,
+    /// How many records to print
+    #[arg(short = 'n', long, value_name = "RECORDS", default_value_t = 10)]
+    pub records: usize,
+    #[command(flatten)]
+    pub settings: Settings<Self>,
+}
+
+impl Groups for ShowOptions {
+    const GROUPS: &[Group] = &[Group::Layout];
 }
 
 #[derive(Args)]

@@ -10,13 +10,20 @@ use crate::progress::Bar;
 use crate::stats::Stats;
 use crate::{input, messages};
 
-pub fn run(arguments: &CheckOptions) -> Result<CheckReport> {
-    let CheckOptions { inputs, settings, reporting, .. } = arguments;
+/// Returns whether the inputs are in order.
+pub fn run(arguments: &CheckOptions) -> Result<bool> {
+    let CheckOptions { settings, reporting, .. } = arguments;
     let mut options = settings.options()?;
-    let bar = Bar::new(reporting.quiet || input::is_terminal(inputs));
+    let paths = input::paths(&arguments.inputs, &options)?;
+    let bar = Bar::new(reporting.quiet || input::is_terminal(&paths));
     options.sorter = options.sorter.progress(bar.callback());
-    let stats = Stats::create(reporting, inputs.iter().chain(&options.files_read), None)?;
-    let outcome = options.sort()?.check(input::open(inputs, reporting.quiet, None)?);
+    let stats = Stats::create(reporting, paths.iter().chain(&options.files_read), None)?;
+    let inputs = input::open(&paths, reporting.quiet)?;
+    if reporting.quiet && reporting.stats.is_none() {
+        // Nobody gets the counts, so the first disorder settles it.
+        return options.sort()?.is_sorted(inputs).map_err(|error| settings.explain(error));
+    }
+    let outcome = options.sort()?.check(inputs);
     drop(bar);
     let report = outcome.map_err(|error| settings.explain(error))?;
 
@@ -34,7 +41,7 @@ pub fn run(arguments: &CheckOptions) -> Result<CheckReport> {
         "checksum": format!("{:x}", report.checksum),
         "warnings": report.warnings,
     }))?;
-    Ok(report)
+    Ok(report.is_sorted())
 }
 
 /// Scripts parse these lines, so they are valsort's to the letter: they count records from 0.

@@ -21,6 +21,9 @@ Examples:
   # A NumPy array, by two of its fields, in place
   extsort sort sales.npy -o sales.npy -k shop -k amount:desc
 
+  # The latest record of each shop
+  extsort sort sales.npy -o latest.npy -k shop --unique --keep last
+
   # Fixed-width text under one heading line: the ten largest amounts in columns 6 to 11
   extsort sort sales.txt --format text --header 1 -k 5:dec6:desc --limit 10
 
@@ -42,6 +45,14 @@ Examples:
 
   # Only the exit status: 0 if in order, 1 if not
   extsort check -q sales.npy -k shop";
+
+pub const SHOW: &str = "\
+Examples:
+  # The fields of a file that describes itself
+  extsort show sales.npy
+
+  # Check the offsets of a key before a long sort
+  extsort show trades.bin --record-size 24 -k 0:bytes8 -k 8:i64 -n 3";
 
 pub const GEN: &str = "\
 Examples:

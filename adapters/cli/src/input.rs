@@ -3,11 +3,11 @@
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::os::fd::AsFd;
-use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use extsort::{CancelToken, Error, Input, Result};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use extsort::options::Options;
+use extsort::{Error, Input, Result};
+use rustix::event::{PollFd, PollFlags, poll};
 
 use crate::messages;
 
@@ -23,12 +23,23 @@ pub fn is_terminal(paths: &[PathBuf]) -> bool {
     (paths.is_empty() || paths.iter().any(|path| is_dash(path))) && io::stdin().is_terminal()
 }
 
-/// No path means standard input. A wait for a pipe ends once `cancel` is cancelled.
-pub fn open(
-    paths: &[PathBuf],
-    quiet: bool,
-    cancel: Option<&CancelToken>,
-) -> Result<Vec<Input<'static>>> {
+/// A path that opens what this one stands for.
+pub fn path_of(path: &Path) -> &Path {
+    if is_dash(path) { Path::new("/dev/stdin") } else { path }
+}
+
+/// The inputs that are `named` on the command line, and those of `--files-from`.
+pub fn paths(named: &[PathBuf], options: &Options) -> Result<Vec<PathBuf>> {
+    let paths = options.inputs(named);
+    let is_stdin = |path: &PathBuf| path_of(path) == "/dev/stdin";
+    if options.files_read.iter().any(is_stdin) && paths.iter().any(is_stdin) {
+        return Err(Error::invalid_input(STDIN, "it can be read only once; give - once"));
+    }
+    Ok(paths)
+}
+
+/// No path means standard input.
+pub fn open(paths: &[PathBuf], quiet: bool) -> Result<Vec<Input<'static>>> {
     let refuse = |reason: &str| Err(Error::invalid_input(STDIN, reason));
     if paths.iter().filter(|path| is_dash(path)).count() > 1 {
         return refuse("it can be read only once; give - once");
@@ -41,54 +52,30 @@ pub fn open(
         }
     }
     match paths {
-        [] => Ok(vec![open_one(Path::new("-"), cancel)?]),
-        _ => paths.iter().map(|path| open_one(path, cancel)).collect(),
+        [] => Ok(vec![open_one(Path::new("-"))?]),
+        _ => paths.iter().map(|path| open_one(path)).collect(),
     }
 }
 
-fn open_one(path: &Path, cancel: Option<&CancelToken>) -> Result<Input<'static>> {
-    let may_stall = || {
-        let kind = path.metadata().map(|found| found.file_type());
-        kind.is_ok_and(|kind| kind.is_fifo() || kind.is_char_device())
-    };
-    let (name, file) = if is_dash(path) {
-        (Path::new(STDIN), io::stdin().as_fd().try_clone_to_owned().map(File::from))
-    } else if cancel.is_some() && may_stall() {
-        (path, File::open(path))
-    } else {
+pub fn open_one(path: &Path) -> Result<Input<'static>> {
+    if !is_dash(path) {
         return Ok(Input::file(path));
-    };
-    let file = file.map_err(|error| Error::io(name, "open", error))?;
-    Ok(Input::reader(name, Stream { file, cancel: cancel.cloned(), has_ended: false }))
+    }
+    let descriptor = io::stdin().as_fd().try_clone_to_owned();
+    let file = descriptor.map_err(|error| Error::io(STDIN, "open", error))?.into();
+    Ok(Input::reader(STDIN, Stream { file, has_ended: false }))
 }
 
 struct Stream {
     file: File,
-    cancel: Option<CancelToken>,
     /// A terminal would go on after its end, and want another Ctrl-D.
     has_ended: bool,
-}
-
-impl Stream {
-    fn wait(&self, cancel: &CancelToken) -> io::Result<()> {
-        // The signal that cancels may go to another thread, and so not interrupt this one.
-        const LOOK_AGAIN: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
-        while !cancel.is_cancelled() {
-            if poll(&mut [PollFd::new(&self.file, PollFlags::IN)], Some(&LOOK_AGAIN))? > 0 {
-                return Ok(());
-            }
-        }
-        Err(io::Error::other(Error::Cancelled))
-    }
 }
 
 impl Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.has_ended || buffer.is_empty() {
             return Ok(0);
-        }
-        if let Some(cancel) = &self.cancel {
-            self.wait(cancel)?;
         }
         let count = loop {
             match self.file.read(buffer) {

@@ -10,6 +10,7 @@ mod messages;
 mod output;
 mod progress;
 mod settings;
+mod show;
 mod signals;
 mod sort;
 mod stats;
@@ -43,14 +44,16 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<ExitCode> {
+    signals::install()?;
     match command {
         Command::Sort { inputs, options } => sort::run(sort::Mode::Sort, &inputs, &options)?,
         Command::Merge { inputs, options } => sort::run(sort::Mode::Merge, &inputs, &options)?,
         Command::Check(options) => {
-            if !check::run(&options)?.is_sorted() {
+            if !check::run(&options)? {
                 return Ok(ExitCode::from(DISORDER));
             }
         }
+        Command::Show(options) => show::run(&options)?,
         Command::Gen(options) => generate::run(&options)?,
         Command::Completions { shell } => manual::completions(shell)?,
         Command::Man => manual::man_page()?,

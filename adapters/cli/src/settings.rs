@@ -8,6 +8,8 @@ use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint,
 use extsort::options::{DEFINITIONS, Definition, Group, Options, Setter};
 use extsort::{Error, Result, parse_size};
 
+use crate::input;
+
 /// The budget is parsed late, so that a message about it can state the minimum for the job.
 const MEMORY: &str = "memory";
 
@@ -48,6 +50,9 @@ impl<C: Groups> Settings<C> {
             Setter::Size(set) => matches.get_one(name).copied().into_iter().fold(options, set),
             Setter::Choice(_, set) => texts().try_fold(options, set)?,
             Setter::Text(set) | Setter::Texts(set) => texts().fold(options, set),
+            Setter::File(set) if definition.group == Group::Inputs => {
+                paths().map(input::path_of).try_fold(options, set)?
+            }
             Setter::File(set) => paths().try_fold(options, set)?,
             Setter::Directories(set) => paths().fold(options, set),
         })
@@ -74,6 +79,7 @@ impl<C: Groups> Settings<C> {
 
 fn argument(definition: &Definition) -> Arg {
     let heading = match definition.group {
+        Group::Inputs => "Inputs",
         Group::Layout | Group::PythonLayout => "Layout",
         Group::Direction | Group::Result => "Result",
         Group::Resources => "Resources",

@@ -13,16 +13,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
 use extsort::backend::staged;
-use extsort::{CancelToken, Error, Result};
+use extsort::{Error, Result};
 use signal_hook::low_level::register;
 
 /// The signal that was caught, or 0.
 static CAUGHT: AtomicI32 = AtomicI32::new(0);
-
-/// Like [`install`]. A signal ends the process, so `_cancel` is never needed.
-pub fn catch(_cancel: &CancelToken) -> Result<()> {
-    install()
-}
 
 /// Catches the signals that would end the process. One that is ignored, as under `nohup`, stays so.
 pub fn install() -> Result<()> {

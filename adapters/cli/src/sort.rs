@@ -2,31 +2,31 @@
 
 use std::path::{Path, PathBuf};
 
-use extsort::{CancelToken, Error, Result};
+use extsort::{Error, Result};
 
 use crate::args::SortOptions;
 use crate::input::{self, is_dash};
+use crate::messages;
 use crate::progress::Bar;
 use crate::stats::Stats;
 use crate::stdout::{self, Stdout};
 use crate::terminal::TextOnly;
-use crate::{messages, signals};
 
 pub enum Mode {
     Sort,
     Merge,
 }
 
-pub fn run(mode: Mode, paths: &[PathBuf], arguments: &SortOptions) -> Result<()> {
+pub fn run(mode: Mode, named: &[PathBuf], arguments: &SortOptions) -> Result<()> {
     let SortOptions { settings, reporting, .. } = arguments;
     let output = arguments.output.as_deref().unwrap_or(Path::new("-"));
     let mut options = settings.options()?;
+    let paths = &input::paths(named, &options)?;
     if options.parts.is_some() && is_dash(output) {
         return Err(Error::invalid_option("--parts writes a directory; name it with -o"));
     }
     let bar = Bar::new(reporting.quiet || input::is_terminal(paths) || stdout::is_terminal(output));
-    let cancel = CancelToken::new();
-    options.sorter = options.sorter.progress(bar.callback()).cancel_token(cancel.clone());
+    options.sorter = options.sorter.progress(bar.callback());
     let sort = if arguments.output.is_none() && stdout::is_terminal(output) {
         options.sort_as(TextOnly(options.format.clone()))?
     } else {
@@ -34,11 +34,7 @@ pub fn run(mode: Mode, paths: &[PathBuf], arguments: &SortOptions) -> Result<()>
     };
     let stats = Stats::create(reporting, paths.iter().chain(&options.files_read), Some(output))?;
 
-    // Only parts are staged under a name, which a signal would leave behind.
-    let inputs = input::open(paths, reporting.quiet, options.parts.map(|_| &cancel))?;
-    if options.parts.is_some() {
-        signals::catch(&cancel)?;
-    }
+    let inputs = input::open(paths, reporting.quiet)?;
     let sorted = match mode {
         Mode::Sort => sort.sort(inputs),
         Mode::Merge => sort.merge(inputs),

@@ -20,7 +20,7 @@ mod size;
 mod slot;
 
 pub use field::{ByteOrder, Field, FieldLayout, FieldType, LineKey};
-pub use format::{FileFormat, FormatKind};
+pub use format::{FileFormat, FormatKind, Keep};
 #[cfg(feature = "serde")]
 pub use round_trip::RoundTrip;
 pub use size::parse_size;

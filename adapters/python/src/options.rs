@@ -58,7 +58,7 @@ pub fn parse_size(size: &Bound<'_, PyAny>) -> PyResult<u64> {
 }
 
 /// Refuses `True`, which as a header would mean one byte.
-fn count(value: &Bound<'_, PyAny>) -> PyResult<usize> {
+pub fn count(value: &Bound<'_, PyAny>) -> PyResult<usize> {
     if value.is_instance_of::<PyBool>() {
         return Err(PyTypeError::new_err(format!("give a number, not {value}")));
     }

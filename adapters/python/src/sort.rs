@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::interrupt;
-use crate::options::from_keywords;
+use crate::options::{count, from_keywords};
 
 /// The library's `Sort`. Reports come back as the JSON that the command line's `--stats` writes.
 #[pyclass(frozen, module = "extsort._native")]
@@ -22,18 +22,30 @@ impl Sort {
 
     fn sort(&self, py: Python<'_>, inputs: Vec<PathBuf>, output: PathBuf) -> PyResult<String> {
         interrupt::run(py, &self.0, move |options| {
-            json(options.write(options.sort()?.sort(inputs), &output)?)
+            json(options.write(options.sort()?.sort(options.inputs(&inputs)), &output)?)
         })
     }
 
     fn merge(&self, py: Python<'_>, inputs: Vec<PathBuf>, output: PathBuf) -> PyResult<String> {
         interrupt::run(py, &self.0, move |options| {
-            json(options.write(options.sort()?.merge(inputs), &output)?)
+            json(options.write(options.sort()?.merge(options.inputs(&inputs)), &output)?)
         })
     }
 
+    /// These inputs, and those of `files_from`.
+    fn inputs(&self, named: Vec<PathBuf>) -> Vec<PathBuf> {
+        self.0.inputs(&named)
+    }
+
+    fn show(&self, py: Python<'_>, input: PathBuf, records: &Bound<'_, PyAny>) -> PyResult<String> {
+        let records = count(records)?;
+        interrupt::run(py, &self.0, move |options| extsort::show(&options.format, input, records))
+    }
+
     fn check(&self, py: Python<'_>, inputs: Vec<PathBuf>) -> PyResult<String> {
-        interrupt::run(py, &self.0, |options| json(options.sort()?.check(inputs)?))
+        interrupt::run(py, &self.0, move |options| {
+            json(options.sort()?.check(options.inputs(&inputs))?)
+        })
     }
 }
 

@@ -2,14 +2,28 @@
 //! at once for a file, and for a stream as its bytes pass.
 
 use std::io::{self, Cursor, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::{Body, Excerpt, Source};
+use super::{Body, Source};
 use crate::{Error, MAX_HEADER_SIZE, Result};
 
 /// What a file shows at once, and a stream only when it has been read to its end.
-pub type AtEnd<T> = Arc<OnceLock<T>>;
+#[derive(Clone, Default)]
+pub struct AtEnd<T>(Arc<OnceLock<T>>);
+
+impl<T> AtEnd<T> {
+    /// Only the first value counts.
+    pub fn set(&self, value: T) {
+        self.0.get_or_init(|| value);
+    }
+
+    /// The value. `name` is the input's, for the error if it has not ended yet.
+    pub fn get_for(&self, name: &Path) -> Result<&T> {
+        let cause = "what follows its records is needed before the pipe ends; save it as a file";
+        self.0.get().ok_or_else(|| Error::invalid_input(name, cause))
+    }
+}
 
 /// The bytes that are looked at first at the end of a file.
 const GLANCE: u64 = 4096;
@@ -56,7 +70,7 @@ impl<'a> Source<'a> {
         &mut self,
         description: String,
         find: impl Fn(&[u8]) -> Option<usize> + 'a,
-    ) -> Result<AtEnd<Excerpt>> {
+    ) -> Result<AtEnd<Vec<u8>>> {
         let trailer = Trailer { description, find, taken: AtEnd::default() };
         let taken = trailer.taken.clone();
         let Some(size) = self.size() else {
@@ -138,8 +152,11 @@ impl<'a> Source<'a> {
     /// The number of bytes that are left.
     #[doc(hidden)]
     pub fn measure(&mut self) -> AtEnd<u64> {
-        let size = Arc::new(self.size().map_or_else(OnceLock::new, OnceLock::from));
-        self.filter(|reader| Measured { reader, passed: 0, size: size.clone() });
+        let size = AtEnd::default();
+        match self.size() {
+            Some(known) => size.set(known),
+            None => self.filter(|reader| Measured { reader, passed: 0, size: size.clone() }),
+        }
         size
     }
 }
@@ -196,7 +213,7 @@ impl<R: Read> Read for Measured<R> {
         let count = self.reader.read(out)?;
         self.passed += count as u64;
         if count == 0 && !out.is_empty() {
-            self.size.get_or_init(|| self.passed);
+            self.size.set(self.passed);
         }
         Ok(count)
     }
@@ -214,7 +231,7 @@ trait Ending {
 struct Trailer<F> {
     description: String,
     find: F,
-    taken: AtEnd<Excerpt>,
+    taken: AtEnd<Vec<u8>>,
 }
 
 impl<F: Fn(&[u8]) -> Option<usize>> Ending for Trailer<F> {
@@ -231,7 +248,7 @@ impl<F: Fn(&[u8]) -> Option<usize>> Ending for Trailer<F> {
             return Err(format!("its {description} is larger than {MAX_HEADER_SIZE} bytes"));
         }
         let start = start.ok_or_else(|| format!("it is too short to hold its {description}"))?;
-        self.taken.get_or_init(|| held.split_off(start).into());
+        self.taken.set(held.split_off(start));
         Ok(())
     }
 }

@@ -1,13 +1,19 @@
 //! Excerpts: bytes of an input that are no records, and are copied to the output.
 
+use std::collections::VecDeque;
+use std::io::{Cursor, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Body, Source, SourceFile};
+use crate::io::{Block, slack};
 use crate::{Error, MAX_HEADER_SIZE, Result};
 
 /// The bytes that are copied at a time. They are outside the budget, as a header is.
-const PIECE_SIZE: u64 = 1 << 20;
+const PIECE_SIZE: u64 = 256 << 10;
+
+/// The reads that are in flight at once.
+const READ_AHEAD: usize = 8;
 
 /// Bytes in memory, or a range of a file that is read only when it is needed.
 #[derive(Clone)]
@@ -17,6 +23,12 @@ pub struct Excerpt(Place);
 enum Place {
     Memory(Arc<[u8]>),
     File(SourceFile),
+}
+
+impl Default for Excerpt {
+    fn default() -> Self {
+        Vec::new().into()
+    }
 }
 
 impl From<Vec<u8>> for Excerpt {
@@ -49,22 +61,50 @@ impl Excerpt {
     }
 
     /// Hands all its bytes to `take`, a piece at a time.
-    pub fn read(&self, mut take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    pub fn read(&self, take: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let size = self.size();
-        match &self.0 {
-            _ if size == 0 => Ok(()),
-            Place::Memory(bytes) => take(bytes),
-            Place::File(file) => {
-                let extent = file.open()?;
-                (0..size).step_by(PIECE_SIZE as usize).try_for_each(|start| {
-                    take(&extent.read_to_vec(start..size.min(start + PIECE_SIZE))?)
-                })
+        let starts = (0..size).step_by(PIECE_SIZE as usize);
+        self.read_ranges(starts.map(|start| start..size.min(start + PIECE_SIZE)), take)
+    }
+
+    /// Hands these ranges of its bytes to `take`, in turn. Several are in memory at once.
+    pub fn read_ranges(
+        &self,
+        mut ranges: impl Iterator<Item = Range<u64>>,
+        mut take: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let extent = match &self.0 {
+            Place::File(file) if file.size() > 0 => file.open()?,
+            Place::File(_) => return Ok(()),
+            Place::Memory(bytes) => {
+                return ranges
+                    .try_for_each(|range| take(&bytes[range.start as usize..range.end as usize]));
             }
+        };
+        let mut in_flight = VecDeque::new();
+        let mut spare = Block::default();
+        loop {
+            for range in ranges.by_ref().take(READ_AHEAD - in_flight.len()) {
+                let size = (range.end - range.start) as usize + slack(extent.file.alignment());
+                let block = std::mem::take(&mut spare);
+                let block = if block.len() >= size { block } else { Block::new(size)? };
+                in_flight.push_back(extent.start(range, block)?);
+            }
+            let Some(reading) = in_flight.pop_front() else { return Ok(()) };
+            let (block, place) = extent.finish(reading)?;
+            take(&block[place])?;
+            spare = block;
         }
     }
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    /// Makes the source a stream of what `reader` gives.
+    #[doc(hidden)]
+    pub fn replace_with(&mut self, reader: impl Read + 'a) {
+        self.body = Body::Stream { peeked: Cursor::default(), reader: Box::new(reader) };
+    }
+
     /// The first `size` bytes that are left, or all if there are fewer. A stream cannot be read
     /// again, so it gives at most [`MAX_HEADER_SIZE`]; `what` names them in the error.
     #[doc(hidden)]

@@ -18,7 +18,7 @@ fn every_example_in_the_help_runs() {
     {
         fs::copy(source("adapters/formats/tests").join(fixture), dir.path(name)).unwrap();
     }
-    for command in ["", "sort", "merge", "check", "gen", "completions", "man"] {
+    for command in ["", "sort", "merge", "check", "show", "gen", "completions", "man"] {
         let help = dir.text(&format!("extsort {command} --help"));
         let (_, rest) = help.split_once("Examples:\n").unwrap();
         let examples = rest.split("Exit status:").next().unwrap();
@@ -48,7 +48,8 @@ fn every_command_in_the_reference_runs_and_prints_what_it_shows() {
 #[test]
 fn every_option_is_in_the_man_page_the_completions_and_the_reference() {
     let dir = Dir::new();
-    let help = dir.text("for command in sort merge check gen; do extsort $command --help; done");
+    let help =
+        dir.text("for command in sort merge check show gen; do extsort $command --help; done");
     let words = help.split(|c: char| c != '-' && !c.is_ascii_lowercase());
     let options: Vec<_> = words.filter_map(|word| word.strip_prefix("--")).collect();
     assert!(options.contains(&"writer-depth"));

@@ -12,7 +12,6 @@ mod rank;
 mod spec;
 mod sum;
 mod types;
-#[allow(dead_code)]
 mod value;
 mod words;
 
@@ -24,7 +23,6 @@ pub use line_key::LineKey;
 pub(crate) use names::{Member, Names, Shape};
 pub(crate) use sum::Sums;
 pub use types::{ByteOrder, FieldType};
-#[allow(unused_imports)]
 pub(crate) use value::Value;
 
 /// A place in a record, its type, and the direction in which it sorts.

@@ -17,11 +17,16 @@ pub enum FormatKind {
     Text,
     /// A NumPy array, whose first axis is sorted.
     Npy,
+    /// A LAS point cloud.
+    Las,
+    /// The first binary table of a FITS file.
+    Fits,
 }
 
 impl FormatKind {
     /// Every format.
-    pub const ALL: &[Self] = &[Self::Gensort, Self::Raw, Self::Text, Self::Npy];
+    pub const ALL: &[Self] =
+        &[Self::Gensort, Self::Raw, Self::Text, Self::Npy, Self::Las, Self::Fits];
 
     /// Its name on the command line and in a layout file.
     pub fn name(self) -> &'static str {
@@ -30,6 +35,8 @@ impl FormatKind {
             Self::Raw => "raw",
             Self::Text => "text",
             Self::Npy => "npy",
+            Self::Las => "las",
+            Self::Fits => "fits",
         }
     }
 
@@ -37,6 +44,8 @@ impl FormatKind {
     pub(crate) fn a_file(self) -> String {
         match self {
             Self::Npy => "an .npy file".into(),
+            Self::Las => "a LAS file".into(),
+            Self::Fits => "a FITS file".into(),
             other => format!("a {other} file"),
         }
     }

@@ -29,6 +29,7 @@ struct Document {
     format: Option<Parsed<FormatKind>>,
     record_size: Option<usize>,
     header: Option<u64>,
+    trailer: Option<u64>,
     #[serde(default)]
     fields: Vec<NamedField>,
     #[serde(default)]
@@ -67,6 +68,7 @@ impl Document {
             kind: self.format.map(|kind| kind.0),
             record_size: self.record_size,
             header: self.header,
+            trailer: self.trailer,
             fields: self.fields.into_iter().map(field).collect(),
             keys: self.key,
             ..Options::default()
@@ -164,11 +166,11 @@ impl<'de> Deserialize<'de> for FileFormat {
 impl<'de> Deserialize<'de> for FieldLayout {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let options = FileFormat::deserialize(deserializer)?.filed;
-        let (None | Some(FormatKind::Raw), Some(size), None | Some(0)) =
-            (options.kind, options.record_size, options.header)
+        let (None | Some(FormatKind::Raw), Some(size), false) =
+            (options.kind, options.record_size, options.has_header_or_trailer())
         else {
             return Err(de::Error::custom(
-                "a FieldLayout is raw records with a record_size and no header; load anything \
+                "a FieldLayout is raw records with a record_size and no header or trailer; load anything \
                  else as a FileFormat",
             ));
         };

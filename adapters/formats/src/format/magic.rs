@@ -7,6 +7,10 @@ use extsort_core::{Error, Result, Source};
 use super::FormatKind;
 
 pub const NPY: &[u8] = b"\x93NUMPY";
+pub const LAS: &[u8] = b"LASF";
+pub const FITS: &[u8] = b"SIMPLE  =";
+
+const LAS_VERSION_AT: usize = 24;
 
 /// Enough for the longest signature.
 const SIGNATURE_SIZE: u64 = 96;
@@ -27,6 +31,14 @@ impl Signature {
         let start = source.peek(0..SIGNATURE_SIZE)?;
         Ok(Some(match start[..] {
             _ if start.starts_with(NPY) => Self::Described(FormatKind::Npy),
+            // Text may start with these letters, but has no version 1 as a byte.
+            _ if start.starts_with(LAS) && start.get(LAS_VERSION_AT) == Some(&1) => {
+                Self::Described(FormatKind::Las)
+            }
+            // A listing of a header has a line end within its first card, or right after it.
+            _ if start.starts_with(FITS) && start.len() > 80 && !start.contains(&b'\n') => {
+                Self::Described(FormatKind::Fits)
+            }
             // After the method come flags whose top bits are reserved, a time, and a level.
             [0x1F, 0x8B, 8, 0..0x20, ..] if matches!(start.get(8), None | Some(0 | 2 | 4)) => {
                 Self::Compressed("gzip", "zcat")
@@ -66,10 +78,10 @@ impl Signature {
     }
 }
 
-/// Refuses a source that has any signature, for a format that has none.
-pub fn refuse_any(source: &mut Source<'_>) -> Result<()> {
+/// Refuses a source that has any signature. `advice` is for a described format.
+pub fn refuse_any(source: &mut Source<'_>, advice: &str) -> Result<()> {
     match Signature::of(source)? {
-        Some(signature) => Err(signature.refusal(source, "drop the format")),
+        Some(signature) => Err(signature.refusal(source, advice)),
         None => Ok(()),
     }
 }

@@ -1,28 +1,34 @@
 //! The formats of files, and the options that choose one.
 
-mod dtype;
+mod fits;
+mod found;
+mod keep;
 mod kind;
+mod las;
 #[cfg(feature = "serde")]
 mod layout_file;
 #[cfg(feature = "serde")]
 mod layout_tokens;
-mod literal;
 mod magic;
 mod npy;
 mod options;
 mod raw;
+mod show;
 mod text;
 
-use extsort_core::{Format, Result, Schema, Source};
+use extsort_core::{Error, Format, Result, Schema, Source};
+use found::{Found, Placement, Scale};
+pub use keep::Keep;
 pub use kind::FormatKind;
+use magic::Signature;
 use options::Options;
 
 use crate::Field;
 
 /// Describes input files as the layout options of the command line do.
 ///
-/// A record size or a dtype implies raw records, and an .npy file needs no option. Anything else
-/// must name its kind: nothing is guessed. Options that contradict each other are an error when
+/// A record size or a dtype implies raw records, and an .npy, LAS or FITS file needs no option.
+/// Anything else must name its kind: nothing is guessed. Options that contradict each other are an error when
 /// the sort starts, and several inputs must agree with each other.
 ///
 /// ```
@@ -49,7 +55,7 @@ pub struct FileFormat {
 }
 
 impl FileFormat {
-    /// No options, which suits an .npy file.
+    /// No options, which suits an .npy, LAS or FITS file.
     pub fn new() -> Self {
         Self::default()
     }
@@ -70,6 +76,13 @@ impl FileFormat {
     /// is copied to the output.
     pub fn header(mut self, size: u64) -> Self {
         self.given.header = Some(size);
+        self
+    }
+
+    /// Each input that is not empty ends with a trailer of this many bytes, or lines for text. The
+    /// first one ends every output.
+    pub fn trailer(mut self, size: u64) -> Self {
+        self.given.trailer = Some(size);
         self
     }
 
@@ -109,6 +122,14 @@ impl FileFormat {
         self
     }
 
+    /// Keeps one record of each key: the first or the last of the input. With a
+    /// [`sum`](Self::sum), that is the record which gets the total. It takes the place of a sort's
+    /// `unique`.
+    pub fn keep(mut self, keep: Keep) -> Self {
+        self.given.keep = Some(keep);
+        self
+    }
+
     /// Reads and validates a layout file, in TOML or JSON. [`key`](Self::key) replaces its key;
     /// the other options must agree with it.
     #[cfg(feature = "serde")]
@@ -119,29 +140,63 @@ impl FileFormat {
     /// Whether the options name a format of lines, whose output is fit for a terminal.
     #[doc(hidden)]
     pub fn is_text(&self) -> bool {
-        self.resolved_kind() == FormatKind::Text
+        self.stated_kind() == Some(FormatKind::Text)
     }
 
-    /// The format that the inputs are read as. It follows from the options alone: with none that
-    /// says otherwise it is npy, and an input that is not one is an error.
-    fn resolved_kind(&self) -> FormatKind {
-        let implied = self.given.implies_raw() || self.filed.implies_raw();
-        let fallback = if implied { FormatKind::Raw } else { FormatKind::Npy };
-        self.given.kind.or(self.filed.kind).unwrap_or(fallback)
+    /// The front documents it, as `show`.
+    #[doc(hidden)]
+    pub fn show(&self, source: Source<'_>, records: usize) -> Result<String> {
+        let mut sources = [source];
+        let (kind, found) = self.find(&mut sources)?;
+        show::show(kind, &found, &mut sources[0], records)
+    }
+
+    /// The format that the options name or imply.
+    fn stated_kind(&self) -> Option<FormatKind> {
+        let implies_raw = self.given.implies_raw() || self.filed.implies_raw();
+        self.given.kind.or(self.filed.kind).or(implies_raw.then_some(FormatKind::Raw))
+    }
+
+    fn find(&self, sources: &mut [Source<'_>]) -> Result<(FormatKind, Found)> {
+        let options = self.given.clone().with_file(&self.filed)?;
+        let kind = match self.stated_kind() {
+            Some(kind) => kind,
+            None => described_kind(&options, sources)?,
+        };
+        options.check(kind)?;
+        let found = match kind {
+            FormatKind::Gensort => raw::open_gensort(&options, sources),
+            FormatKind::Raw => raw::open(&options, sources),
+            FormatKind::Text => text::open(&options, sources),
+            FormatKind::Npy => npy::open(&options, sources),
+            FormatKind::Las => las::open(&options, sources),
+            FormatKind::Fits => fits::open(&options, sources),
+        };
+        Ok((kind, found?.warn(options.warning(kind))))
+    }
+}
+
+/// The format that the first input says it has.
+fn described_kind(options: &Options, sources: &mut [Source<'_>]) -> Result<FormatKind> {
+    let Some(first) = sources.first_mut() else {
+        refuse!("pushed records need a layout: give a record size, a dtype or the gensort format")
+    };
+    match Signature::of(first)? {
+        Some(signature @ Signature::Described(_)) if options.has_header_or_trailer() => {
+            Err(signature.refusal(first, "it has its own header and trailer, so drop the option"))
+        }
+        Some(Signature::Described(kind)) => Ok(kind),
+        Some(signature) => Err(signature.refusal(first, "")),
+        None => Err(Error::invalid_input(
+            first.name(),
+            "its layout is not known; give a format (gensort, text or lines), a record size or a \
+             layout file",
+        )),
     }
 }
 
 impl Format for FileFormat {
     fn open(&self, sources: &mut [Source<'_>]) -> Result<Schema> {
-        let options = self.given.clone().with_file(&self.filed)?;
-        let kind = self.resolved_kind();
-        options.check(kind)?;
-        let schema = match kind {
-            FormatKind::Gensort => raw::open_gensort(&options, sources),
-            FormatKind::Raw => raw::open(&options, sources),
-            FormatKind::Text => text::open(&options, sources),
-            FormatKind::Npy => npy::open(&options, sources),
-        };
-        Ok(options.warning(kind).into_iter().fold(schema?, Schema::warn))
+        Ok(self.find(sources)?.1.schema)
     }
 }

@@ -6,20 +6,23 @@ use std::sync::Arc;
 
 use extsort_core::{Layout, Result, Schema};
 
-use super::FormatKind;
+use super::keep::KeepOne;
+use super::{FormatKind, Found, Keep};
 use crate::field::{Names, Shape, Sums};
 use crate::limits::{MAX_FIELDS, MAX_HEADER_SIZE};
-use crate::{Field, FieldLayout, FieldType, gensort};
+use crate::{ByteOrder, Field, FieldLayout, FieldType, gensort};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub kind: Option<FormatKind>,
     pub record_size: Option<usize>,
     pub header: Option<u64>,
+    pub trailer: Option<u64>,
     pub dtype: Option<String>,
     pub fields: Vec<(String, Field)>,
     pub keys: Vec<String>,
     pub sums: Vec<String>,
+    pub keep: Option<Keep>,
 }
 
 /// The shape of a record that is just this many bytes.
@@ -30,6 +33,10 @@ pub fn bytes(size: usize) -> Shape {
 impl Options {
     pub fn implies_raw(&self) -> bool {
         self.record_size.is_some() || self.dtype.is_some()
+    }
+
+    pub fn has_header_or_trailer(&self) -> bool {
+        self.header > Some(0) || self.trailer > Some(0)
     }
 
     /// Adds what a layout file says.
@@ -49,6 +56,7 @@ impl Options {
         self.kind = agree("format", self.kind, file.kind)?;
         self.record_size = agree("record size", self.record_size, file.record_size)?;
         self.header = agree("header", self.header, file.header)?;
+        self.trailer = agree("trailer", self.trailer, file.trailer)?;
         self.fields.extend_from_slice(&file.fields);
         if self.keys.is_empty() {
             self.keys.clone_from(&file.keys);
@@ -58,7 +66,6 @@ impl Options {
 
     /// Refuses what is beyond a limit, or means nothing to this format.
     pub fn check(&self, kind: FormatKind) -> Result<()> {
-        let header = self.header.unwrap_or(0);
         match (kind, self.record_size) {
             (_, None) | (FormatKind::Gensort, Some(gensort::RECORD_SIZE)) => {}
             (FormatKind::Raw, Some(size)) => FieldLayout::check_record_size(size)?,
@@ -70,11 +77,13 @@ impl Options {
         if self.dtype.is_some() && kind != FormatKind::Raw {
             refuse!("a dtype describes raw records, not the {kind} format; drop one of the two");
         }
-        if header > 0 && matches!(self.kind, Some(FormatKind::Gensort | FormatKind::Npy)) {
-            refuse!("the {kind} format takes no header option; drop it, or use the raw format");
-        }
-        if header > MAX_HEADER_SIZE {
-            refuse!("a header of {header} is beyond the limit of {MAX_HEADER_SIZE} bytes");
+        for (what, size) in [("header", self.header), ("trailer", self.trailer)] {
+            let size = size.unwrap_or(0);
+            if size > 0 && !matches!(kind, FormatKind::Raw | FormatKind::Text) {
+                refuse!("the {kind} format takes no {what} option; drop it, or use the raw format");
+            } else if size > MAX_HEADER_SIZE {
+                refuse!("a {what} of {size} is beyond the limit of {MAX_HEADER_SIZE} bytes");
+            }
         }
         Ok(())
     }
@@ -91,6 +100,7 @@ impl Options {
     pub fn resolve(&self, record: &Shape) -> Result<Resolved> {
         let names = Names::new(&self.fields, record)?;
         let mut sums = Sums::default();
+        sums.keep_last(self.keep == Some(Keep::Last));
         self.sums.iter().try_for_each(|spec| sums.push(spec, &names.resolve(spec)?))?;
         let mut key = Vec::new();
         for spec in &self.keys {
@@ -107,12 +117,14 @@ impl Options {
             key = names.everything(sums.fields())?;
         }
         sums.check_apart_from(&key)?;
-        Ok(Resolved { key, sums, last })
+        Ok(Resolved { options: self.clone(), record: record.clone(), key, sums, last })
     }
 }
 
 /// The key and the sums as plain fields.
 pub struct Resolved {
+    options: Options,
+    record: Shape,
     key: Vec<Field>,
     sums: Sums,
     /// Of the fields that the options mention, the one that ends last, and where.
@@ -133,9 +145,50 @@ impl Resolved {
         Ok(self.sums.fields().fold(layout, FieldLayout::validating))
     }
 
-    pub fn schema(self, layout: impl Layout + 'static) -> Schema {
+    /// Refuses a field that would read the characters of text as a binary number.
+    pub fn check_for_text(&self) -> Result<()> {
+        let is_text = |field: &Field| {
+            let field_type = field.field_type;
+            matches!(field_type, FieldType::Decimal(_) | FieldType::Zoned(_) | FieldType::Number(_))
+        };
+        // These order as their bytes do, or are checked to hold what they should.
+        let is_harmless = |field: &Field| {
+            matches!(
+                field.field_type,
+                FieldType::Bytes(_)
+                    | FieldType::Unsigned(1, _)
+                    | FieldType::Unsigned(_, ByteOrder::Big)
+                    | FieldType::Packed(_)
+            )
+        };
+        let keys = self.key.iter().copied().filter(|field| !is_harmless(field));
+        if let Some(field) = keys.chain(self.sums.fields()).find(|field| !is_text(field)) {
+            let Field { offset, field_type, .. } = field;
+            refuse!(
+                "the field {offset}:{field_type} is binary, and the records are text; a number as \
+                 text is numN, where N counts its characters, as in {offset}:num8"
+            );
+        }
+        Ok(())
+    }
+
+    /// What was found, so far with no header.
+    pub fn found(self, layout: impl Layout + 'static) -> Found {
         let schema = Schema::new(Arc::new(layout));
-        if self.sums.is_empty() { schema } else { schema.fold(Arc::new(self.sums)) }
+        let schema = match self.options.keep {
+            _ if !self.sums.is_empty() => schema.fold(Arc::new(self.sums)),
+            Some(keep) => schema.fold(Arc::new(KeepOne(keep))),
+            None => schema,
+        };
+        Found {
+            schema,
+            record: self.record,
+            named: self.options.fields,
+            key_specs: self.options.keys,
+            scales: Vec::new(),
+            details: String::new(),
+            rows: None,
+        }
     }
 }
 
@@ -160,6 +213,12 @@ where
     }
     fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
         self.0.compare(a, b)
+    }
+    fn first_difference(&self, a: &[u8], b: &[u8], from: usize) -> Option<usize> {
+        self.0.first_difference(a, b, from)
+    }
+    fn for_reverse(&self) -> Option<&dyn Layout> {
+        self.0.for_reverse()
     }
     fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
         self.1(&self.0, records, first)

@@ -70,7 +70,6 @@ fn what_cannot_be_sorted_is_refused_by_name() {
     let pairs = "[('a', '<u2'), ('b', 'u1')]";
     for (input, phrase) in [
         (fixture("npy/object.npy"), "object dtype"),
-        (fixture("npy/fortran.npy"), "Fortran order"),
         (fixture("npy/scalar.npy"), "0-dimensional"),
         (fixture("npy/archive.npz"), ".npz"),
         (fixture("npy/padded.npy"), "complex"),

@@ -13,19 +13,28 @@ Paths: TypeAlias = AnyPath | Iterable[AnyPath]
 Size: TypeAlias = int | str
 
 
-class CheckOptions(TypedDict, total=False):
-    """The keywords of `check_file`, which every function takes. `None` means the default."""
+class LayoutOptions(TypedDict, total=False):
+    """The keywords of `show_file`, which every function takes. `None` means the default."""
 
     key: str | Iterable[str] | None
-    reverse: bool | None
     dtype: DTypeLike | None
     format: str | None
     record_size: int | None
     header: int | None
+    trailer: int | None
     layout: AnyPath | None
+
+
+class CheckOptions(LayoutOptions, total=False):
+    """The keywords of `check_file`."""
+
+    files_from: AnyPath | None
+    reverse: bool | None
     memory: Size | None
     threads: int | None
     temp_dir: Paths | None
+    compress: str | None
+    no_space_check: bool | None
     backend: str | None
     merger: str | None
     chunk_size: Size | None
@@ -39,6 +48,7 @@ class RayOptions(CheckOptions, total=False):
 
     unique: bool | None
     sum: str | Iterable[str] | None
+    keep: str | None
 
 
 class SortOptions(RayOptions, total=False):
@@ -46,6 +56,17 @@ class SortOptions(RayOptions, total=False):
 
     limit: int | None
     parts: int | None
+
+
+def sources(given: Paths | None, options: Mapping[str, Any]) -> list[str]:
+    """The inputs that are named directly. With `files_from` there may be none."""
+    if options.get("files_from") is not None and (
+        given is None or (isinstance(given, list | tuple) and not given)
+    ):
+        return []
+    if given is None:
+        raise TypeError("give a path or a list of them, or files_from")
+    return paths(given)
 
 
 def paths(given: Paths) -> list[str]:
@@ -71,8 +92,9 @@ def for_rust(function: str, options: Mapping[str, Any], known: frozenset[str]) -
             plain[name] = _fields(name, plain[name])
     if "dtype" in plain:
         plain["dtype"] = repr(_descr(np.dtype(plain["dtype"])))
-    if "layout" in plain:
-        plain["layout"] = os.fsdecode(plain["layout"])
+    for name in ("layout", "files_from"):
+        if name in plain:
+            plain[name] = os.fsdecode(plain[name])
     if "temp_dir" in plain:
         plain["temp_dir"] = paths(plain["temp_dir"])
     return plain

@@ -26,8 +26,14 @@ class Report:
     """The last merge or the gather, with writing and syncing the output."""
     io_wait: float
     """Waiting for the backend."""
+    serial_time: float = 0.0
+    """The processor time of the work that one thread does for all."""
     bytes_read: int
     bytes_written: int
+    scratch_bytes: int = 0
+    """The records that were written to scratch, before compression."""
+    scratch_bytes_stored: int = 0
+    """What those records took in scratch."""
     ranges: int
     """The ranges, one a thread, that the last merge was cut into."""
     smallest_range: int

@@ -31,7 +31,7 @@ except ModuleNotFoundError as missing:
     raise
 
 from . import _native
-from ._options import AnyPath, Paths, RayOptions, for_rust, paths
+from ._options import AnyPath, Paths, RayOptions, for_rust, sources
 from ._reports import Report
 
 __all__ = ["ClusterReport", "sort"]
@@ -69,7 +69,7 @@ class ClusterReport:
 
 
 def sort(
-    inputs: Paths, output_dir: AnyPath, *, parts: int, **options: Unpack[RayOptions]
+    inputs: Paths | None, output_dir: AnyPath, *, parts: int, **options: Unpack[RayOptions]
 ) -> ClusterReport:
     """Sorts `inputs`, as one sequence, into `parts` files in `output_dir`.
 
@@ -81,8 +81,9 @@ def sort(
     by default) and `threads` (1) are those of each task, which reserves them from Ray.
     """
     given = for_rust("sort", {**options, "parts": parts}, RayOptions.__optional_keys__ | {"parts"})
+    files = [path.absolute() for path in _native.Sort(given).inputs(sources(inputs, given))]
+    given.pop("files_from", None)
     keywords = _for_workers(_DEFAULTS | given)
-    files = [Path(path).absolute() for path in paths(inputs)]
     records = _native.Shards(keywords, files)
     if not 1 <= parts <= _MAX_PARTS:
         raise ValueError(f"there can be 1 to {_MAX_PARTS} parts, not {parts}")

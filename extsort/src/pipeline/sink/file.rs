@@ -1,6 +1,6 @@
 //! A regular file, which appears whole or not at all.
 
-use super::envelope::Envelope;
+use super::envelope::{Envelope, Write};
 use super::{Output, regions};
 use crate::Result;
 use crate::io::File;
@@ -85,6 +85,7 @@ impl FileSink {
             let mut filled = Amount::default();
             self.pages.append(room, |batch| {
                 filled = records.fill(batch, count)?;
+                self.envelope.observe(self.written.records, &batch[..filled.size()]);
                 observe(&batch[..filled.size()])?;
                 Ok(filled.size())
             })?;
@@ -98,11 +99,12 @@ impl FileSink {
     }
 
     /// Completes the file, and puts it at its path.
-    pub fn commit(self) -> Result<()> {
+    pub fn commit(mut self) -> Result<()> {
         let output = self.output.clone();
         let file = self.file.clone();
         let records = self.written.records;
-        let size = self.complete()?;
+        self.envelope.write_trailer(records, &mut |bytes| self.pages.append_bytes(bytes))?;
+        let size = self.complete(|envelope, write| envelope.write_header(records, write))?;
         output.runtime.stop.check()?;
         file.commit(size)?;
         output.meter.report().records_out += records;
@@ -111,19 +113,23 @@ impl FileSink {
 
     /// Completes the file so that its records can be read back, but never puts it at its path.
     pub fn abandon(self) -> Result<()> {
-        self.complete().map(drop)
+        self.complete(Envelope::write_placeholder).map(drop)
     }
 
-    /// Writes all that is left, and returns the size of the file.
-    fn complete(self) -> Result<u64> {
-        let Self { output, file, envelope, mut pages, written } = self;
+    /// Writes all that is left, the header by `write_header` if it comes last. Returns the size of
+    /// the file.
+    fn complete(
+        self,
+        write_header: impl FnOnce(&Envelope, Write<'_>) -> Result<()>,
+    ) -> Result<u64> {
+        let Self { output, file, envelope, mut pages, .. } = self;
         if !envelope.is_header_known() {
             // The batches of the records make way for those of the header.
             pages.flush()?;
             let target = Stripes::whole(&file);
             let mut front =
                 PageWriter::new(output.plan, target, 0, envelope.header_size(), Batches::default());
-            envelope.write_header(written.records, &mut |bytes| front.append_bytes(bytes))?;
+            write_header(&envelope, &mut |bytes| front.append_bytes(bytes))?;
             front.join(pages)?;
             pages = front;
         }

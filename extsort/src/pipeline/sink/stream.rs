@@ -12,19 +12,24 @@ use crate::{Error, Result};
 impl Output {
     /// Whether a stream can start only once the count of its records is known.
     pub fn needs_count(&self) -> bool {
-        !Envelope::new(self, None).is_header_known()
+        !Envelope::of_stream(self, None).is_header_known()
     }
 
     /// Refuses a stream whose header depends on records that come after it.
     pub fn check_streamable(&self, name: &Path) -> Result<()> {
-        if self.spec.fold.is_some() && self.needs_count() {
+        self.stream_envelope(name, Some(self.spec.limit.unwrap_or(u64::MAX))).map(drop)
+    }
+
+    fn stream_envelope(&self, name: &Path, most: Option<u64>) -> Result<Envelope> {
+        let envelope = Envelope::of_stream(self, most);
+        if !envelope.is_header_known() {
             return Err(Error::invalid_option(format!(
-                "{}: this format states its count of records first, which is unknown until equal \
-                 keys are folded; write to a regular file",
+                "{}: this format's header has a count, bounds or a checksum that is known only \
+                 once these records are written; write to a regular file",
                 name.display()
             )));
         }
-        Ok(())
+        Ok(envelope)
     }
 
     /// Writes the blocks that `produce` gives to `stream`, which errors call `name`. They have at
@@ -42,8 +47,14 @@ impl Output {
             io.counters().bytes_written.fetch_add(bytes.len() as u64, Relaxed);
             io.waiting(|| stream.write_all(bytes)).map_err(failed)
         };
-        Envelope::new(self, most).write_known_header(&mut write)?;
-        produce(&mut write)?;
+        let envelope = self.stream_envelope(name, most)?;
+        envelope.write_known_header(&mut write)?;
+        let mut records = 0;
+        produce(&mut |block| {
+            records += self.spec.amount_in(block.len()).records;
+            write(block)
+        })?;
+        envelope.write_trailer(records, &mut write)?;
         retry(|| stream.flush()).map_err(failed)
     }
 }

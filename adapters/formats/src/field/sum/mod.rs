@@ -58,7 +58,6 @@ impl Sums {
     }
 
     /// Whether the totals go into the last record of each key, in its style, and not the first.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn keep_last(&mut self, keeps_last: bool) {
         self.keeps_last = keeps_last;
     }

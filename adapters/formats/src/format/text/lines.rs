@@ -1,6 +1,6 @@
 //! Lines of one width: checks them, and says why one differs.
 
-use memchr::{memchr, memchr_iter};
+use memchr::{memchr, memchr_iter, memrchr_iter};
 
 pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 pub const CTRL_Z: u8 = 0x1A;
@@ -26,6 +26,13 @@ pub fn trim_blank_lines(mut bytes: &[u8], width: usize) -> &[u8] {
         }
         bytes = before;
     }
+}
+
+/// Where the last `count` lines start, if the `bytes` have as many. Blank lines at the end do not
+/// count.
+pub fn trailer_start(bytes: &[u8], count: usize) -> Option<usize> {
+    let text = Some(trim_blank_lines(bytes, usize::MAX)).filter(|text| !text.is_empty())?;
+    memrchr_iter(b'\n', text).map(|newline| newline + 1).chain([0]).nth(count - 1)
 }
 
 /// Whether text starts with the byte-order mark of UTF-16, or has a zero in every other byte, that

@@ -5,25 +5,33 @@ mod start;
 
 use std::path::PathBuf;
 
-use extsort_core::{Error, Result, Schema, Source};
+use extsort_core::{AtEnd, Copied, Error, Origin, Result, Source};
 
-use self::lines::{BYTE_ORDER_MARK, LineEnd, Lines, trim_line_ends};
-use self::start::{FirstLine, read_header};
+use self::lines::{
+    BYTE_ORDER_MARK, LineEnd, Lines, trailer_start, trim_blank_lines, trim_line_ends,
+};
+use self::start::{FirstLine, is_blank_input, read_header};
+use super::Found;
 use super::options::{Options, Validated, bytes};
 use crate::FieldLayout;
 use crate::limits::MAX_LINE_WIDTH;
 
-pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
+pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     if sources.is_empty() {
         refuse!("text takes its width from an input; give pushed records a record size instead");
     }
-    let mut survey = Survey { header_lines: options.header.unwrap_or(0), ..Survey::default() };
+    let mut survey = Survey {
+        header_lines: options.header.unwrap_or(0),
+        trailer_lines: options.trailer.unwrap_or(0),
+        ..Survey::default()
+    };
     sources.iter_mut().try_for_each(|source| survey.add(source))?;
     let lines = survey.lines(options)?;
     let resolved = options.resolve(&bytes(lines.width))?;
+    resolved.check_for_text()?;
     let layout = resolved.layout(lines.record_size())?;
 
-    for source in sources {
+    for source in &mut *sources {
         let trim = move |bytes: &[u8]| lines.padding_start(bytes);
         source.trim_end(lines.record_size(), trim, lines.end.bytes())?;
         source.check_records(lines.record_size(), move |bytes, first| lines.check(bytes, first))?;
@@ -38,14 +46,35 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
     if lines.header > 0 && !header.is_empty() && !header.ends_with(b"\n") {
         header.extend(lines.end.bytes());
     }
-    let schema = resolved.schema(Validated(layout, validate)).header(header);
-    Ok(survey.warnings.into_iter().fold(schema, Schema::warn))
+    let mut copied = Copied { header: header.into(), ..Copied::default() };
+    if let Some((index, trailer)) = survey.trailer {
+        let name = sources[index].name().to_owned();
+        let size = sources[index].measure();
+        let record_size = lines.record_size();
+        copied.origin = Some(Origin { name: name.clone(), what: "trailer", size, record_size });
+        copied.trailer = Some(Box::new(move || {
+            let taken = trailer.get_for(&name)?;
+            let text = trim_blank_lines(taken, usize::MAX);
+            let own_end = [LineEnd::CrLf, LineEnd::Lf]
+                .into_iter()
+                .find(|end| taken[text.len()..].starts_with(end.bytes()));
+            Ok([text, own_end.unwrap_or(lines.end).bytes()].concat())
+        }));
+    }
+    let mut found = resolved.found(Validated(layout, validate));
+    found.details = format!("lines of {} bytes and {}", lines.width, lines.end.name());
+    Ok(found.map(|schema| schema.frame(copied)).warn(survey.warnings))
 }
 
 /// What the starts of the inputs show. Each fact comes with the first input that showed it.
 #[derive(Default)]
 struct Survey {
     header_lines: u64,
+    trailer_lines: u64,
+    /// The inputs so far.
+    inputs: usize,
+    /// The number of the first input that has any lines, and its trailer.
+    trailer: Option<(usize, AtEnd<Vec<u8>>)>,
     /// The byte-order mark and the header lines of the first input that has any lines.
     header: Vec<u8>,
     width: Option<(PathBuf, usize)>,
@@ -55,13 +84,22 @@ struct Survey {
 }
 
 impl Survey {
-    /// Takes in the next input, and skips its header.
+    /// Takes in the next input, and takes off its header and its trailer.
     fn add(&mut self, source: &mut Source<'_>) -> Result<()> {
         let header = read_header(source, self.header_lines)?;
-        let first = if self.width.is_some() && self.end.is_some() {
-            FirstLine::glance(source, self.header_lines)?
-        } else {
-            FirstLine::read(source, self.header_lines)?
+        let has_trailer = self.trailer_lines > 0 && !is_blank_input(&header, source)?;
+        if has_trailer {
+            let count = self.trailer_lines as usize;
+            let find = move |end: &[u8]| trailer_start(end, count);
+            let trailer = source.take_trailer(format!("{count}-line trailer"), find)?;
+            self.trailer.get_or_insert((self.inputs, trailer));
+        }
+        self.inputs += 1;
+        let first = match (self.width.is_some() && self.end.is_some(), has_trailer) {
+            (false, _) => FirstLine::read(source, self.header_lines)?,
+            (true, false) => FirstLine::glance(source, self.header_lines)?,
+            // To show any of a line, a stream would have to read and hold the lines after it.
+            (true, true) => None,
         };
         if let Some(warning) = self.warning(&header, first.as_ref()) {
             self.warnings.push(format!("{}: {warning}", source.name().display()));

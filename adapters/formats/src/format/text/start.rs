@@ -20,7 +20,7 @@ const EBCDIC_NEWLINE: u8 = 0x15;
 
 /// Skips the byte-order mark and the header lines, and returns them.
 pub fn read_header(source: &mut Source<'_>, lines: u64) -> Result<Vec<u8>> {
-    magic::refuse_any(source)?;
+    magic::refuse_any(source, "drop the format")?;
     let mut bytes = peek_lines(source, lines, MAX_HEADER_SIZE)?;
     let size = header_size(&bytes, lines);
     let size = size.map_err(|cause| Error::invalid_input(source.name(), cause))?;
@@ -49,6 +49,13 @@ fn header_size(bytes: &[u8], lines: u64) -> Result<usize, String> {
         rest = &rest[line.len()..];
     }
     Ok(bytes.len() - rest.len())
+}
+
+/// Whether an input, whose `header` has been skipped, has no text at all.
+pub fn is_blank_input(header: &[u8], source: &mut Source<'_>) -> Result<bool> {
+    let rest = source.peek(0..GLANCE)?;
+    let all = [header.strip_prefix(BYTE_ORDER_MARK).unwrap_or(header), &rest].concat();
+    Ok((rest.len() as u64) < GLANCE && trim_line_ends(&all).is_empty())
 }
 
 /// The first record of an input.

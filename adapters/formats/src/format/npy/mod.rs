@@ -1,13 +1,17 @@
 //! NumPy's .npy files, versions 1 to 3.
 
+pub mod dtype;
+mod fortran;
+mod literal;
+
 use std::path::PathBuf;
 
-use extsort_core::{Error, Result, Schema, Source};
+use extsort_core::{Error, Result, Source};
 
-use super::dtype;
-use super::literal::{self, Literal};
+use self::literal::Literal;
 use super::magic::{self, NPY as MAGIC};
 use super::options::Options;
+use super::{Found, Placement};
 use crate::field::Shape;
 use crate::limits::MAX_HEADER_SIZE;
 
@@ -18,13 +22,21 @@ const ALIGNMENT: usize = 64;
 /// what `np.save` would write.
 const COUNT_DIGITS: usize = 21;
 
-const NO_LAYOUT: &str = "give a format (gensort or text), a record size or a layout file";
+/// Where the rows are, for a check of raw options.
+pub fn placement(source: &mut Source<'_>) -> Result<Placement> {
+    let header = Header::read(source)?;
+    if header.is_transposed() {
+        return Err(Error::invalid_input(source.name(), "it is in Fortran order"));
+    }
+    Ok(Placement { start: header.size, record_size: header.record.size(), records: header.rows })
+}
 
-pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
+pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
+    let inputs = sources.len();
     let mut first: Option<(PathBuf, Header)> = None;
     for source in sources {
-        let header = Header::read(source, options)?;
-        expect_rows(source, header.rows, header.record.size())?;
+        let header = Header::read(source)?;
+        header.narrow(source, inputs)?;
         match &first {
             Some((name, first))
                 if (&first.record, &first.axes) != (&header.record, &header.axes) =>
@@ -44,7 +56,12 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Schema> {
     };
     let resolved = options.resolve(&header.record)?;
     let layout = resolved.layout(header.record.size())?;
-    Ok(resolved.schema(layout).counted_header(move |rows| header.write(rows)))
+    let mut found = resolved.found(layout);
+    found.rows = Some(header.rows);
+    if header.is_transposed() {
+        found.details = "in Fortran order".into();
+    }
+    Ok(found.map(|schema| schema.counted_header(move |rows| header.write(rows))))
 }
 
 struct Header {
@@ -52,14 +69,17 @@ struct Header {
     /// The dtype as the input spells it.
     descr: String,
     rows: u64,
-    /// The shape after its first length and comma.
-    axes: String,
+    /// The lengths of the axes after the first.
+    axes: Vec<usize>,
+    is_fortran: bool,
+    /// Where the data starts.
+    size: u64,
     record: Shape,
 }
 
 impl Header {
-    /// Reads the header, and skips it.
-    fn read(source: &mut Source<'_>, options: &Options) -> Result<Self> {
+    /// Leaves the source where it is.
+    fn read(source: &mut Source<'_>) -> Result<Self> {
         let name = source.name().to_owned();
         let invalid = |cause: &str| Error::invalid_input(&name, cause);
         let cut_off = || invalid("it is cut off within its npy header");
@@ -74,16 +94,10 @@ impl Header {
                 return Err(invalid(&format!("it is npy version {major}.{minor}, not 1, 2 or 3")));
             }
             None => {
-                magic::refuse_any(source)?;
-                return Err(match options.kind {
-                    Some(_) => invalid("it does not start as an .npy file does; check the format"),
-                    None => invalid(&format!("its layout is not known; {NO_LAYOUT}")),
-                });
+                magic::refuse_any(source, "inputs must have one format")?;
+                return Err(invalid("it does not start as an .npy file does; check the format"));
             }
         };
-        if options.header.is_some_and(|size| size > 0) {
-            return Err(invalid("it is an .npy file, which has its own header; drop the option"));
-        }
         if size > MAX_HEADER_SIZE {
             let cause = format!("its header has {size} bytes, and the limit is {MAX_HEADER_SIZE}");
             return Err(invalid(&cause));
@@ -92,15 +106,14 @@ impl Header {
         if (bytes.len() as u64) < size {
             return Err(cut_off());
         }
-        source.skip(prefix + size)?;
         let text = match version {
             3 => String::from_utf8(bytes).map_err(|_| invalid("its npy header is not UTF-8"))?,
             _ => bytes.into_iter().map(char::from).collect(),
         };
-        Self::parse(version, &text).map_err(|cause| invalid(&cause))
+        Self::parse(version, prefix + size, &text).map_err(|cause| invalid(&cause))
     }
 
-    fn parse(version: u8, text: &str) -> Result<Self, String> {
+    fn parse(version: u8, size: u64, text: &str) -> Result<Self, String> {
         let parsed = literal::parse(text).map_err(|cause| format!("bad npy header: {cause}"))?;
         let entry = |name: &str| match &parsed {
             Literal::Dict(entries) if entries.len() == 3 => {
@@ -118,26 +131,40 @@ impl Header {
         };
         let (rows, axes) = match &shape[..] {
             [] => return Err("it holds a 0-dimensional array, which has no axis to sort".into()),
-            [_, _, ..] if *fortran => {
-                return Err("it is in Fortran order, so its rows are not contiguous; save \
-                            np.ascontiguousarray(a) instead"
-                    .into());
-            }
             [Literal::Integer(rows), axes @ ..] => (*rows, axes),
             _ => return Err("bad npy header: its shape is not a tuple of lengths".into()),
         };
         let record = dtype::record(descr, axes)?;
         let axes = axes.iter().filter_map(|axis| match axis {
-            Literal::Integer(length) => Some(format!(" {length}")),
+            Literal::Integer(length) => Some(*length as usize),
             _ => None,
         });
-        let axes = axes.collect::<Vec<_>>().join(",");
-        Ok(Self { version, descr: (*spelling).into(), rows, axes, record })
+        let descr = (*spelling).into();
+        Ok(Self { version, descr, rows, axes: axes.collect(), is_fortran: *fortran, size, record })
     }
 
-    /// The header for this many rows. Its length is the same for any.
+    /// Whether the values of a row lie apart in the file.
+    fn is_transposed(&self) -> bool {
+        self.is_fortran && self.rows > 0 && self.axes.iter().any(|&length| length > 1)
+    }
+
+    /// Narrows the source, which is one of `inputs`, to its rows.
+    fn narrow(&self, source: &mut Source<'_>, inputs: usize) -> Result<()> {
+        let row_size = self.record.size();
+        source.skip(self.size)?;
+        expect_rows(source, self.rows, row_size)?;
+        if self.is_transposed() {
+            let data = source.excerpt(u64::MAX, "it is in Fortran order, and its columns take")?;
+            source.replace_with(fortran::Rows::new(data, self.axes.clone(), row_size, inputs));
+        }
+        Ok(())
+    }
+
+    /// The header for this many rows, in C order. Its length is the same for any.
     fn write(&self, rows: u64) -> Vec<u8> {
-        let Self { descr, axes, .. } = self;
+        let descr = &self.descr;
+        let axes: Vec<_> = self.axes.iter().map(|length| format!(" {length}")).collect();
+        let axes = axes.join(",");
         let room = " ".repeat(COUNT_DIGITS - rows.to_string().len());
         let text = format!(
             "{{'descr': {descr}, 'fortran_order': False, 'shape': ({rows},{axes}), }}{room}"
