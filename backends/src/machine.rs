@@ -15,11 +15,26 @@ pub fn memory() -> u64 {
     /// For a system that does not tell.
     const ASSUMED: u64 = 1 << 30;
     let limits = [
-        cgroup_limit(&read("/proc/self/cgroup"), &read("/proc/self/mountinfo")),
+        own_cgroup_limit(),
         room_under(Resource::As, "VmSize:"),
         room_under(Resource::Data, "VmData:"),
     ];
     limits.into_iter().flatten().fold(sys::physical_memory().unwrap_or(ASSUMED), u64::min)
+}
+
+/// The bytes that the page cache can hold for this process now.
+#[cfg(target_os = "linux")]
+pub(crate) fn cache_size() -> u64 {
+    let limits = [read_size("/proc/meminfo", "MemAvailable:"), own_cgroup_limit()];
+    limits.into_iter().flatten().min().unwrap_or(u64::MAX)
+}
+
+/// The bytes in a line of a file in `/proc`, such as "VmSize: 100 kB".
+fn read_size(path: &str, entry: &str) -> Option<u64> {
+    let text = read(path);
+    let value = text.lines().find_map(|line| line.strip_prefix(entry))?;
+    let kib: u64 = value.split_whitespace().next()?.parse().ok()?;
+    Some(kib << 10)
 }
 
 /// The text of a file in `/proc`, or none where there is no such file.
@@ -30,10 +45,7 @@ fn read(path: &str) -> String {
 /// What is left of a limit on the process. `entry` names what counts against it in its status.
 fn room_under(resource: Resource, entry: &str) -> Option<u64> {
     let limit = getrlimit(resource).current?;
-    let used_kib = read("/proc/self/status")
-        .lines()
-        .find_map(|line| line.strip_prefix(entry)?.split_whitespace().next()?.parse::<u64>().ok());
-    Some(limit.saturating_sub(used_kib.unwrap_or(0) << 10))
+    Some(limit.saturating_sub(read_size("/proc/self/status", entry).unwrap_or(0)))
 }
 
 /// Keeps the allocator from using up `ulimit -v`. glibc reserves an arena of address space for each
@@ -50,6 +62,10 @@ pub(crate) fn fit_heap_to_address_limit() {
     if arenas < cores * ARENAS_PER_CORE {
         sys::limit_arenas(arenas as libc::c_int);
     }
+}
+
+fn own_cgroup_limit() -> Option<u64> {
+    cgroup_limit(&read("/proc/self/cgroup"), &read("/proc/self/mountinfo"))
 }
 
 /// The lowest memory limit of the process's cgroups and their ancestors, version 1 or 2. The

@@ -44,6 +44,10 @@ impl Uncached {
         } else {
             DONT_CACHE
         };
+        if file_system == FileSystem::Btrfs {
+            // What `finish_read` cannot drop must not be read ahead.
+            let _ = fadvise(&disk.file, 0, None, Advice::Random);
+        }
         Self { disk, rung: AtomicU8::new(rung), cached: None, file_system }
     }
 
@@ -71,6 +75,17 @@ impl Uncached {
             for page in buffer.chunks_mut(alignment()) {
                 page[0] = 0;
             }
+        }
+    }
+
+    /// Cleans up after a direct read. btrfs reads compressed data through the page cache, a whole
+    /// extent at a time, and does not tell when it has.
+    pub fn finish_read(&self, offset: u64, len: usize) {
+        const MAX_COMPRESSED_EXTENT: u64 = 128 << 10;
+        if self.file_system == FileSystem::Btrfs {
+            let start = offset.saturating_sub(MAX_COMPRESSED_EXTENT);
+            let end = offset + len as u64 + MAX_COMPRESSED_EXTENT;
+            self.drop_pages(start, (end - start) as usize);
         }
     }
 
@@ -134,7 +149,7 @@ impl IoFile for Uncached {
                 Ok(preadv2(&self.disk.file, buffers, offset, DONT_CACHE_FLAG)?)
             }
             DROP_BEHIND => Ok(self.drop_pages(offset, self.disk.read_at(buffer, offset)?)),
-            _ => self.disk.read_at(buffer, offset),
+            _ => self.disk.read_at(buffer, offset).inspect(|&len| self.finish_read(offset, len)),
         })
     }
 

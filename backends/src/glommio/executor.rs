@@ -194,6 +194,9 @@ impl Dispatcher {
             file.served.refusal.get_or_init(|| error.to_string());
             moved = attempt_blocking(&file.served.plain, &mut request);
         }
+        if let (Ok(len), false) = (&moved, request.is_write()) {
+            file.served.plain.finish_read(request.offset(), *len);
+        }
         if let Some(unfinished) = request.advance(moved) {
             return self.ready.push_back((unfinished, file));
         }
