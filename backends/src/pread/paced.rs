@@ -11,7 +11,7 @@ use std::sync::{Mutex, OnceLock};
 use extsort_core::io::IoFile;
 use rustix::fs::{Advice, fadvise};
 
-use crate::disk::{self, DiskFile, Role};
+use crate::disk::{self, DiskFile, FileSystem, Role};
 use crate::{machine, sys};
 
 /// Smaller writes are left to the kernel, which joins them into larger ones.
@@ -45,6 +45,13 @@ impl Paced {
 
     fn exceeds_share(&self, size: u64, share: u64) -> bool {
         size > WINDOW && size > self.cache_size.get_or_init(machine::cache_size) / share
+    }
+
+    /// Whether scratch that has reached `size` should be written back. btrfs frees an extent only
+    /// once all of it is a hole, and late write-back makes extents of up to 128 MiB.
+    fn is_scratch_due(&self, size: u64) -> bool {
+        self.exceeds_share(size, SCRATCH_SHARE)
+            || (size > WINDOW && FileSystem::of(&self.disk.file) == FileSystem::Btrfs)
     }
 
     /// Only a hint: without a wait flag, a failure stays for the commit's sync to find.
@@ -87,7 +94,7 @@ impl IoFile for Paced {
             // The disk then works during the merge, and not after it.
             self.start_write_back(&written);
             self.drop_behind(&written);
-        } else if self.exceeds_share(written.end, SCRATCH_SHARE) {
+        } else if self.is_scratch_due(written.end) {
             self.start_write_back(&written);
         }
         Ok(count)
