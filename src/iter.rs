@@ -58,7 +58,7 @@ impl<R: Records> Iterator for Iter<R> {
             Ok(blocks) => blocks,
             Err(failure) => return failure.unreported.take().map(Err),
         };
-        let record = &blocks.block()[self.offset..][..blocks.record_size()];
+        let record = &blocks.block()[self.offset..][..blocks.record_size_at(self.offset)];
         self.offset += record.len();
         Some(self.records.decode(record).map_err(|error| self.fail(error)))
     }

@@ -202,6 +202,7 @@ impl<R: Records> Sort<R> {
             format: Arc::new(self.framing.clone()),
             reverse: self.reverse,
             fold: self.fold.clone(),
+            combine: None,
             limit: self.limit,
             resources: self.sorter.resources(output),
         }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::frame::{Copied, Counted, Frame, Origin};
+use crate::pairs::PairSchema;
 use crate::{Error, Fold, Layout, Result, Source};
 
 /// The longest header or trailer: 1 MiB. It is held in memory, outside the budget.
@@ -23,6 +24,8 @@ pub struct Schema {
     pub(crate) frame: Arc<dyn Frame>,
     pub(crate) fold: Option<Arc<dyn Fold>>,
     pub(crate) warnings: Vec<String>,
+    /// For records of any length. The layout is then that of single bytes.
+    pub(crate) pairs: Option<PairSchema>,
 }
 
 impl fmt::Debug for Schema {
@@ -35,7 +38,19 @@ impl fmt::Debug for Schema {
 impl Schema {
     /// Records of this layout, with no header.
     pub fn new(layout: Arc<dyn Layout>) -> Self {
-        Self { layout, frame: Arc::new(Copied::default()), fold: None, warnings: Vec::new() }
+        Self {
+            layout,
+            frame: Arc::new(Copied::default()),
+            fold: None,
+            warnings: Vec::new(),
+            pairs: None,
+        }
+    }
+
+    /// Records of any length, with no header.
+    #[doc(hidden)]
+    pub fn of_pairs(pairs: PairSchema) -> Self {
+        Self { pairs: Some(pairs), ..Self::new(Arc::new(crate::Typed::<u8>::default())) }
     }
 
     /// Starts every output file with these bytes.

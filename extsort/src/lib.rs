@@ -12,6 +12,8 @@ pub mod io;
 mod key;
 mod layout;
 #[doc(hidden)]
+pub mod pairs;
+#[doc(hidden)]
 pub mod pipeline;
 mod plan;
 

@@ -13,7 +13,7 @@ pub struct Report {
     pub records: u64,
     /// The records that came out: fewer after a fold or a limit.
     pub records_out: u64,
-    /// The bytes in one record.
+    /// The bytes in one record. 0 if they vary in length.
     pub record_size: usize,
     /// The sorted runs that were written, or the inputs of a merge. 0 if the input fit in memory, or
     /// was in order.
@@ -80,7 +80,12 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let megabytes = |bytes: u64| bytes as f64 / 1e6;
         let Self { records, records_out, record_size, runs, passes, threads, .. } = self;
-        writeln!(f, "records   {records} in, {records_out} out, {record_size} bytes each")?;
+        match record_size {
+            0 => writeln!(f, "records   {records} in, {records_out} out, of any length")?,
+            _ => {
+                writeln!(f, "records   {records} in, {records_out} out, {record_size} bytes each")?
+            }
+        }
         writeln!(f, "budget    {:.1} MB of memory, threads: {threads}", megabytes(self.memory))?;
         writeln!(f, "runs      {runs}, merge passes: {passes}")?;
         if self.ranges > 0 {

@@ -8,6 +8,7 @@
 //! The three stages, `split`, `merge` and `sink`, never import each other: `ops` joins them. They
 //! share what lies below them: runs, streams of sorted records, and the runtime.
 
+pub(crate) mod handles;
 mod input;
 mod merge;
 mod ops;

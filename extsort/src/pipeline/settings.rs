@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::io::IoBackend;
+use crate::pairs::Combine;
 use crate::strategy::{MergeStrategy, RunStrategy};
 use crate::{CancelToken, Compress, Fold, Format, Progress, Tuning};
 
@@ -13,6 +14,8 @@ pub struct Settings {
     pub format: Arc<dyn Format>,
     pub reverse: bool,
     pub fold: Option<Arc<dyn Fold>>,
+    /// The fold of records of any length.
+    pub combine: Option<Arc<dyn Combine>>,
     pub limit: Option<u64>,
     pub resources: Resources,
 }

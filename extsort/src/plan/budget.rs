@@ -15,6 +15,9 @@ pub const THREAD_OVERHEAD: u64 = 192 * KIB;
 /// fold copies two.
 pub const RECORDS_PER_THREAD: u64 = 2;
 
+/// What a thread allocates to encode a segment of pairs: three buffers of its size.
+pub const PAIR_CODEC_MEMORY: u64 = 3 * LARGE_SEGMENT;
+
 /// The table of runs. It has room for about as many as one merge can take.
 pub const TABLE_SHARE: u64 = 32;
 
@@ -23,6 +26,10 @@ pub const TABLE_SHARE: u64 = 32;
 pub const BATCHES_SHARE: u64 = 12;
 /// The batches in that share.
 pub const WRITER_DEPTH: usize = 6;
+/// The batches of pairs. Each must have room for the largest pair, so there are fewer.
+pub const PAIRS_WRITER_DEPTH: usize = 3;
+/// A batch or a window has a handle for every so many of its bytes, and so half its size again.
+pub const BYTES_PER_HANDLE: u64 = 32;
 /// Compression has a batch of records, and one of encoded segments.
 pub const COMPRESSION_BATCHES: u64 = 2;
 /// Room on disk is reserved at least this far ahead of the writes, so that few calls are made.
@@ -34,6 +41,10 @@ pub const BLOCKS_PER_THREAD: u64 = 4;
 
 /// One read of the input. Eight are in flight, which is most of a chunk.
 pub const READ_SHARE: u64 = 24;
+/// Text is read this many requests at a time...
+pub const TEXT_REQUESTS: u64 = 4;
+/// ...as far as this share of the room allows.
+pub const TEXT_SHARE: u64 = 32;
 /// Beyond this, larger requests are no faster.
 pub const LARGE_REQUEST: u64 = 2 * MIB;
 /// Below this, the reads of a merge cost a disk more than another pass would.

@@ -1,10 +1,16 @@
 //! The plan of a merge: how many runs it takes at once, and the buffers of each.
 
-use super::budget::{BATCHES_IN_WINDOWS, FEWEST_READS, MOST_READS, READER_OVERHEAD};
+use super::budget::{
+    BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEWEST_READS, MOST_READS, READER_OVERHEAD,
+};
 use super::budget::{GOOD_READ, MERGE_SHARE, MERGE_SHARE_OF_SPILL, SEGMENTS_PER_RANGE};
 use super::budget::{SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST};
 use super::{Chosen, Request, Shares, WritePlan, largest};
+use crate::pipeline::handles::{HANDLE_SIZE, MAX_HEAPS};
 use crate::strategy::MergeStrategy;
+
+/// A run so long that its length limits none of its buffers.
+const LONG_RUN: u64 = 1 << 60;
 
 #[derive(Clone)]
 pub struct MergePlan {
@@ -34,6 +40,8 @@ pub struct MergePlan {
     run_overhead: u64,
     batch_size: u64,
     alignment: u64,
+    has_pairs: bool,
+    write: WritePlan,
 }
 
 /// What the buffers of a run depend on.
@@ -43,6 +51,20 @@ pub struct RunSize {
     pub bytes: u64,
     /// The bytes that are read for them.
     pub stored: u64,
+    /// The most bytes that enter its window at once, if that may be more than a usual segment.
+    pub largest_segment: u64,
+    pub kind: RunKind,
+}
+
+/// How the records of a run get to its window.
+#[derive(Clone, Copy, PartialEq)]
+pub enum RunKind {
+    /// Through reads that are made ahead.
+    Read,
+    /// From a stream or from text, on the caller's thread.
+    Fed,
+    /// They are in memory already, and need no window.
+    Held,
 }
 
 /// The memory in which one run is read. Every size is a multiple of the backend's alignment.
@@ -53,13 +75,25 @@ pub struct Buffers {
     pub depth: usize,
     /// The records that are ready to be merged.
     pub window_size: usize,
+    /// The handles of pairs that it may have.
+    pub handles: usize,
+    /// The size of a read of text.
+    pub feed_read_size: usize,
+    /// What a reader of text holds, and the check of its order.
+    feed_memory: usize,
     /// The unit in which its scratch is freed.
     pub page_size: usize,
 }
 
 impl Buffers {
+    /// The reads and the window.
     pub fn total(&self) -> usize {
         self.depth * self.read_size + self.window_size
+    }
+
+    /// All the memory of the run.
+    fn memory(&self) -> u64 {
+        (self.total() + self.handles * HANDLE_SIZE + self.feed_memory) as u64
     }
 }
 
@@ -74,7 +108,7 @@ impl MergePlan {
             threads: shares.merge_threads,
             ranges: 1,
             fan_in: 0,
-            fan_in_cap: request.tuning.fan_in.unwrap_or(usize::MAX),
+            fan_in_cap: request.tuning.fan_in.unwrap_or(usize::MAX).min(MAX_HEAPS),
             most_ranges: write.most_ranges(request),
             table_size: shares.table_size as usize,
             page_size: write.page_size,
@@ -88,14 +122,38 @@ impl MergePlan {
             run_overhead: READER_OVERHEAD + request.record_size as u64,
             batch_size: write.batch_size as u64,
             alignment,
+            has_pairs: request.pair_limit.is_some(),
+            write: *write,
         };
-        let reads = plan.smallest_read.checked_mul(FEWEST_READS)?;
-        let smallest = reads.checked_add(plan.smallest_window)?;
-        let fan_in = largest(|runs| {
-            runs <= plan.room / smallest && runs * smallest <= plan.buffer_room(runs as usize)
-        });
-        plan.fan_in = (fan_in as usize).min(plan.fan_in_cap);
-        (fan_in >= 2).then_some(plan)
+        // Refuses sizes that would overflow below.
+        plan.smallest_read.checked_mul(MOST_READS).filter(|&reads| reads < u64::MAX / 2)?;
+        let long_run =
+            RunSize { bytes: LONG_RUN, stored: LONG_RUN, largest_segment: 0, kind: RunKind::Read };
+        plan.fan_in = plan.fan_in_of(long_run);
+        let kind = if request.reads_text { RunKind::Fed } else { RunKind::Read };
+        let hardest = RunSize { largest_segment: request.largest_pair(), kind, ..long_run };
+        (plan.fan_in_of(hardest) >= 2).then_some(plan)
+    }
+
+    /// The most runs like `run` in one merge.
+    fn fan_in_of(&self, run: RunSize) -> usize {
+        let each = self.buffers_within(run, 0, 0).memory();
+        let fits =
+            |runs| runs <= self.room / each && runs * each <= self.buffer_room(runs as usize);
+        largest(fits).min(self.fan_in_cap as u64) as usize
+    }
+
+    /// How many of `runs`, and of the runs that are merged from them, can always be merged at once.
+    pub fn fan_in_for(&self, runs: &[RunSize]) -> usize {
+        let largest_segment = runs.iter().map(|run| run.largest_segment).max().unwrap_or(0);
+        let has_text = self.has_pairs && runs.iter().any(|run| run.kind == RunKind::Fed);
+        let kind = if has_text { RunKind::Fed } else { RunKind::Read };
+        self.fan_in_of(RunSize { bytes: LONG_RUN, stored: LONG_RUN, largest_segment, kind })
+    }
+
+    /// The most records that are merged into `size` bytes at once.
+    pub fn records_in(&self, size: usize) -> u64 {
+        self.write.records_in(size)
     }
 
     /// The plan for what is left beside `held` bytes of runs in memory.
@@ -154,7 +212,7 @@ impl MergePlan {
     }
 
     fn smallest_buffers(&self, runs: &[RunSize]) -> u64 {
-        runs.iter().map(|&run| self.buffers_within(run, 0, 0).total() as u64).sum()
+        runs.iter().map(|&run| self.buffers_within(run, 0, 0).memory()).sum()
     }
 
     /// The memory that it takes to merge one piece of `runs` runs.
@@ -184,9 +242,13 @@ impl MergePlan {
     /// smallest, and of the rest as large a share as it has of the records.
     pub fn buffers(&self, runs: &[RunSize]) -> Vec<Buffers> {
         let spare = self.buffer_room(runs.len()).saturating_sub(self.smallest_buffers(runs));
-        let total = runs.iter().map(|run| run.bytes as f64).sum::<f64>().max(1.0);
+        // Held runs of fixed-width records need no buffers.
+        let weight = |run: &RunSize| {
+            if run.kind == RunKind::Held && !self.has_pairs { 0.0 } else { run.bytes as f64 }
+        };
+        let total = runs.iter().map(weight).sum::<f64>().max(1.0);
         let buffers = |&run: &RunSize| {
-            let share = |bytes: u64| (bytes as f64 * (run.bytes as f64 / total)) as u64;
+            let share = |bytes: u64| (bytes as f64 * (weight(&run) / total)) as u64;
             self.buffers_within(run, share(spare), share(BATCHES_IN_WINDOWS * self.batch_size))
         };
         runs.iter().map(buffers).collect()
@@ -199,11 +261,19 @@ impl MergePlan {
         let round_up = |bytes: u64| bytes.next_multiple_of(self.alignment);
         let more_window =
             round_down(useful_window.saturating_sub(self.smallest_window).min(spare / 2));
-        let window_size = (self.smallest_window + more_window).min(round_up(run.bytes));
+        let window = (self.smallest_window + more_window).min(round_up(run.bytes));
+        let handles = if self.has_pairs { window.div_ceil(BYTES_PER_HANDLE).max(1) } else { 0 };
+        let window_size =
+            if run.kind == RunKind::Held { 0 } else { window.max(round_up(run.largest_segment)) };
 
-        let for_reads = FEWEST_READS * self.smallest_read + spare - more_window;
+        let more_handles = if self.has_pairs { more_window / 2 } else { 0 };
+        let for_reads = FEWEST_READS * self.smallest_read + spare - more_window - more_handles;
         // A run may start anywhere within the alignment.
         let whole_run = round_up(run.stored) + self.alignment;
+        let is_text = self.has_pairs && run.kind == RunKind::Fed;
+        let feed_read_size = for_reads.min(self.largest_read).min(run.largest_segment);
+        // The longest record may be in the reader, and its key in the check.
+        let feed_memory = if is_text { feed_read_size + 2 * run.largest_segment } else { 0 };
         let read_size = round_down(for_reads / FEWEST_READS).min(self.largest_read).min(whole_run);
         let depth = (for_reads / read_size).min(MOST_READS).min(whole_run.div_ceil(read_size));
         let depth = if run.stored == 0 { 0 } else { depth };
@@ -211,6 +281,9 @@ impl MergePlan {
             read_size: read_size as usize,
             depth: depth as usize,
             window_size: window_size as usize,
+            handles: handles as usize,
+            feed_read_size: feed_read_size as usize,
+            feed_memory: feed_memory as usize,
             page_size: self.page_size,
         }
     }

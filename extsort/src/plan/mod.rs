@@ -21,14 +21,15 @@ mod write;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use self::budget::{LARGE_REQUEST, READ_SHARE, RECORDS_PER_THREAD, SMALLEST};
+use self::budget::{LARGE_REQUEST, PAIR_CODEC_MEMORY, READ_SHARE, RECORDS_PER_THREAD, SMALLEST};
 pub(crate) use self::budget::{PAGE, input_memory};
 use self::budget::{TABLE_SHARE, THREAD_OVERHEAD, THREADS_SHARE};
-pub(crate) use self::merge::{Buffers, MergePlan, RunSize};
+pub(crate) use self::merge::{Buffers, MergePlan, RunKind, RunSize};
 pub(crate) use self::split::{ChunkPlan, SplitPlan};
 pub use self::tuning::Tuning;
 pub(crate) use self::write::WritePlan;
 use crate::io::IoBackend;
+use crate::pairs::PairLimit;
 use crate::strategy::{MergeStrategy, RunStrategy};
 use crate::{Error, Result};
 
@@ -74,7 +75,12 @@ pub(crate) struct Request<'a> {
     pub input_size: Option<u64>,
     /// What the list of inputs takes from the budget.
     pub input_memory: u64,
+    /// The bytes in a record, or in the handle of a pair.
     pub record_size: usize,
+    /// `None` for fixed-width records.
+    pub pair_limit: Option<PairLimit>,
+    /// Whether the pairs come from files.
+    pub reads_text: bool,
     pub memory: u64,
     pub threads: usize,
     pub tuning: Tuning,
@@ -155,7 +161,14 @@ impl Request<'_> {
 
     fn thread_memory(&self) -> u64 {
         let strategy = self.run_strategy.thread_memory(self.record_size) as u64;
-        THREAD_OVERHEAD + RECORDS_PER_THREAD * self.record_size as u64 + strategy
+        let codec = if self.pair_limit.is_some() { PAIR_CODEC_MEMORY } else { 0 };
+        codec + THREAD_OVERHEAD + RECORDS_PER_THREAD * self.record_size as u64 + strategy
+    }
+
+    /// The size of the largest pair, in whole handles. 0 for fixed-width records.
+    fn largest_pair(&self) -> u64 {
+        let limit = self.pair_limit.map(|limit| limit.with_budget(self.memory));
+        limit.map_or(0, |limit| limit.pair_size().next_multiple_of(self.record_size) as u64)
     }
 
     /// `bytes` rounded down to whole records, but to no less than one.

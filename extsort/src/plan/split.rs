@@ -5,11 +5,15 @@
 //! records. So a known input is large chunks and then small ones. A stream starts with small ones,
 //! and goes over to large ones once it has turned out so long that holding its end saves little.
 
-use super::budget::SHORT_RUNS_SHARE;
 use super::budget::{HELD_CHUNK_SHARE, LATENESS_SHARE, LONG_STREAM, NEW_RECORDS_SHARE, SMALLEST};
+use super::budget::{SHORT_RUNS_SHARE, TEXT_REQUESTS, TEXT_SHARE};
 use super::{Chosen, MergePlan, Request, Shares, largest};
 use crate::io::slack;
+use crate::pipeline::handles::MAX_HEAP_SIZE;
 use crate::strategy::RunStrategy;
+
+/// The handles for which a strategy is asked for its scratch, to learn what each one needs.
+const SAMPLE_LEN: usize = 4096;
 
 #[derive(Clone)]
 pub struct SplitPlan {
@@ -37,6 +41,11 @@ pub struct SplitPlan {
     pub keeps_best: bool,
     /// The size of a read of the input.
     pub read_size: usize,
+    /// The same for text, which has one read at a time, of several requests.
+    pub text_read_size: usize,
+    /// What a pair takes of a chunk beyond its own bytes: its handle, and the strategy's scratch. 0 for
+    /// fixed-width records, whose scratch lies apart.
+    pub pair_overhead: usize,
     record_size: usize,
 }
 
@@ -49,11 +58,21 @@ pub struct ChunkPlan {
 
 impl SplitPlan {
     pub(super) fn new(request: &Request<'_>, shares: &Shares, merge: &MergePlan) -> Option<Self> {
+        let text_read_size = (shares.read_size.saturating_mul(TEXT_REQUESTS))
+            .min(shares.room / TEXT_SHARE)
+            .max(SMALLEST);
+        let text_memory =
+            if request.reads_text { request.largest_pair() + text_read_size } else { 0 };
+        let scratch_words = request.run_strategy.scratch_words(request.record_size, SAMPLE_LEN);
+        let pair_overhead =
+            request.record_size + (scratch_words * size_of::<u64>()).div_ceil(SAMPLE_LEN);
+        let has_pairs = request.pair_limit.is_some();
         let mut plan = Self {
             strategy: request.run_strategy.clone(),
             threads: shares.split_threads,
-            input_size: request.input_size,
-            room: shares.room,
+            // The size of text says little of the memory that its pairs take.
+            input_size: request.input_size.filter(|_| !has_pairs),
+            room: shares.room.checked_sub(text_memory)?,
             whole_size: 0,
             chunk_size: 0,
             held_size: None,
@@ -63,6 +82,8 @@ impl SplitPlan {
             chunk_slack: 2 * slack(request.backend.alignment()),
             keeps_best: false,
             read_size: usize::try_from(shares.read_size).ok()?,
+            text_read_size: text_read_size as usize,
+            pair_overhead: if has_pairs { pair_overhead } else { 0 },
             record_size: request.record_size,
         };
         plan.whole_size = plan.largest_chunk(request, 1)?;
@@ -87,18 +108,33 @@ impl SplitPlan {
             memory <= self.room && self.scratch_size(size as usize) <= self.room - memory
         };
         let size = request.tuning.chunk_size.unwrap_or_else(|| largest(fit).max(SMALLEST));
-        let size = request.whole_records(size);
+        let size = match self.pair_overhead {
+            0 => request.whole_records(size),
+            _ => {
+                request.whole_records(size.min(MAX_HEAP_SIZE)).max(self.smallest_for_pairs(request))
+            }
+        };
         fit(size).then_some(size as usize)
     }
 
-    /// The run strategy's scratch for a chunk of `size` bytes.
+    /// A chunk that has room for the largest pair. 0 for fixed-width records.
+    fn smallest_for_pairs(&self, request: &Request<'_>) -> u64 {
+        request.largest_pair() + self.pair_overhead.next_multiple_of(self.record_size) as u64
+    }
+
+    /// The run strategy's scratch for a chunk of `size` bytes, as far as it lies apart.
     pub fn scratch_size(&self, size: usize) -> u64 {
+        if self.pair_overhead > 0 {
+            return 0;
+        }
         let words = self.strategy.scratch_words(self.record_size, size / self.record_size);
         (words as u64).saturating_mul(size_of::<u64>() as u64)
     }
 
     fn plan_holding(&mut self, request: &Request<'_>, merge: &MergePlan) {
-        let size = request.whole_records((self.room / HELD_CHUNK_SHARE).max(SMALLEST));
+        let size =
+            (self.room / HELD_CHUNK_SHARE).max(SMALLEST).max(self.smallest_for_pairs(request));
+        let size = request.whole_records(size).min(self.chunk_size as u64);
         let scratch = self.scratch_size(size as usize);
         // One chunk fills, one is sorted, and its records are copied to their run.
         let chunk_memory = size + self.chunk_slack as u64;
@@ -108,7 +144,12 @@ impl SplitPlan {
         self.held_size = Some(size as usize);
         let short_runs = (merge.fan_in as u64 / SHORT_RUNS_SHARE)
             .clamp(HELD_CHUNK_SHARE, LONG_STREAM * HELD_CHUNK_SHARE);
-        self.long_stream = short_runs.saturating_mul(size);
+        self.long_stream = match (self.pair_overhead, request.input_size) {
+            (0, _) => short_runs.saturating_mul(size),
+            // Pairs cost more to merge, and combine better in long runs.
+            (_, Some(text_size)) if text_size > self.room => 0,
+            _ => self.room,
+        };
         // A late record and an early one may each be that far from its place.
         self.order_distance = (request.memory / LATENESS_SHARE * 2).div_ceil(size) as usize + 1;
 

@@ -35,6 +35,8 @@ fn request(records: u64, record_size: usize, memory: u64, threads: usize) -> Req
         memory,
         threads,
         tuning: Tuning::default(),
+        pair_limit: None,
+        reads_text: false,
         folds: false,
         compresses: true,
         early_limit: None,
@@ -49,7 +51,15 @@ const RUN_IN_TABLE: usize = 5 << 10;
 
 /// The buffers of each of `runs` long runs.
 fn buffers(plan: &Plan, runs: usize) -> Buffers {
-    plan.merge.buffers(&vec![RunSize { bytes: 1 << 40, stored: 1 << 40 }; runs])[0]
+    plan.merge.buffers(&vec![
+        RunSize {
+            bytes: 1 << 40,
+            stored: 1 << 40,
+            largest_segment: 0,
+            kind: RunKind::Read
+        };
+        runs
+    ])[0]
 }
 
 #[test]

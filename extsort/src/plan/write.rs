@@ -2,6 +2,7 @@
 
 use super::Request;
 use super::budget::{BATCH_PER_THREAD, BATCHES_SHARE, BLOCKS_PER_THREAD, LARGE_REQUEST};
+use super::budget::{BYTES_PER_HANDLE, PAIRS_WRITER_DEPTH};
 use super::budget::{COMPRESSION_BATCHES, RANGE_BATCH, RANGE_DEPTH, RESERVATION};
 use super::budget::{LARGE_SEGMENT, PAGE, SEGMENT_SHARE, SMALLEST, WRITER_DEPTH};
 
@@ -25,12 +26,18 @@ pub struct WritePlan {
     /// The least room on disk that is reserved at once.
     pub reservation: u64,
     record_size: usize,
+    has_pairs: bool,
 }
 
 impl WritePlan {
     pub(super) fn new(request: &Request<'_>, scale: u64, threads: u64) -> Option<Self> {
         let tuning = &request.tuning;
-        let depth = tuning.writer_depth.unwrap_or(WRITER_DEPTH);
+        let has_pairs = request.pair_limit.is_some();
+        let depth = tuning.writer_depth.unwrap_or(if has_pairs {
+            PAIRS_WRITER_DEPTH
+        } else {
+            WRITER_DEPTH
+        });
         let affordable = scale / BATCHES_SHARE / batches(request, depth)?;
         let batch = affordable.min(threads.checked_mul(BATCH_PER_THREAD)?).max(SMALLEST);
         let write_size = tuning.write_size.unwrap_or(batch.min(LARGE_REQUEST));
@@ -38,14 +45,17 @@ impl WritePlan {
         let block_records = tuning.block_records.map_or(u64::MAX, |records| records as u64);
         let block_cap = block_records.saturating_mul(request.record_size as u64);
         let block_size = request.whole_records(write_size).min(block_cap);
-        let blocks = (batch / block_size).clamp(1, BLOCKS_PER_THREAD * threads);
+        let batch_size = (batch / block_size).clamp(1, BLOCKS_PER_THREAD * threads) * block_size;
+        // Only a walk through pairs would find where they end, so a batch of them is one block.
+        let batch_size = batch_size.max(request.largest_pair());
+        let block_size = if has_pairs { batch_size } else { block_size };
 
         let segment = (scale / SEGMENT_SHARE).clamp(SMALLEST, LARGE_SEGMENT);
         let segment = segment.min(tuning.read_size.unwrap_or(u64::MAX));
         let alignment = request.backend.alignment();
         let page_size = alignment.max(PAGE);
         Some(Self {
-            batch_size: usize::try_from(blocks * block_size).ok()?,
+            batch_size: usize::try_from(batch_size).ok()?,
             block_size: block_size as usize,
             segment_size: request.whole_records(segment) as usize,
             depth,
@@ -55,6 +65,7 @@ impl WritePlan {
             compresses: request.compresses,
             reservation: RESERVATION,
             record_size: request.record_size,
+            has_pairs,
         })
     }
 
@@ -81,14 +92,23 @@ impl WritePlan {
         Self { batch_size, depth, reservation: self.reservation / ranges as u64, ..self }
     }
 
+    /// The most records that are put into `size` bytes of a batch at once.
+    pub fn records_in(&self, size: usize) -> u64 {
+        match self.has_pairs {
+            true => (size as u64).div_ceil(BYTES_PER_HANDLE),
+            false => (size / self.record_size) as u64,
+        }
+    }
+
     /// The size of a batch for a stream of at most `bytes`.
     pub fn batch_for(&self, bytes: u64) -> usize {
         bytes.clamp(self.record_size as u64, self.batch_size as u64) as usize
     }
 }
 
-/// The writer's batches, and those of compression and of a fold.
+/// The writer's batches, and those of compression, of a fold and of handles.
 fn batches(request: &Request<'_>, depth: usize) -> Option<u64> {
     let compression = if request.compresses { COMPRESSION_BATCHES } else { 0 };
-    (depth as u64).checked_add(compression + u64::from(request.folds))
+    let handles = u64::from(request.pair_limit.is_some());
+    (depth as u64).checked_add(compression + u64::from(request.folds) + handles)
 }

@@ -81,7 +81,7 @@ pub(super) const CACHE_LINE: usize = 64;
 
 /// Asks for the cache line at `address`, which need not exist.
 #[inline(always)]
-pub(super) fn prefetch(address: *const u8) {
+pub(crate) fn prefetch(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has SSE, and a prefetch neither reads nor faults, at any address.
     unsafe {
@@ -97,7 +97,7 @@ pub(super) fn prefetch(address: *const u8) {
 
 /// Asks for every cache line of the `len` bytes at `start`, which need not exist.
 #[inline(always)]
-pub(super) fn prefetch_span(start: *const u8, len: usize) {
+pub(crate) fn prefetch_span(start: *const u8, len: usize) {
     for offset in (0..len - 1).step_by(CACHE_LINE) {
         prefetch(start.wrapping_add(offset));
     }

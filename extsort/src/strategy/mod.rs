@@ -18,6 +18,7 @@ mod tests;
 
 #[doc(hidden)]
 pub use comparing::Comparing;
+pub(crate) use cpu::{prefetch, prefetch_span};
 pub use merge::{LoserTree, PriorityQueue, RangeSort};
 pub(crate) use moves::gather;
 pub use sort::{Direct, KeyIndex};

@@ -2,19 +2,24 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::io::{Block, Extent, Io};
 use crate::pipeline::spec::Spec;
 use crate::source::Body;
-use crate::{Result, Source};
+use crate::{Layout, Result, Source};
+
+/// A stream is read in pieces of about this size, so that its progress shows.
+const PIECE_SIZE: usize = 256 << 10;
 
 /// A source, and how much of it has been read.
 pub struct InputReader<'a> {
     source: Source<'a>,
     /// The open file, unless the source is a stream.
     extent: Option<Extent>,
-    spec: Spec,
+    /// Text is read as single bytes.
+    layout: Arc<dyn Layout>,
     io: Io,
     /// The bytes that have been read.
     position: u64,
@@ -28,16 +33,32 @@ impl<'a> InputReader<'a> {
             Body::File(file) => (Some(file.open()?), file.first_record),
             Body::Stream { .. } => (None, 0),
         };
-        Ok(Self { source, extent, spec: spec.clone(), io: io.clone(), position: 0, first_record })
+        Ok(Self {
+            source,
+            extent,
+            layout: spec.layout.clone(),
+            io: io.clone(),
+            position: 0,
+            first_record,
+        })
     }
 
     pub fn name(&self) -> &Path {
         self.source.name()
     }
 
+    /// The bytes that have been read.
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    pub fn alignment(&self) -> usize {
+        self.io.backend().alignment()
+    }
+
     /// The number in the input of the next record, from 0.
     pub fn next_record(&self) -> u64 {
-        self.first_record + self.position / self.spec.record_size as u64
+        self.first_record + self.position / self.layout.record_size() as u64
     }
 
     /// A stream is read a byte ahead to tell.
@@ -63,7 +84,7 @@ impl<'a> InputReader<'a> {
     ) -> Result<Range<usize>> {
         let (Some(extent), Some(source_size)) = (&self.extent, self.source.size()) else {
             let mut end = start;
-            let piece_size = self.spec.task_len() * self.spec.record_size;
+            let piece_size = PIECE_SIZE.next_multiple_of(self.layout.record_size());
             for piece in block[start..start + size].chunks_mut(piece_size) {
                 let count = self.read_stream(piece)?;
                 end += count;
@@ -89,8 +110,8 @@ impl<'a> InputReader<'a> {
         self.io.counters().bytes_read.fetch_add(count as u64, Relaxed);
         let first = self.next_record();
         self.position += count as u64;
-        if !count.is_multiple_of(self.spec.record_size) {
-            let layout = &*self.spec.layout;
+        if !count.is_multiple_of(self.layout.record_size()) {
+            let layout = &*self.layout;
             return Err(self.source.partial_record(layout, self.position, &out[..count], first));
         }
         Ok(count)

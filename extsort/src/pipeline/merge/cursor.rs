@@ -1,37 +1,145 @@
-//! A cursor: one run's place in a merge.
+//! A cursor: one run's place in a merge. It shows fixed-width records, or else handles of pairs.
 
 use super::cut::Slice;
+use crate::pairs::pairs;
+use crate::pipeline::handles::{Handle, HandleLayout, Heaps};
 use crate::pipeline::run::RunReader;
+use crate::pipeline::spec::Spec;
+use crate::{Layout, Result};
 
 pub struct Cursor {
     pub reader: RunReader,
     record_size: usize,
     /// How many of its records in memory come before all records that are still on disk.
     pub safe: u64,
+    handles: Option<Handles>,
+}
+
+/// The handles of the first pairs in the reader's window, which is their heap.
+struct Handles {
+    /// The number of that heap.
+    heap: usize,
+    list: Vec<Handle>,
+    /// The most handles that it has memory for.
+    capacity: usize,
+    /// Those that have been merged. Their pairs stay in the window until it is filled again.
+    merged: usize,
+    /// Where the pair after the last handle starts.
+    end: usize,
+    longest_key: usize,
+}
+
+impl Handles {
+    /// Where the pair of the `count`th handle that is not merged starts.
+    fn offset(&self, count: u64) -> usize {
+        self.list.get(self.merged + count as usize).map_or(self.end, |handle| handle.offset())
+    }
 }
 
 impl Cursor {
-    pub fn new(reader: RunReader, record_size: usize) -> Self {
-        Self { reader, record_size, safe: 0 }
+    /// Cursor `number` of a merge, with memory for this many handles if its records are pairs.
+    pub fn new(reader: RunReader, spec: &Spec, number: usize, capacity: usize) -> Self {
+        let handles = spec.pairs.as_ref().map(|_| Handles {
+            heap: number,
+            list: Vec::new(),
+            capacity,
+            merged: 0,
+            end: 0,
+            longest_key: 0,
+        });
+        Self { reader, record_size: spec.record_size, safe: 0, handles }
     }
 
-    /// The records in memory that are not merged yet.
+    /// The records in memory that are not merged yet, or their handles.
+    #[inline]
     pub fn slice(&self) -> Slice<'_> {
-        Slice { records: self.reader.records(), record_size: self.record_size }
+        let records = match &self.handles {
+            Some(handles) => bytemuck::cast_slice(&handles.list[handles.merged..]),
+            None => self.reader.records(),
+        };
+        Slice { records, record_size: self.record_size }
     }
 
     pub fn len(&self) -> u64 {
-        (self.reader.records().len() / self.record_size) as u64
+        (self.slice().records.len() / self.record_size) as u64
     }
 
-    /// The last record in memory. There must be one.
+    /// The last of the [`slice`](Self::slice). There must be one.
     pub fn last(&self) -> &[u8] {
-        self.slice().records_in(self.len() - 1..self.len())
+        let records = self.slice().records;
+        &records[records.len() - self.record_size..]
+    }
+
+    /// The bytes of the first `count` records.
+    pub fn size_of(&self, count: u64) -> u64 {
+        match &self.handles {
+            Some(handles) => (handles.offset(count) - handles.offset(0)) as u64,
+            None => count * self.record_size as u64,
+        }
+    }
+
+    /// Whether the run has records beyond the [`slice`](Self::slice).
+    pub fn has_more(&self) -> bool {
+        let end = self.handles.as_ref().map_or(usize::MAX, |handles| handles.end);
+        self.reader.has_more() || end < self.reader.records().len()
     }
 
     /// Marks the first `count` records as merged.
     pub fn consume(&mut self, count: u64) {
-        self.reader.consume(count as usize * self.record_size);
+        match &mut self.handles {
+            Some(handles) => handles.merged += count as usize,
+            None => self.reader.consume(count as usize * self.record_size),
+        }
         self.safe = self.safe.saturating_sub(count);
     }
+
+    pub fn needs_refill(&self) -> bool {
+        match &self.handles {
+            Some(handles) => self.has_more() && 2 * handles.merged >= handles.list.len(),
+            None => self.reader.needs_refill(),
+        }
+    }
+
+    /// Lets the reader move its window. The cursor shows nothing until it is refilled.
+    pub fn release(&mut self) {
+        if let Some(handles) = &mut self.handles {
+            self.reader.consume(handles.offset(0));
+            handles.list.clear();
+            handles.merged = 0;
+            handles.end = 0;
+            self.safe = 0;
+        }
+    }
+
+    /// Runs in the pool.
+    pub fn refill(&mut self, spec: &Spec) -> Result<()> {
+        self.release();
+        if self.reader.needs_refill() {
+            self.reader.refill(spec)?;
+        }
+        if let Some(handles) = &mut self.handles {
+            handles.longest_key = 0;
+            handles.list.reserve_exact(handles.capacity);
+            for pair in pairs(self.reader.records()).take(handles.capacity) {
+                handles.list.push(Handle::in_heap(pair, handles.end, handles.heap));
+                handles.end += pair.size();
+                handles.longest_key = handles.longest_key.max(pair.key.len());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Calls `work` with the layout of what `cursors` show, and with the heaps if those are handles.
+pub fn with_layout<T>(
+    spec: &Spec,
+    cursors: &[Cursor],
+    work: impl FnOnce(&dyn Layout, Option<Heaps<'_>>) -> T,
+) -> T {
+    let Some(pair_spec) = &spec.pairs else { return work(&*spec.layout, None) };
+    let windows: Vec<_> = cursors.iter().map(|cursor| cursor.reader.records()).collect();
+    let handles = cursors.iter().filter_map(|cursor| cursor.handles.as_ref());
+    let longest_key = handles.map(|handles| handles.longest_key).max().unwrap_or(0);
+    let heaps = Heaps::Several(&windows);
+    work(&HandleLayout::new(pair_spec, heaps, 0, longest_key), Some(heaps))
 }

@@ -15,17 +15,17 @@ use std::sync::Arc;
 
 use self::round::Merge;
 pub(super) use self::table::RunTable;
-use super::input::InputReader;
+
 use super::run::Run;
 use super::runtime::{Meter, Runtime};
 use super::spec::Spec;
 use super::stream::BoxedStream;
-use crate::Result;
 use crate::plan::MergePlan;
+use crate::{Result, Source};
 
 /// The streams among the inputs of a merge, by their number. They stay on the caller's thread, and
 /// so are kept apart from their runs.
-pub(super) type Feeds<'a> = HashMap<usize, InputReader<'a>>;
+pub(super) type Feeds<'a> = HashMap<usize, Source<'a>>;
 
 /// What merges work with.
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Merger;
 use super::cut::{Slice, cut};
-use crate::Result;
+use crate::{Layout, Result};
 
 /// A piece has this many records of each run on average, or its cut would cost more than its merge.
 const RECORDS_PER_RUN: u64 = 32;
@@ -14,6 +14,7 @@ const UNEVEN_SHARE: u64 = 128;
 /// Merges `runs` up to `ends` into `out`. Returns the length of each piece. Runs in the pool.
 pub fn merge(
     merger: &Merger,
+    layout: &dyn Layout,
     runs: &[Slice<'_>],
     ends: &[u64],
     out: &mut [u8],
@@ -28,19 +29,19 @@ pub fn merge(
     let worthwhile = ends.iter().sum::<u64>() / (RECORDS_PER_RUN * runs.len() as u64);
     let pieces = merger.plan.pieces(runs.len()).min(worthwhile.max(1) as usize);
     let mut lengths = vec![0; pieces];
-    merge_halves(merger, &runs, windows, out, &mut lengths)?;
+    merge_halves(merger, layout, &runs, windows, out, &mut lengths)?;
     Ok(lengths)
 }
 
 /// Merges the `windows` of `runs` as one piece for each of `lengths`, which gets its length.
 fn merge_halves(
     merger: &Merger,
+    layout: &dyn Layout,
     runs: &[Slice<'_>],
     windows: Vec<Range<u64>>,
     out: &mut [u8],
     lengths: &mut [u64],
 ) -> Result<()> {
-    let layout = &*merger.spec.layout;
     let size = merger.spec.record_size;
     let len = (out.len() / size) as u64;
     if let [length] = lengths {
@@ -61,8 +62,8 @@ fn merge_halves(
     let left_len: u64 = left.iter().map(|window| window.end - window.start).sum();
     let (left_out, right_out) = out.split_at_mut(left_len as usize * size);
     let (left, right) = rayon::join(
-        || merge_halves(merger, runs, left, left_out, left_lengths),
-        || merge_halves(merger, runs, right, right_out, right_lengths),
+        || merge_halves(merger, layout, runs, left, left_out, left_lengths),
+        || merge_halves(merger, layout, runs, right, right_out, right_lengths),
     );
     left.and(right)
 }

@@ -11,16 +11,17 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, with_layout};
 use super::cut::{Splitter, cut};
 use super::discard::Discarder;
 use super::{Feeds, Merger, pieces};
-use crate::Result;
 use crate::io::Block;
-use crate::pipeline::input::InputReader;
+use crate::pipeline::handles::{Handle, Heaps};
+use crate::pipeline::input::{Feed, InputReader};
 use crate::pipeline::run::{Run, RunReader};
 use crate::pipeline::spec::Amount;
 use crate::pipeline::stream::Stream;
+use crate::{Layout, Result};
 
 /// A cursor's share of a search is small, so tasks take several.
 const RUNS_PER_TASK: usize = 64;
@@ -30,7 +31,7 @@ const FREE_SHARE: u64 = 4;
 pub struct Merge<'a> {
     rounds: Rounds,
     /// The streams among the runs, each with the number of its cursor.
-    feeds: Vec<(usize, InputReader<'a>)>,
+    feeds: Vec<(usize, Feed<'a>)>,
     /// What is to come, unless there is a stream.
     remaining: Amount,
 }
@@ -43,6 +44,8 @@ struct Rounds {
     /// The records that each thread's pieces have had, over all rounds.
     totals: Vec<u64>,
     pieces_merged: usize,
+    /// The merged handles of a round of pairs.
+    handles: Vec<Handle>,
 }
 
 impl<'a> Merge<'a> {
@@ -53,7 +56,10 @@ impl<'a> Merge<'a> {
         all_feeds: &mut Feeds<'a>,
     ) -> Result<Self> {
         let spec = &merger.spec;
-        let amount = |(_, records): &(_, Range<u64>)| spec.amount(records.end - records.start);
+        let amount = |(run, records): &(Arc<Run>, Range<u64>)| match records.end - records.start {
+            len if len == run.amount.records => run.amount,
+            len => spec.amount(len),
+        };
         let remaining: Amount = runs.iter().map(amount).sum();
         let sizes: Vec<_> = runs.iter().map(|(run, _)| run.size()).collect();
         let stored = sizes.iter().map(|size| size.stored).sum::<u64>() / merger.plan.ranges as u64;
@@ -62,52 +68,63 @@ impl<'a> Merge<'a> {
         let mut cursors = Vec::with_capacity(runs.len());
         let mut feeds = Vec::new();
         for ((run, records), buffers) in runs.into_iter().zip(buffers) {
-            let feed = run.stream_number().and_then(|number| all_feeds.remove(&number));
-            feeds.extend(feed.map(|feed| (cursors.len(), feed)));
+            if let Some(source) = run.stream_number().and_then(|number| all_feeds.remove(&number)) {
+                let input = InputReader::open(source, spec, &merger.runtime.io)?;
+                feeds.push((cursors.len(), Feed::new(input, spec, buffers.feed_read_size)?));
+            }
             let reader = RunReader::open(run, records, spec, buffers, &mut arena)?;
-            cursors.push(Cursor::new(reader, spec.record_size));
+            cursors.push(Cursor::new(reader, spec, cursors.len(), buffers.handles));
         }
         let totals = vec![0; merger.plan.threads];
         let discarder = Discarder::new(stored);
-        let rounds = Rounds { merger, cursors, discarder, totals, pieces_merged: 0 };
+        let rounds =
+            Rounds { merger, cursors, discarder, totals, pieces_merged: 0, handles: Vec::new() };
         Ok(Self { rounds, feeds, remaining })
     }
 
     /// Reads on in the streams whose windows are low. Only this thread may.
     fn feed(&mut self) -> Result<()> {
         let Rounds { merger, cursors, .. } = &mut self.rounds;
-        for (number, input) in &mut self.feeds {
-            let before = input.next_record();
-            cursors[*number].reader.feed(input, &merger.spec)?;
-            merger.meter.report().records += input.next_record() - before;
+        for (number, feed) in &mut self.feeds {
+            let cursor = &mut cursors[*number];
+            if cursor.needs_refill() {
+                cursor.release();
+                if cursor.reader.needs_feeding() {
+                    let fed = cursor.reader.feed(feed, &merger.spec)?;
+                    merger.meter.report().records += fed.records;
+                }
+            }
         }
         Ok(())
     }
 }
 
 impl Rounds {
-    /// Merges as many records as are safe to, up to about `room`. None means the end.
-    fn round(&mut self, out: &mut [u8], room: u64) -> Result<Amount> {
-        if self.cursors.iter().map(|cursor| cursor.safe).sum::<u64>() < room {
+    /// Merges as many records as are safe to and fit in `out`, but no more than `most`. It gives none
+    /// only at the end, or if the next is too large.
+    fn round(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
+        let room = self.merger.plan.records_in(out.len()).min(most);
+        let is_starved = |cursor: &Cursor| cursor.slice().records.is_empty() && cursor.has_more();
+        if self.cursors.iter().map(|cursor| cursor.safe).sum::<u64>() < room
+            || self.cursors.iter().any(is_starved)
+        {
             self.refill()?;
-            self.find_safe()?;
+            let safe =
+                with_layout(&self.merger.spec, &self.cursors, |layout, _| self.safe_cut(layout))?;
+            self.cursors.iter_mut().zip(safe).for_each(|(cursor, safe)| cursor.safe = safe);
         }
-        let merger = &self.merger;
-        let mut runs: Vec<_> = self.cursors.iter().map(Cursor::slice).collect();
-        let safe = self.cursors.iter().map(|cursor| 0..cursor.safe).collect();
-        let ranks = room - room / FREE_SHARE..=room;
-        let serial = (merger.plan.ranges == 1).then(|| merger.meter.serial_work());
-        let ends = cut(&*merger.spec.layout, &mut runs, safe, ranks)?;
-        drop(serial);
-        let merged = merger.spec.amount(ends.iter().sum());
-        if merged.is_empty() {
-            return Ok(merged);
-        }
-        for length in pieces::merge(merger, &runs, &ends, &mut out[..merged.size()])? {
+        let Self { merger, cursors, handles, .. } = self;
+        let (ends, lengths) = with_layout(&merger.spec, cursors, |layout, heaps| {
+            let ends = cut_to_fit(merger, layout, cursors, room, out.len())?;
+            let lengths = merge_to(merger, layout, heaps, cursors, &ends, handles, out)?;
+            Ok::<_, crate::Error>((ends, lengths))
+        })?;
+        for length in lengths {
             let thread = self.pieces_merged % self.totals.len();
             self.totals[thread] += length;
             self.pieces_merged += 1;
         }
+        let merged = amount_up_to(&self.cursors, &ends);
         self.cursors.iter_mut().zip(ends).for_each(|(cursor, count)| cursor.consume(count));
         Ok(merged)
     }
@@ -121,51 +138,96 @@ impl Rounds {
             }
         }
         let Merger { spec, plan, runtime, .. } = &self.merger;
-        let readers = self.cursors.iter_mut().map(|cursor| &mut cursor.reader);
-        let low: Vec<_> = readers.filter(|reader| reader.needs_refill()).collect();
+        let low: Vec<_> = self.cursors.iter_mut().filter(|cursor| cursor.needs_refill()).collect();
         // A range with one thread keeps its windows in that core's cache.
         let tasks =
             low.into_par_iter().with_min_len(if plan.threads == 1 { usize::MAX } else { 1 });
-        if let Some(error) = tasks.find_map_first(|reader| reader.refill(spec).err()) {
+        if let Some(error) = tasks.find_map_first(|cursor| cursor.refill(spec).err()) {
             return Err(error);
         }
         self.discarder.discard(&mut self.cursors, &runtime.io)
     }
 
-    /// Finds the cut that no record which is still on disk can come before: just past the smallest
-    /// last record in memory of the runs that have more.
-    fn find_safe(&mut self) -> Result<()> {
-        let layout = &*self.merger.spec.layout;
-        let cursors = self.cursors.iter().enumerate();
-        let unfinished = cursors.filter(|(_, cursor)| cursor.reader.has_more());
+    /// The cut that no record which is still on disk can come before: just past the smallest last
+    /// record in memory of the runs that have more.
+    fn safe_cut(&self, layout: &dyn Layout) -> Result<Vec<u64>> {
+        let unfinished = self.cursors.iter().enumerate().filter(|(_, cursor)| cursor.has_more());
         let smallest = unfinished.min_by(|(_, a), (_, b)| layout.compare(a.last(), b.last()));
         let Some((run, cursor)) = smallest else {
-            self.cursors.iter_mut().for_each(|cursor| cursor.safe = cursor.len());
-            return Ok(());
+            return Ok(self.cursors.iter().map(Cursor::len).collect());
         };
         let position = cursor.len();
-        let record = cursor.last().to_vec();
-        let splitter = Splitter { layout, record: &record, run, position };
+        let splitter = Splitter { layout, record: cursor.last(), run, position };
         let task_len = RUNS_PER_TASK.max(self.cursors.len() / self.merger.plan.threads);
-        let cursors = self.cursors.par_iter_mut().enumerate().with_min_len(task_len);
-        cursors.try_for_each(|(run, cursor)| {
-            let window = cursor.safe..cursor.len();
-            cursor.safe = splitter.search(&mut cursor.slice(), run, window, position)?;
-            Ok(())
-        })
+        let search = |(run, cursor): (usize, &Cursor)| {
+            splitter.search(&mut cursor.slice(), run, cursor.safe..cursor.len(), position)
+        };
+        self.cursors.par_iter().enumerate().with_min_len(task_len).map(search).collect()
     }
+}
+
+fn amount_up_to(cursors: &[Cursor], ends: &[u64]) -> Amount {
+    let amount = |(cursor, &end): (&Cursor, _)| Amount { records: end, bytes: cursor.size_of(end) };
+    cursors.iter().zip(ends).map(amount).sum()
+}
+
+/// A cut within what is safe, with at most `room` records and `size` bytes before it.
+fn cut_to_fit(
+    merger: &Merger,
+    layout: &dyn Layout,
+    cursors: &[Cursor],
+    mut room: u64,
+    size: usize,
+) -> Result<Vec<u64>> {
+    let _serial = (merger.plan.ranges == 1).then(|| merger.meter.serial_work());
+    let mut runs: Vec<_> = cursors.iter().map(Cursor::slice).collect();
+    let mut ends: Vec<_> = cursors.iter().map(|cursor| cursor.safe).collect();
+    loop {
+        let amount = amount_up_to(cursors, &ends);
+        if amount.records <= room && amount.size() <= size {
+            return Ok(ends);
+        }
+        // Pairs differ in size, so a cut that goes by their average may have to be made again.
+        let fitting = (amount.records as u128 * size as u128 / u128::from(amount.bytes)) as u64;
+        room = room.min(fitting.max(1)).min(amount.records - 1);
+        let windows = ends.iter().map(|&end| 0..end).collect();
+        ends = cut(layout, &mut runs, windows, room - room / FREE_SHARE..=room)?;
+    }
+}
+
+/// Merges the records up to `ends` into `out`: pairs by way of their `handles`. Returns the length of
+/// each piece.
+fn merge_to(
+    merger: &Merger,
+    layout: &dyn Layout,
+    heaps: Option<Heaps<'_>>,
+    cursors: &[Cursor],
+    ends: &[u64],
+    handles: &mut Vec<Handle>,
+    out: &mut [u8],
+) -> Result<Vec<u64>> {
+    let amount = amount_up_to(cursors, ends);
+    if amount.is_empty() {
+        return Ok(Vec::new());
+    }
+    let runs: Vec<_> = cursors.iter().map(Cursor::slice).collect();
+    let out = &mut out[..amount.size()];
+    let Some(heaps) = heaps else { return pieces::merge(merger, layout, &runs, ends, out) };
+    let handles = Handle::at_least(handles, amount.records as usize);
+    let lengths = pieces::merge(merger, layout, &runs, ends, bytemuck::cast_slice_mut(handles))?;
+    heaps.gather(handles, out);
+    Ok(lengths)
 }
 
 impl Stream for Merge<'_> {
     fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
-        let Merger { spec, runtime, .. } = &self.rounds.merger;
-        let room = spec.amount_in(out.len()).records.min(most);
-        let runtime = runtime.clone();
+        let runtime = self.rounds.merger.runtime.clone();
+        let enough = out.len() - out.len() / FREE_SHARE as usize;
         let mut filled = Amount::default();
-        while filled.records < room - room / FREE_SHARE {
+        while filled.size() < enough && filled.records < most {
             self.feed()?;
             let rest = &mut out[filled.size()..];
-            let merged = runtime.in_pool(|| self.rounds.round(rest, room - filled.records))?;
+            let merged = runtime.in_pool(|| self.rounds.round(rest, most - filled.records))?;
             if merged.is_empty() {
                 break;
             }
@@ -185,14 +247,14 @@ impl Stream for Merge<'_> {
     /// A record that is out of order anywhere in an input might belong within the limit.
     fn skip_rest(&mut self) -> Result<()> {
         let is_unchecked = |cursor: &Cursor| {
-            cursor.reader.run().is_input() && (cursor.reader.has_more() || cursor.len() > 0)
+            cursor.reader.run().is_input() && (cursor.has_more() || cursor.len() > 0)
         };
         while self.rounds.cursors.iter().any(is_unchecked) {
             let Rounds { merger, cursors, .. } = &mut self.rounds;
             for cursor in cursors.iter_mut().filter(|cursor| is_unchecked(cursor)) {
-                merger.meter.count_ordered(cursor.reader.records().len())?;
+                merger.meter.count_ordered(cursor.size_of(cursor.len()) as usize)?;
                 cursor.consume(cursor.len());
-                merger.runtime.in_pool(|| cursor.reader.refill(&merger.spec))?;
+                merger.runtime.in_pool(|| cursor.refill(&merger.spec))?;
             }
             self.feed()?;
         }

@@ -40,7 +40,7 @@ impl RunTable {
         let meter = self.merger.meter.clone();
         let sizes: Vec<_> = self.runs.iter().map(Run::size).collect();
         let fits = self.merger.plan_for(&self.runs).fits(&sizes);
-        let fan_in = self.open_limit(if fits { sizes.len() } else { self.merger.plan.fan_in });
+        let fan_in = self.open_limit(if fits { sizes.len() } else { self.fan_in() });
         let (groups, work) =
             passes::schedule(sizes.iter().map(|size| size.bytes).collect(), fan_in);
         meter.begin(Phase::Merge, feeds.is_empty().then_some(work));
@@ -68,6 +68,10 @@ impl RunTable {
         Ok(true)
     }
 
+    fn fan_in(&self) -> usize {
+        self.merger.plan.fan_in_for(&self.runs.iter().map(Run::size).collect::<Vec<_>>())
+    }
+
     /// `fan_in`, or less if the process cannot open so many inputs.
     fn open_limit(&self, fan_in: usize) -> usize {
         if !self.runs.iter().any(Run::needs_descriptor) {
@@ -83,7 +87,7 @@ impl RunTable {
         let runtime = &self.merger.runtime;
         let runs: Vec<_> = self.runs.drain(group.clone()).collect();
         let passes = passes_of_merge(&runs);
-        let mut records = self.reducer.reduce_early(self.merger.stream(runs, feeds)?, runtime);
+        let mut records = self.reducer.reduce_early(self.merger.stream(runs, feeds)?, runtime)?;
         let mut run = self.scratch.write(&mut *records, runtime)?;
         run.passes = passes;
         self.runs.insert(group.start, run);
@@ -115,7 +119,7 @@ impl RunSink for RunTable {
         self.shrink_to(0)?;
         self.scratch.flush()?;
         let passes: Vec<_> = self.runs.iter().map(|run| run.passes).collect();
-        self.merge(passes::early_group(&passes, self.merger.plan.fan_in), &mut Feeds::default())
+        self.merge(passes::early_group(&passes, self.fan_in()), &mut Feeds::default())
     }
 }
 

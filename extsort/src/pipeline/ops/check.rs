@@ -3,7 +3,7 @@
 use super::open::Operation;
 use crate::io::Block;
 use crate::pipeline::Settings;
-use crate::pipeline::input::{InputReader, Tally, validate};
+use crate::pipeline::input::{InputReader, Tally, TextReader, validate};
 use crate::{CheckReport, Input, Phase, Result};
 
 /// The batches that are read at once: enough to keep several requests in flight.
@@ -28,28 +28,38 @@ enum Until {
 fn scan(settings: Settings, inputs: Vec<Input<'_>>, until: Until) -> Result<CheckReport> {
     let (operation, sources) = Operation::open(settings, Some(inputs))?;
     let Operation { spec, plan, runtime, meter, .. } = &operation;
-    meter.begin(Phase::Check, plan.split.input_size);
+    meter.begin(Phase::Check, operation.input_size);
     let capacity = plan.split.whole_size.min(BATCHES * plan.write.batch_size);
     let capacity =
         plan.split.input_size.map_or(capacity, |size| size.min(capacity as u64) as usize);
     let mut block = Block::new(capacity + plan.split.chunk_slack)?;
     // Reads that start small find early disorder at once, even in a slow pipe.
     let mut size = if until == Until::Disorder { spec.record_size } else { capacity };
-    let checksum = |record: &[u8]| match until {
-        Until::End => crc32fast::hash(record).into(),
-        Until::Disorder => 0,
-    };
+    let sums = until == Until::End;
     let mut tally = Tally::default();
     for source in sources {
         let name = source.name().to_owned();
         let mut reader = InputReader::open(source, spec, &runtime.io)?;
-        while (until == Until::End || tally.report.is_sorted()) && reader.has_more()? {
+        if let Some(pairs) = &spec.pairs {
+            let mut reader = TextReader::new(reader, pairs, plan.split.text_read_size)?;
+            while (sums || tally.report.is_sorted()) && reader.has_more()? {
+                let before = reader.position();
+                let filled = reader.read(&mut block, u64::MAX)?;
+                meter.count_input((reader.position() - before) as usize)?;
+                runtime.in_pool(|| {
+                    tally.add(spec, &block[..filled.size()], sums);
+                    Ok(())
+                })?;
+            }
+            continue;
+        }
+        while (sums || tally.report.is_sorted()) && reader.has_more()? {
             let first = reader.next_record();
             let arrived = |size| meter.count_input(size);
             let place = reader.read(&mut block, 0, size, plan.split.read_size, arrived)?;
             runtime.in_pool(|| {
                 validate(spec, &name, &block[place.clone()], first)?;
-                tally.add(spec, &block[place], checksum);
+                tally.add(spec, &block[place], sums);
                 Ok(())
             })?;
             size = capacity.min(2 * size);

@@ -19,6 +19,9 @@ pub fn lookup(
 ) -> Result<Range<u64>> {
     let is_reversed = settings.reverse;
     let (operation, mut sources) = Operation::open(settings, Some(vec![input]))?;
+    if operation.spec.pairs.is_some() {
+        return Err(Error::invalid_option("a lookup needs records of one size, not lines"));
+    }
     let source = sources.remove(0);
     let Body::File(file) = &source.body else {
         return Err(Error::invalid_input(source.name(), "a lookup needs a regular file"));

@@ -5,16 +5,18 @@ use std::time::Instant;
 
 use crate::io::Io;
 use crate::layout::Reversed;
+use crate::pairs::{PairLimit, PairSchema};
+use crate::pipeline::handles::HANDLE_SIZE;
 use crate::pipeline::merge::{Merger, RunTable};
 use crate::pipeline::run::Scratch;
 use crate::pipeline::runtime::{Meter, Runtime, Stop};
 use crate::pipeline::sink::Output;
-use crate::pipeline::spec::Spec;
+use crate::pipeline::spec::{PairSpec, Spec};
 use crate::pipeline::split::Split;
 use crate::pipeline::stream::Reducer;
 use crate::pipeline::{Resources, Settings};
 use crate::plan::{Chosen, Plan, Request, input_memory};
-use crate::strategy::{default_merge_strategy, default_run_strategy};
+use crate::strategy::{Comparing, LoserTree, default_merge_strategy, default_run_strategy};
 use crate::{Compress, Error, Input, Layout, Phase, Report, Result, Schema, Source};
 use crate::{MAX_KEY_SIZE, MAX_RECORD_SIZE};
 
@@ -24,6 +26,8 @@ pub struct Operation {
     pub spec: Spec,
     pub schema: Schema,
     pub plan: Plan,
+    /// The bytes of records in all inputs, if that is known before they are read.
+    pub input_size: Option<u64>,
     pub runtime: Runtime,
     pub meter: Meter,
     pub resources: Resources,
@@ -45,12 +49,17 @@ impl Operation {
 
         let (schema, sources) = open_sources(&settings, &io, inputs)?;
         let spec = spec(&settings, &schema)?;
+        if is_pushed && spec.pairs.as_ref().is_some_and(|pairs| pairs.framer.is_some()) {
+            return Err(Error::invalid_option(
+                "lines are read from inputs; push them as byte pairs",
+            ));
+        }
         let sizes = sources.iter().map(Source::size);
         let input_size = if is_pushed { None } else { sizes.sum::<Option<u64>>() };
         let plan = Plan::new(&request(resources, &spec, input_size, input_memory))?;
 
         let report = Report {
-            record_size: spec.record_size,
+            record_size: if spec.pairs.is_some() { 0 } else { spec.record_size },
             memory: resources.memory,
             threads: plan.split.threads.max(plan.merge.threads),
             backend: resources.backend.name().into(),
@@ -62,7 +71,7 @@ impl Operation {
         meter.begin(Phase::Split, input_size);
         let runtime = Runtime::new(io, stop, spec.record_size).with_threads(plan.split.threads);
         let resources = settings.resources;
-        Ok((Self { spec, schema, plan, runtime, meter, resources }, sources))
+        Ok((Self { spec, schema, plan, input_size, runtime, meter, resources }, sources))
     }
 
     pub fn reducer(&self) -> Reducer {
@@ -136,6 +145,12 @@ fn open_sources<'a>(
     let schema = settings.format.open(&mut sources)?;
     check_limits(&*schema.layout)?;
     for (source, selection) in sources.iter_mut().zip(selections) {
+        if selection.is_some() && schema.pairs.is_some() {
+            return Err(Error::invalid_input(
+                source.name(),
+                "a range of records needs records of one size",
+            ));
+        }
         source.select(&*schema.layout, selection)?;
     }
     Ok((schema, sources))
@@ -159,16 +174,36 @@ fn spec(settings: &Settings, schema: &Schema) -> Result<Spec> {
         let conflict = "a sum cannot be combined with `unique` or another fold";
         return Err(Error::invalid_option(conflict));
     }
+    let pairs = schema.pairs.clone().map(|schema| pair_spec(settings, schema));
     let layout = match settings.reverse {
         true => Arc::new(Reversed(schema.layout.clone())),
         false => schema.layout.clone(),
     };
+    // The front gives a fold for either kind of records, since only the format knows which they are.
+    let fold = settings.fold.clone().or(schema.fold.clone());
+    if fold.is_some() && pairs.as_ref().is_some_and(|pairs| pairs.combine.is_none()) {
+        return Err(Error::invalid_option(
+            "`combine` and sums need records of one size, not lines",
+        ));
+    }
     Ok(Spec {
-        record_size: layout.record_size(),
+        record_size: if pairs.is_some() { HANDLE_SIZE } else { layout.record_size() },
         layout,
-        fold: settings.fold.clone().or(schema.fold.clone()),
+        fold: fold.filter(|_| pairs.is_none()),
+        pairs,
         limit: settings.limit,
     })
+}
+
+fn pair_spec(settings: &Settings, schema: PairSchema) -> PairSpec {
+    let reversing = schema.framer.as_ref().filter(|_| settings.reverse);
+    PairSpec {
+        framer: reversing.and_then(|framer| framer.for_reverse()).or(schema.framer.clone()),
+        is_reversed: settings.reverse,
+        combine: settings.combine.clone(),
+        limit: PairLimit::new(&schema, settings.resources.memory),
+        schema,
+    }
 }
 
 fn request<'a>(
@@ -177,7 +212,21 @@ fn request<'a>(
     input_size: Option<u64>,
     input_memory: u64,
 ) -> Request<'a> {
-    let limits_early = spec.fold.as_ref().is_none_or(|fold| fold.is_associative());
+    let limits_early =
+        spec.pairs.is_none() && spec.fold.as_ref().is_none_or(|fold| fold.is_associative());
+    let pairs = spec.pairs.as_ref();
+    let mut run_strategy =
+        Chosen::new(&resources.run_strategy, default_run_strategy(spec.record_size));
+    let mut merge_strategy =
+        Chosen::new(&resources.merge_strategy, default_merge_strategy(&*spec.layout));
+    if pairs.is_some() {
+        merge_strategy = Chosen::new(&resources.merge_strategy, &LoserTree);
+    }
+    // A comparator gives no key words, which all other strategies need.
+    if pairs.is_some_and(|pairs| pairs.schema.comparator.is_some()) {
+        run_strategy = Chosen::Default(&Comparing);
+        merge_strategy = Chosen::Default(&Comparing);
+    }
     Request {
         input_size,
         input_memory,
@@ -185,14 +234,13 @@ fn request<'a>(
         memory: resources.memory,
         threads: resources.threads,
         tuning: resources.tuning,
-        folds: spec.fold.is_some(),
+        pair_limit: pairs.map(|pairs| pairs.limit),
+        reads_text: pairs.is_some_and(|pairs| pairs.framer.is_some()),
+        folds: spec.folds(),
         compresses: resources.compress == Compress::Auto,
         early_limit: spec.limit.filter(|_| limits_early),
         backend: &*resources.backend,
-        run_strategy: Chosen::new(&resources.run_strategy, default_run_strategy(spec.record_size)),
-        merge_strategy: Chosen::new(
-            &resources.merge_strategy,
-            default_merge_strategy(&*spec.layout),
-        ),
+        run_strategy,
+        merge_strategy,
     }
 }

@@ -56,13 +56,16 @@ pub enum Target {
 impl Presorted {
     pub fn new(operation: &Operation, table: RunTable, file: Option<File>) -> Self {
         let Operation { spec, plan, .. } = operation;
-        // What was written must be valid as a run, and a limit has a better short cut.
+        // What was written must be valid as a run, which text is not. A limit has a better short cut.
         let is_resumable = spec.fold.as_ref().is_none_or(|fold| fold.is_associative());
         let mut presorted = Self {
             table,
             output: operation.output(),
             reducer: operation.reducer(),
-            is_possible: plan.split.holds() && is_resumable && spec.limit.is_none(),
+            is_possible: plan.split.holds()
+                && is_resumable
+                && spec.limit.is_none()
+                && spec.pairs.is_none(),
             distance: plan.split.order_distance,
             records: plan.split.input_size.map(|size| size / spec.record_size as u64),
             state: State::Unordered(None),
@@ -115,7 +118,7 @@ impl Presorted {
         let oldest = runs[0].held_records().expect("the runs are held");
         oldest[oldest.len() - output.spec.record_size..].clone_into(last);
         merger.take_up_to(runs, last, |records| {
-            let mut records = reducer.reduce(records, &merger.runtime);
+            let mut records = reducer.reduce(records, &merger.runtime)?;
             sink.append(&mut *records, u64::MAX, |batch| run.note(batch, scratch, &merger.runtime))
         })
     }

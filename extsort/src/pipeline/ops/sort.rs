@@ -9,6 +9,7 @@ use super::sorted::{Records, Sorted};
 use super::sorted_inputs::{self, Streams};
 use super::space;
 use crate::io::{File, Opened};
+use crate::pairs::PairLimit;
 use crate::pipeline::Settings;
 use crate::pipeline::merge::Feeds;
 use crate::pipeline::sink::{Blocks, Consume, Directory, FileSink, PartFile};
@@ -187,12 +188,22 @@ impl Intake {
         Ok(Self { inner: split::Intake::new(operation.split(), runs), operation })
     }
 
-    /// The bytes in one record.
+    /// The bytes in one fixed-width record.
     pub fn record_size(&self) -> usize {
         self.operation.spec.record_size
     }
 
-    /// Appends whole records.
+    /// How large a pair may be, if the records are pairs.
+    pub fn pair_limit(&self) -> Option<PairLimit> {
+        self.operation.spec.pairs.as_ref().map(|pairs| pairs.limit)
+    }
+
+    /// The records that have been pushed.
+    pub fn records(&self) -> u64 {
+        self.inner.records()
+    }
+
+    /// Appends whole records, or whole pairs that are within the limit.
     pub fn push(&mut self, records: &[u8]) -> Result<()> {
         self.inner.push(records)
     }

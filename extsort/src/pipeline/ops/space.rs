@@ -10,9 +10,10 @@ use crate::{Error, Result};
 /// whether the input is split into runs, which go to scratch unless it fits in memory.
 pub fn check(operation: &Operation, splits: bool, output: Option<&Path>) -> Result<()> {
     let Operation { spec, plan, resources, .. } = operation;
-    // A fold may leave any share of the records.
-    let is_checked = resources.space_check && spec.fold.is_none();
-    let Some(input_size) = plan.split.input_size.filter(|_| is_checked) else { return Ok(()) };
+    // A fold may leave any share of the records, and a limit any share of the bytes of pairs.
+    let is_checked =
+        resources.space_check && !spec.folds() && (spec.pairs.is_none() || spec.limit.is_none());
+    let Some(input_size) = operation.input_size.filter(|_| is_checked) else { return Ok(()) };
     let need = input_size.min(spec.amount(spec.limit.unwrap_or(u64::MAX)).bytes);
     let require = |path: &Path, need: u64, have: Option<u64>| match have {
         Some(have) if have < need => Err(Error::NoSpace { path: path.into(), need, have }),

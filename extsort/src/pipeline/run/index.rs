@@ -121,16 +121,28 @@ pub struct Index {
     full_pages: Option<(File, u64)>,
     last_page: Page,
     end: Position,
+    largest_segment: u32,
 }
 
 impl Index {
     pub fn new(start: u64) -> Self {
         let end = Position { offset: start, ..Position::default() };
-        Self { start, full_pages: None, last_page: Page { start: end, entries: Vec::new() }, end }
+        Self {
+            start,
+            full_pages: None,
+            last_page: Page { start: end, entries: Vec::new() },
+            end,
+            largest_segment: 0,
+        }
     }
 
     pub fn stored_size(&self) -> u64 {
         self.end.offset - self.start
+    }
+
+    /// The bytes of records in its largest segment.
+    pub fn largest_segment(&self) -> u64 {
+        self.largest_segment.into()
     }
 
     pub fn memory(&self) -> usize {
@@ -145,6 +157,7 @@ impl Index {
     pub fn push(&mut self, entry: Entry) {
         self.last_page.entries.push(entry);
         self.end.pass(&entry);
+        self.largest_segment = self.largest_segment.max(entry.size);
     }
 
     /// Moves the last page, which is full, to `target`.

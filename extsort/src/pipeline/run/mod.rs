@@ -25,10 +25,10 @@ pub(super) use self::writer::{RunWriter, hold};
 use super::runtime::Stripes;
 use super::spec::{Amount, Spec};
 use super::stream::Stream;
-use crate::Result;
 use crate::io::Block;
-use crate::plan::RunSize;
+use crate::plan::{RunKind, RunSize};
 use crate::source::SourceFile;
+use crate::{Result, Source};
 
 /// The size that a stream is taken to have when the buffers of a merge are shared out.
 const NOMINAL_STREAM_SIZE: u64 = 1 << 30;
@@ -50,11 +50,14 @@ enum Place {
     },
     /// An input of a merge. It is opened when its turn comes.
     Input(SourceFile),
-    /// An input of a merge that only the caller's thread may read.
+    /// An input of a merge that is read on the caller's thread, as a stream or text must be.
     Stream {
         /// Its place among the inputs.
         number: usize,
         name: Box<Path>,
+        is_file: bool,
+        /// The size of the largest record that it may have.
+        largest_record: u64,
     },
 }
 
@@ -72,8 +75,13 @@ impl Run {
     }
 
     /// Input `number`, a stream that is said to be sorted.
-    pub fn stream(number: usize, name: &Path) -> Self {
-        let place = Place::Stream { number, name: name.into() };
+    pub fn stream(number: usize, source: &Source<'_>, spec: &Spec) -> Self {
+        let place = Place::Stream {
+            number,
+            name: source.name().into(),
+            is_file: source.size().is_some(),
+            largest_record: spec.largest_record() as u64,
+        };
         Self { amount: Amount::UNKNOWN, passes: 0, place }
     }
 
@@ -126,17 +134,31 @@ impl Run {
 
     /// Whether reading it takes a descriptor of its own.
     pub fn needs_descriptor(&self) -> bool {
-        matches!(self.place, Place::Input(_))
+        matches!(self.place, Place::Input(_) | Place::Stream { is_file: true, .. })
     }
 
     /// What the buffers for reading it depend on.
     pub fn size(&self) -> RunSize {
-        let bytes = self.amount.bytes;
+        let size = RunSize {
+            bytes: self.amount.bytes,
+            stored: 0,
+            largest_segment: 0,
+            kind: RunKind::Read,
+        };
         match &self.place {
-            Place::Stored(stored) => RunSize { bytes, stored: stored.index.stored_size() },
-            Place::Held { .. } => RunSize { bytes: 0, stored: 0 },
-            Place::Input(_) => RunSize { bytes, stored: bytes },
-            Place::Stream { .. } => RunSize { bytes: NOMINAL_STREAM_SIZE, stored: 0 },
+            Place::Stored(Stored { index, .. }) => RunSize {
+                stored: index.stored_size(),
+                largest_segment: index.largest_segment(),
+                ..size
+            },
+            Place::Held { .. } => RunSize { kind: RunKind::Held, ..size },
+            Place::Input(_) => RunSize { stored: size.bytes, ..size },
+            Place::Stream { largest_record, .. } => RunSize {
+                bytes: NOMINAL_STREAM_SIZE,
+                largest_segment: *largest_record,
+                kind: RunKind::Fed,
+                ..size
+            },
         }
     }
 

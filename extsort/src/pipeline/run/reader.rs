@@ -15,9 +15,9 @@ use super::window::Window;
 use super::{Place, Run};
 use crate::Result;
 use crate::io::Block;
-use crate::pipeline::input::{InputReader, OrderCheck};
+use crate::pipeline::input::{Feed, OrderCheck};
 use crate::pipeline::runtime::Stripes;
-use crate::pipeline::spec::Spec;
+use crate::pipeline::spec::{Amount, Spec};
 use crate::plan::Buffers;
 
 pub struct RunReader {
@@ -47,8 +47,8 @@ enum Source {
 }
 
 impl RunReader {
-    /// Opens these `records` of `run`, with its buffers from the front of `arena`. An input is
-    /// read whole.
+    /// Opens these `records` of `run`, with its buffers from the front of `arena`. An input, or a
+    /// run of pairs, is read whole.
     pub fn open(
         run: Arc<Run>,
         records: Range<u64>,
@@ -62,6 +62,7 @@ impl RunReader {
             Place::Stored(stored) => {
                 Source::Stored(SegmentReader::open(stored, records, blocks, buffers.page_size)?)
             }
+            Place::Held { .. } if spec.pairs.is_some() => Source::Held(0..run.amount.size()),
             Place::Held { .. } => {
                 Source::Held(spec.amount(records.start).size()..spec.amount(records.end).size())
             }
@@ -121,20 +122,23 @@ impl RunReader {
         }
     }
 
-    /// Reads on in `input`, which is this run's stream, if the window is low. The next
-    /// [`refill`](Self::refill) checks what came.
-    pub fn feed(&mut self, input: &mut InputReader<'_>, spec: &Spec) -> Result<()> {
-        let Source::Stream { unchecked: unchecked @ 0, has_ended, .. } = &mut self.source else {
-            return Ok(());
+    /// Whether it is a stream whose window is low.
+    pub fn needs_feeding(&self) -> bool {
+        matches!(self.source, Source::Stream { unchecked: 0, has_ended: false, .. })
+            && self.window.is_low()
+    }
+
+    /// Reads on in `feed`, which is this run's stream. Returns what came, which the next
+    /// [`refill`](Self::refill) checks.
+    pub fn feed(&mut self, feed: &mut Feed<'_>, spec: &Spec) -> Result<Amount> {
+        let Source::Stream { unchecked, has_ended, .. } = &mut self.source else {
+            unreachable!("only a stream is fed")
         };
-        if !*has_ended && self.window.is_low() {
-            self.window.compact();
-            let spare = self.window.spare();
-            let room = spec.amount_in(spare.len()).size();
-            *unchecked = input.read_stream(&mut spare[..room])?;
-            *has_ended = *unchecked < room;
-        }
-        Ok(())
+        self.window.compact();
+        let fed = feed.read(spec, self.window.spare())?;
+        *unchecked = fed.size();
+        *has_ended = !feed.has_more()?;
+        Ok(fed)
     }
 
     pub fn needs_refill(&self) -> bool {
@@ -146,11 +150,8 @@ impl RunReader {
         let window = &mut self.window;
         match (&mut self.source, &self.run.place) {
             (Source::Stored(segments), Place::Stored(stored)) => {
-                // The first segment may have only a few of the wanted records.
-                while segments.has_more() && window.is_low() {
-                    window.compact();
-                    segments.fill(stored, spec, window)?;
-                }
+                window.compact();
+                segments.fill(stored, spec, window)?;
             }
             (Source::Input { bytes, tail, unread, check }, _) => {
                 window.compact();

@@ -4,12 +4,14 @@ use rayon::prelude::*;
 
 use super::codec::Codec;
 use super::index::Entry;
-use crate::pipeline::spec::Spec;
+use crate::pipeline::spec::{Spec, cut_mut};
 
 /// The entries of `records` when they are stored as they are. Runs in the pool.
 pub fn describe(spec: &Spec, segment_size: usize, records: &[u8]) -> Vec<Entry> {
-    let entry = |segment| Entry::new(spec.amount_in(<[u8]>::len(segment)), Codec::Raw, segment);
-    records.par_chunks(segment_size).map(entry).collect()
+    let amounts = spec.pieces(records, segment_size);
+    let segments = cut(records, amounts.iter().map(|amount| amount.size()));
+    let entry = |(segment, amount)| Entry::new(amount, Codec::Raw, segment);
+    segments.into_par_iter().zip(amounts).map(entry).collect()
 }
 
 /// Puts the segments of `records` one after another into `out`, and returns their entries. `out`
@@ -22,22 +24,26 @@ pub fn compress(
     segment_size: usize,
     records: &[u8],
     staging: &mut [u8],
-    mut out: &mut [u8],
+    out: &mut [u8],
 ) -> Vec<Entry> {
-    let codec = Codec::for_records(spec);
-    let encoded: Vec<(Entry, &[u8])> = (records.par_chunks(segment_size))
-        .zip(staging.par_chunks_mut(segment_size))
-        .map(|(segment, slot)| {
-            let (codec, stored) = match codec.encode(spec, segment, slot) {
-                Some(size) => (codec, &slot[..size]),
+    let amounts = spec.pieces(records, segment_size);
+    let sizes = || amounts.iter().map(|amount| amount.size());
+    let tasks = cut(records, sizes()).into_par_iter().zip(cut_mut(staging, sizes())).zip(&amounts);
+    let (entries, stored): (Vec<_>, Vec<&[u8]>) = tasks
+        .map(|((segment, slot), &amount)| {
+            let (codec, stored) = match Codec::encode(spec, segment, slot) {
+                Some((codec, size)) => (codec, &slot[..size]),
                 None => (Codec::Raw, segment),
             };
-            (Entry::new(spec.amount_in(segment.len()), codec, stored), stored)
+            (Entry::new(amount, codec, stored), stored)
         })
-        .collect();
+        .unzip();
 
-    let mut place = |size| out.split_off_mut(..size).expect("no segment grows");
-    let copies: Vec<_> = encoded.iter().map(|&(_, stored)| (stored, place(stored.len()))).collect();
-    copies.into_par_iter().for_each(|(stored, place)| place.copy_from_slice(stored));
-    encoded.into_iter().map(|(entry, _)| entry).collect()
+    let places = cut_mut(out, stored.iter().map(|stored| stored.len()));
+    places.into_par_iter().zip(stored).for_each(|(place, stored)| place.copy_from_slice(stored));
+    entries
+}
+
+fn cut(mut bytes: &[u8], sizes: impl Iterator<Item = usize>) -> Vec<&[u8]> {
+    sizes.map(|size| bytes.split_off(..size).expect("the pieces fit")).collect()
 }

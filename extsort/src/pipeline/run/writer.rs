@@ -91,7 +91,8 @@ impl RunWriter {
         runtime: &Runtime,
     ) -> Result<usize> {
         let mut stored = 0;
-        while stored <= out.len() / 2 && out.len() - stored >= self.spec.record_size {
+        let least_room = self.spec.largest_record().max(out.len().div_ceil(2));
+        while stored == 0 || out.len() - stored >= least_room {
             let compressor = &mut scratch.compressor;
             if compressor.buffers.len() < 2 * out.len() {
                 compressor.free_memory();

@@ -11,6 +11,7 @@ use crossbeam_channel::{Receiver, Sender};
 use super::Output;
 use crate::io::Block;
 use crate::pipeline::runtime::join;
+use crate::pipeline::spec::Amount;
 use crate::pipeline::stream::{BoxedStream, Stream};
 use crate::{Error, Report, Result};
 
@@ -22,7 +23,7 @@ impl Output {
     pub fn pull_blocks(&self, records: &mut dyn Stream, consume: Consume<'_>) -> Result<()> {
         let mut batch = Block::new(self.plan.batch_for(records.most().bytes))?;
         loop {
-            let filled = records.fill(&mut batch, u64::MAX)?;
+            let filled = self.pull(records, &mut batch, u64::MAX)?;
             if filled.is_empty() {
                 return Ok(());
             }
@@ -45,8 +46,7 @@ pub struct Blocks {
 #[derive(Default)]
 struct Batch {
     memory: Block,
-    /// Where the records end.
-    size: usize,
+    filled: Amount,
 }
 
 struct Producer {
@@ -71,16 +71,16 @@ impl Blocks {
         let (full_sender, full) = crossbeam_channel::unbounded();
         let (empty, empty_receiver) = crossbeam_channel::unbounded();
         let plan = output.plan;
-        let meter = output.meter.clone();
+        let producing = output.clone();
         let produce = move || {
-            let _serial = meter.serial_work();
+            let _serial = producing.meter.serial_work();
             let mut records = open()?;
             let room = plan.batch_for(records.most().bytes);
             let new = (0..plan.depth).map(|_| Block::new(room));
             for memory in new.chain(empty_receiver.iter().map(Ok)) {
                 let mut memory = memory?;
-                let size = records.fill(&mut memory, u64::MAX)?.size();
-                if size == 0 || full_sender.send(Batch { memory, size }).is_err() {
+                let filled = producing.pull(&mut *records, &mut memory, u64::MAX)?;
+                if filled.is_empty() || full_sender.send(Batch { memory, filled }).is_err() {
                     break;
                 }
             }
@@ -93,7 +93,7 @@ impl Blocks {
 
     /// Moves to the next block, and returns whether there is one. After an error there is none.
     pub fn advance(&mut self) -> Result<bool> {
-        if self.block.end == self.batch.size && !self.next_batch()? {
+        if self.block.end == self.batch.filled.size() && !self.next_batch()? {
             return Ok(false);
         }
         if let Err(cancelled) = self.output.runtime.stop.check() {
@@ -101,8 +101,12 @@ impl Blocks {
             return Err(cancelled);
         }
         let start = self.block.end;
-        self.block = start..self.batch.size.min(start + self.output.plan.block_size);
-        let records = self.output.spec.amount_in(self.block.len()).records;
+        self.block = start..self.batch.filled.size().min(start + self.output.plan.block_size);
+        // A batch of pairs is one block.
+        let is_whole = self.block.len() == self.batch.filled.size();
+        let records =
+            if is_whole { self.batch.filled } else { self.output.spec.amount_in(self.block.len()) }
+                .records;
         self.output.meter.report().records_out += records;
         Ok(true)
     }
@@ -130,10 +134,11 @@ impl Blocks {
         &self.batch.memory[self.block.clone()]
     }
 
-    /// The bytes in one record.
+    /// The size of the record that starts at `offset` in the current block. Only a pair that has been
+    /// combined may go on in the next blocks.
     #[inline]
-    pub fn record_size(&self) -> usize {
-        self.output.spec.record_size
+    pub fn record_size_at(&self, offset: usize) -> usize {
+        self.output.first_size(&self.block()[offset..])
     }
 
     /// Ends the sort where it is.

@@ -28,7 +28,7 @@ impl Envelope {
 
     /// The envelope of a stream, whose header can only say what the inputs' headers did.
     pub fn of_stream(output: &Output, most: Option<u64>) -> Self {
-        let count = most.filter(|_| output.spec.fold.is_none());
+        let count = most.filter(|_| !output.spec.folds());
         Self { frame: output.schema.frame.clone(), meter: output.meter.clone(), count, tally: None }
     }
 

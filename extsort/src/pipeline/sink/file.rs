@@ -81,10 +81,14 @@ impl FileSink {
     ) -> Result<()> {
         let most = records.most().bytes.min(self.output.spec.amount(count).bytes);
         let room = self.output.plan.batch_for(most);
+        // Only the stream knows how large its pairs are.
+        if self.output.spec.pairs.is_some() {
+            self.pages.expect(most);
+        }
         while count > 0 {
             let mut filled = Amount::default();
             self.pages.append(room, |batch| {
-                filled = records.fill(batch, count)?;
+                filled = self.output.pull(records, batch, count)?;
                 self.envelope.observe(self.written.records, &batch[..filled.size()]);
                 observe(&batch[..filled.size()])?;
                 Ok(filled.size())

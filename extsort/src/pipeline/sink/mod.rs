@@ -6,6 +6,7 @@ mod file;
 mod parts;
 mod regions;
 mod stream;
+mod text;
 
 pub use self::blocks::{Blocks, Consume};
 pub(super) use self::file::FileSink;

@@ -51,14 +51,14 @@ impl Directory {
         let count = if left == 1 { u64::MAX } else { records.estimate()?.div_ceil(left as u64) };
         let file = self.create_file(&format!("part-{:05}", self.files))?;
         let path = file.path().to_owned();
-        let spec = &self.output.spec;
+        let output = &self.output;
         let most = Some(count.min(records.most().records));
         let mut sink = FileSink::begin(&self.output, file, most)?;
         let mut ends = None;
         sink.append(records, count, |batch| {
-            let mut batch = batch.chunks_exact(spec.record_size);
-            if let (Some(first), Some(last)) = (batch.clone().next(), batch.next_back()) {
-                last.clone_into(&mut ends.get_or_insert_with(|| (first.to_vec(), Vec::new())).1);
+            if !batch.is_empty() {
+                let first = || (batch[..output.first_size(batch)].to_vec(), Vec::new());
+                output.last_record(batch).clone_into(&mut ends.get_or_insert_with(first).1);
             }
             Ok(())
         })?;

@@ -4,10 +4,14 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::Split;
+use super::handles::Keys;
 use crate::Result;
 use crate::io::Block;
 use crate::pipeline::input::{InputReader, validate};
-use crate::pipeline::spec::Spec;
+use crate::pipeline::spec::{Amount, Spec};
+
+/// Pairs are added in pieces of this size, which stay in the cache while their keys are looked at.
+const PIECE_SIZE: usize = 256 << 10;
 
 #[derive(Default)]
 pub struct Chunk {
@@ -18,6 +22,11 @@ pub struct Chunk {
     capacity: usize,
     /// Where the records that are yet to be validated came from.
     origins: Vec<Origin>,
+    /// How many pairs it has. Their handles count against its capacity too.
+    pairs: u64,
+    pub keys: Keys,
+    /// Whether the next pair has found no room.
+    is_closed: bool,
 }
 
 struct Origin {
@@ -31,7 +40,7 @@ impl Chunk {
     /// An empty chunk for `capacity` bytes of records.
     pub fn new(split: &Split, capacity: usize) -> Result<Self> {
         let block = Block::new(capacity + split.plan.chunk_slack)?;
-        Ok(Self { block, filled: 0..0, capacity, origins: Vec::new() })
+        Ok(Self { block, filled: 0..0, capacity, ..Self::default() })
     }
 
     /// Moves the records to a larger chunk.
@@ -40,6 +49,8 @@ impl Chunk {
         self.spare()[..old.filled.len()].copy_from_slice(old.records());
         self.extend(old.filled.len());
         self.origins = old.origins;
+        self.pairs = old.pairs;
+        self.keys = old.keys;
         Ok(())
     }
 
@@ -52,7 +63,14 @@ impl Chunk {
     }
 
     pub fn is_full(&self) -> bool {
-        self.filled.len() == self.capacity
+        self.filled.len() == self.capacity || self.is_closed
+    }
+
+    pub fn amount(&self, spec: &Spec) -> Amount {
+        match spec.pairs {
+            Some(_) => Amount { records: self.pairs, bytes: self.filled.len() as u64 },
+            None => spec.amount_in(self.filled.len()),
+        }
     }
 
     pub fn records(&self) -> &[u8] {
@@ -99,6 +117,31 @@ impl Chunk {
         }
         self.extend(size);
         size
+    }
+
+    /// Appends what `take` gives, which puts up to a number of pairs into a buffer. There must be a
+    /// next pair, and the chunk is full if that does not fit.
+    pub fn add_pairs(
+        &mut self,
+        split: &Split,
+        mut take: impl FnMut(&mut [u8], u64) -> Result<Amount>,
+    ) -> Result<Amount> {
+        let overhead = split.plan.pair_overhead;
+        let start = self.filled.len();
+        let room = self.capacity.saturating_sub(start + self.pairs as usize * overhead);
+        // Half of the room is for the pairs and half for their handles, unless one pair needs more.
+        let half = (room / 2).min(PIECE_SIZE);
+        let mut added = Amount::default();
+        for (size, most) in [(half, room / 2 / overhead), (room.saturating_sub(overhead), 1)] {
+            if added.is_empty() && most > 0 {
+                added = take(&mut self.spare()[..size], most as u64)?;
+            }
+        }
+        self.is_closed = added.is_empty();
+        self.extend(added.size());
+        self.pairs += added.records;
+        self.keys.add(&self.block[self.filled.clone()], start);
+        Ok(added)
     }
 
     /// Reads until the chunk is full or the source ends. Returns the size of what was read.

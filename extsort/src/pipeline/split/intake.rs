@@ -5,9 +5,11 @@ use std::thread::JoinHandle;
 use super::Split;
 use super::chunk::Chunk;
 use super::spill::{Handover, Outcome, Spiller};
-use crate::pipeline::input::InputReader;
+use crate::pairs::pairs;
+use crate::pipeline::input::{InputReader, TextReader};
 use crate::pipeline::run::RunSink;
 use crate::pipeline::runtime::join;
+use crate::pipeline::spec::Amount;
 use crate::plan::ChunkPlan;
 use crate::{Error, Result, Source};
 
@@ -25,8 +27,9 @@ pub struct Intake<S> {
     chunk: Chunk,
     /// The capacity that `chunk` may grow to, and what becomes of it then. `None` before the first record.
     plan: Option<ChunkPlan>,
-    /// The bytes that have been taken in.
-    taken: u64,
+    taken: Amount,
+    /// Whether a chunk has been handed over.
+    has_spilled: bool,
     state: State<S>,
 }
 
@@ -43,7 +46,8 @@ impl<S: RunSink> Intake<S> {
         Self {
             chunk: Chunk::default(),
             plan: None,
-            taken: 0,
+            taken: Amount::default(),
+            has_spilled: false,
             state: State::Idle(Box::new(Spiller::new(&split, sink))),
             split,
         }
@@ -57,16 +61,31 @@ impl<S: RunSink> Intake<S> {
         Ok(())
     }
 
+    /// The records that have been taken in.
+    pub fn records(&self) -> u64 {
+        self.taken.records
+    }
+
     /// Appends whole records.
     pub fn push(&mut self, mut records: &[u8]) -> Result<()> {
-        let record_size = self.split.spec.record_size;
-        assert!(records.len().is_multiple_of(record_size), "only whole records are pushed");
         while !records.is_empty() {
             self.make_room()?;
-            let size = self.chunk.push(records, self.taken / record_size as u64);
-            self.taken += size as u64;
-            records = &records[size..];
-            self.split.meter.count_input(size)?;
+            let Split { spec, meter, .. } = &self.split;
+            let added = match spec.pairs {
+                Some(_) => self
+                    .chunk
+                    .add_pairs(&self.split, |out, most| Ok(copy_pairs(records, out, most)))?,
+                None => {
+                    assert!(
+                        records.len().is_multiple_of(spec.record_size),
+                        "only whole records are pushed"
+                    );
+                    spec.amount_in(self.chunk.push(records, self.taken.records))
+                }
+            };
+            self.taken += added;
+            records = &records[added.size()..];
+            meter.count_input(added.size())?;
         }
         Ok(())
     }
@@ -75,11 +94,31 @@ impl<S: RunSink> Intake<S> {
     pub fn read(&mut self, sources: Vec<Source<'_>>) -> Result<()> {
         let _serial = self.split.meter.serial_work();
         for source in sources {
-            let mut reader = InputReader::open(source, &self.split.spec, &self.split.runtime.io)?;
-            while reader.has_more()? {
-                self.make_room()?;
-                self.taken += self.chunk.read(&self.split, &mut reader)? as u64;
+            let reader = InputReader::open(source, &self.split.spec, &self.split.runtime.io)?;
+            match &self.split.spec.pairs {
+                Some(pairs) => {
+                    self.read_text(TextReader::new(reader, pairs, self.split.plan.text_read_size)?)?
+                }
+                None => self.read_fixed(reader)?,
             }
+        }
+        Ok(())
+    }
+
+    fn read_fixed(&mut self, mut reader: InputReader<'_>) -> Result<()> {
+        while reader.has_more()? {
+            self.make_room()?;
+            self.taken += self.split.spec.amount_in(self.chunk.read(&self.split, &mut reader)?);
+        }
+        Ok(())
+    }
+
+    fn read_text(&mut self, mut reader: TextReader<'_>) -> Result<()> {
+        while reader.has_more()? {
+            self.make_room()?;
+            let before = reader.position();
+            self.taken += self.chunk.add_pairs(&self.split, |out, most| reader.read(out, most))?;
+            self.split.meter.count_input((reader.position() - before) as usize)?;
         }
         Ok(())
     }
@@ -99,7 +138,7 @@ impl<S: RunSink> Intake<S> {
 
     fn end(mut self) -> Result<(Box<Spiller<S>>, Chunk)> {
         let (spiller, _) = self.take_spiller()?;
-        self.split.meter.report().records = self.taken / self.split.spec.record_size as u64;
+        self.split.meter.report().records = self.taken.records;
         Ok((spiller, std::mem::take(&mut self.chunk)))
     }
 
@@ -116,8 +155,7 @@ impl<S: RunSink> Intake<S> {
         }
         let step = (GROWTH * self.chunk.capacity()).max(FIRST_ALLOCATION);
         let step = step.next_multiple_of(self.split.spec.record_size);
-        let is_first = self.taken == self.chunk.capacity() as u64;
-        let may_be_small = is_first && self.split.plan.input_size.is_none();
+        let may_be_small = !self.has_spilled && self.split.plan.input_size.is_none();
         let is_step = may_be_small && step <= plan.size / SMALL_SHARE;
         self.chunk.grow(&self.split, if is_step { step } else { plan.size })
     }
@@ -133,7 +171,9 @@ impl<S: RunSink> Intake<S> {
     fn hand_over(&mut self, plan: ChunkPlan) -> Result<ChunkPlan> {
         let (mut spiller, mut spare) = self.take_spiller()?;
         let full = std::mem::take(&mut self.chunk);
-        let next = spiller.next_chunk(self.taken);
+        assert!(!full.records().is_empty(), "a chunk has room for the largest record");
+        let next = spiller.next_chunk(self.taken.bytes);
+        self.has_spilled = true;
         let needed = (next.size + self.split.plan.chunk_slack) as u64;
         // A held chunk must take no more memory than it needs.
         if spare.memory() == needed || spare.memory() > needed && !next.is_held {
@@ -173,6 +213,19 @@ impl<S: RunSink> Intake<S> {
             State::Failed => Err(Error::already_failed("a run could not be spilled")),
         }
     }
+}
+
+/// Copies the first of `records`, which are pairs, as far as they fit in `out` and are at `most` so many.
+fn copy_pairs(records: &[u8], out: &mut [u8], most: u64) -> Amount {
+    let mut copied = Amount::default();
+    for pair in pairs(records) {
+        if copied.records == most || copied.size() + pair.size() > out.len() {
+            break;
+        }
+        copied += Amount { records: 1, bytes: pair.size() as u64 };
+    }
+    out[..copied.size()].copy_from_slice(&records[..copied.size()]);
+    copied
 }
 
 impl<S> Drop for Intake<S> {

@@ -2,6 +2,7 @@
 
 mod chunk;
 mod gather;
+mod handles;
 mod intake;
 mod spill;
 mod top_k;

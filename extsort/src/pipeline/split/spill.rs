@@ -86,7 +86,7 @@ impl<S: RunSink> Spiller<S> {
             return Ok(Outcome { sink: self.sink, only_chunk: None });
         }
         let mut split = self.split;
-        let amount = split.spec.amount_in(last.records().len());
+        let amount = last.amount(&split.spec);
         if amount.records < SERIAL_RECORDS && amount.bytes < SERIAL_BYTES {
             split.runtime = split.runtime.with_threads(1);
         }
@@ -109,7 +109,7 @@ impl<S: RunSink> Spiller<S> {
         // Once a chunk is written, no earlier one can stay to the end.
         self.leave_free(u64::MAX)?;
         let sorted = SortedChunk::new(&self.split, chunk, std::mem::take(&mut self.index))?;
-        self.sink.write(&mut *sorted.reduced())?;
+        self.sink.write(&mut *sorted.reduced()?)?;
         let chunk;
         (chunk, self.index) = sorted.into_parts();
         Ok(chunk)

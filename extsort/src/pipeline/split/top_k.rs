@@ -34,7 +34,7 @@ impl TopK {
         }
         let sorted = SortedChunk::new(split, chunk, std::mem::take(index))?;
         let mut best = Chunk::new(split, split.plan.chunk_size)?;
-        let mut records = sorted.reduced();
+        let mut records = sorted.reduced()?;
         while let size @ 1.. = records.fill(best.spare(), u64::MAX)?.size() {
             best.extend(size);
         }

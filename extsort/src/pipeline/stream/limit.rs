@@ -2,28 +2,29 @@
 
 use super::{BoxedStream, Stream};
 use crate::Result;
-use crate::pipeline::spec::Amount;
+use crate::pipeline::spec::{Amount, Spec};
 
 pub struct Limited<'a> {
     inner: BoxedStream<'a>,
-    /// What the limit still allows.
-    left: Amount,
+    /// The records that the limit still allows.
+    left: u64,
+    largest_record: u64,
 }
 
 impl<'a> Limited<'a> {
-    pub fn new(inner: BoxedStream<'a>, limit: Amount) -> Self {
-        Self { inner, left: limit }
+    pub fn new(inner: BoxedStream<'a>, limit: u64, spec: &Spec) -> Self {
+        Self { inner, left: limit, largest_record: spec.largest_record() as u64 }
     }
 }
 
 impl Stream for Limited<'_> {
     fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
         let mut filled = Amount::default();
-        if !self.left.is_empty() {
-            filled = self.inner.fill(out, most.min(self.left.records))?;
-            self.left -= filled;
+        if self.left > 0 {
+            filled = self.inner.fill(out, most.min(self.left))?;
+            self.left -= filled.records;
         }
-        if self.left.is_empty() {
+        if self.left == 0 {
             self.inner.skip_rest()?;
         }
         Ok(filled)
@@ -32,14 +33,14 @@ impl Stream for Limited<'_> {
     fn most(&self) -> Amount {
         let inner = self.inner.most();
         Amount {
-            records: inner.records.min(self.left.records),
-            bytes: inner.bytes.min(self.left.bytes),
+            records: inner.records.min(self.left),
+            bytes: inner.bytes.min(self.left.saturating_mul(self.largest_record)),
         }
     }
 
     fn estimate(&mut self) -> Result<u64> {
         // Asking a fold makes it read on, which it must not do past the limit.
-        match self.left.records {
+        match self.left {
             0 => Ok(0),
             left => Ok(self.inner.estimate()?.min(left)),
         }

@@ -1,9 +1,13 @@
 //! Records in order, pulled a batch at a time: what every sink and every run writer consumes.
 
+mod combine;
+mod combine_early;
 mod fold;
 mod limit;
 mod partial;
 
+use self::combine::Combining;
+use self::combine_early::CombiningEarly;
 use self::fold::Folding;
 use self::limit::Limited;
 use self::partial::PartialFolding;
@@ -46,27 +50,48 @@ pub(super) struct Reducer {
 
 impl Reducer {
     /// Reduces all the records of a sort to its result.
-    pub fn reduce<'a>(&self, mut records: BoxedStream<'a>, runtime: &Runtime) -> BoxedStream<'a> {
+    pub fn reduce<'a>(
+        &self,
+        mut records: BoxedStream<'a>,
+        runtime: &Runtime,
+    ) -> Result<BoxedStream<'a>> {
         if let Some(fold) = &self.spec.fold {
             records = Box::new(Folding::new(self, fold.clone(), records, runtime));
         }
-        match self.spec.limit {
-            Some(limit) => Box::new(Limited::new(records, self.spec.amount(limit))),
-            None => records,
+        if let Some(pairs) = &self.spec.pairs
+            && let Some(combine) = &pairs.combine
+        {
+            records = Box::new(Combining::new(
+                pairs,
+                combine.combiner(),
+                records,
+                self.batch_size,
+                runtime,
+            )?);
         }
+        Ok(match self.spec.limit {
+            Some(limit) => Box::new(Limited::new(records, limit, &self.spec)),
+            None => records,
+        })
     }
 
     /// Reduces some of the records ahead of the rest, as far as that cannot change the result.
-    pub fn reduce_early<'a>(&self, records: BoxedStream<'a>, runtime: &Runtime) -> BoxedStream<'a> {
-        match self.spec.fold.clone().filter(|fold| !fold.is_associative()) {
-            None => self.reduce(records, runtime),
-            Some(fold) if self.folds_partly => Box::new(PartialFolding {
-                inner: records,
-                spec: self.spec.clone(),
-                fold,
-                runtime: runtime.clone(),
-            }),
-            Some(_) => records,
+    pub fn reduce_early<'a>(
+        &self,
+        inner: BoxedStream<'a>,
+        runtime: &Runtime,
+    ) -> Result<BoxedStream<'a>> {
+        let spec = self.spec.clone();
+        let runtime = runtime.clone();
+        if let Some(combine) = spec.pairs.as_ref().and_then(|pairs| pairs.combine.clone()) {
+            return Ok(Box::new(CombiningEarly { inner, spec, combine, runtime }));
+        }
+        match spec.fold.clone().filter(|fold| !fold.is_associative()) {
+            None => self.reduce(inner, &runtime),
+            Some(fold) if self.folds_partly => {
+                Ok(Box::new(PartialFolding { inner, spec, fold, runtime }))
+            }
+            Some(_) => Ok(inner),
         }
     }
 }

@@ -1,0 +1,92 @@
+//! Records of any length, as the engine has them: *pairs* of a key and a value, both bytes.
+//!
+//! ```text
+//! | key size: u32 | value size: u32 | key | value |
+//! ```
+//!
+//! Pairs lie one after another in chunks, batches and segments, just as fixed-width records do.
+//! Byte pairs, serde values and lines are all turned into pairs on the way in.
+
+mod limit;
+mod schema;
+
+pub use self::limit::PairLimit;
+pub use self::schema::{Combine, Combiner, Comparator, Framed, Framer, PairSchema};
+
+/// The bytes ahead of a pair's key.
+pub const HEADER_SIZE: usize = 2 * size_of::<u32>();
+
+/// One record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pair<'a> {
+    /// What it is ordered by.
+    pub key: &'a [u8],
+    /// The rest.
+    pub value: &'a [u8],
+}
+
+impl<'a> Pair<'a> {
+    /// The pair that `bytes` start with. They must have all of it.
+    #[inline]
+    pub fn first_in(bytes: &'a [u8]) -> Self {
+        let (key_size, value_size) = sizes(bytes);
+        let (key, rest) = bytes[HEADER_SIZE..].split_at(key_size);
+        Self { key, value: &rest[..value_size] }
+    }
+
+    /// The size of the pair that `bytes` start with, of which they need only have the header.
+    #[inline]
+    pub fn size_of_first(bytes: &[u8]) -> usize {
+        let (key_size, value_size) = sizes(bytes);
+        HEADER_SIZE + key_size + value_size
+    }
+
+    /// The bytes that it takes, with its header.
+    #[inline]
+    pub fn size(self) -> usize {
+        HEADER_SIZE + self.key.len() + self.value.len()
+    }
+
+    /// The header of a pair whose key and value have these sizes, each below 4 GiB.
+    #[inline]
+    pub fn header(key_size: usize, value_size: usize) -> [u8; HEADER_SIZE] {
+        let size = |size| u32::try_from(size).expect("the size of a pair has been checked");
+        bytemuck::cast([size(key_size), size(value_size)])
+    }
+
+    /// Writes it to the start of `out`, and returns its size.
+    #[inline]
+    pub fn write_to(self, out: &mut [u8]) -> usize {
+        let (header, rest) = out[..self.size()].split_at_mut(HEADER_SIZE);
+        let (key, value) = rest.split_at_mut(self.key.len());
+        header.copy_from_slice(&Self::header(key.len(), value.len()));
+        key.copy_from_slice(self.key);
+        value.copy_from_slice(self.value);
+        self.size()
+    }
+
+    /// Writes it to the end of `out`.
+    #[inline]
+    pub fn append_to(self, out: &mut Vec<u8>) {
+        out.reserve(self.size());
+        out.extend_from_slice(&Self::header(self.key.len(), self.value.len()));
+        out.extend_from_slice(self.key);
+        out.extend_from_slice(self.value);
+    }
+}
+
+#[inline]
+fn sizes(bytes: &[u8]) -> (usize, usize) {
+    let [key_size, value_size]: [u32; 2] = bytemuck::pod_read_unaligned(&bytes[..HEADER_SIZE]);
+    (key_size as usize, value_size as usize)
+}
+
+/// The pairs in `bytes`, which has only whole ones.
+#[inline]
+pub fn pairs(mut bytes: &[u8]) -> impl Iterator<Item = Pair<'_>> {
+    std::iter::from_fn(move || {
+        let pair = (!bytes.is_empty()).then(|| Pair::first_in(bytes))?;
+        bytes = &bytes[pair.size()..];
+        Some(pair)
+    })
+}

@@ -1,0 +1,158 @@
+//! Handles: fixed-width stand-ins for pairs, so that every strategy sorts and merges those too.
+//!
+//! The pairs stay where they are, in a *heap*: a chunk, or the window of a run. Their handles are
+//! ordered, and then the gather copies each pair once.
+
+mod layout;
+
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+
+pub(super) use self::layout::HandleLayout;
+use crate::pairs::{HEADER_SIZE, Pair};
+use crate::strategy::prefetch_span;
+
+pub(crate) const HANDLE_SIZE: usize = size_of::<Handle>();
+
+const OFFSET_BITS: u32 = 34;
+const KEY_SIZE_BITS: u32 = 12;
+const TAG_BITS: u32 = u64::BITS - OFFSET_BITS - KEY_SIZE_BITS;
+/// The largest heap.
+pub(crate) const MAX_HEAP_SIZE: u64 = 1 << OFFSET_BITS;
+/// The most heaps of one layout.
+pub(crate) const MAX_HEAPS: usize = 1 << TAG_BITS;
+/// A size field with this value stands for any larger size, which the pair's header has.
+const LONG_KEY: usize = (1 << KEY_SIZE_BITS) - 1;
+const LARGE_PAIR: usize = (1 << TAG_BITS) - 1;
+
+/// The handles in one task of a gather.
+const TASK_LEN: usize = 2048;
+/// How many handles ahead a pair is announced: about one memory latency's worth.
+const PREFETCH_AHEAD: usize = 12;
+
+/// ```text
+/// | the key's first word | tag | key size | offset in the heap |
+/// ```
+///
+/// The tag is the number of the heap if there are several, and otherwise the size of the pair.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Handle {
+    prefix: u64,
+    place: u64,
+}
+
+impl Handle {
+    /// The handle of `pair` at `offset` in the only heap. Its prefix leaves out the `shared` first
+    /// bytes of the key.
+    #[inline]
+    pub fn in_only_heap(pair: Pair<'_>, offset: usize, shared: usize) -> Self {
+        Self::new(&pair.key[shared..], pair.key.len(), offset, pair.size().min(LARGE_PAIR))
+    }
+
+    /// The handle of `pair` at `offset` in heap number `heap`.
+    #[inline]
+    pub fn in_heap(pair: Pair<'_>, offset: usize, heap: usize) -> Self {
+        Self::new(pair.key, pair.key.len(), offset, heap)
+    }
+
+    #[inline]
+    fn new(distinct: &[u8], key_size: usize, offset: usize, tag: usize) -> Self {
+        let sizes = (tag << KEY_SIZE_BITS | key_size.min(LONG_KEY)) as u64;
+        Self { prefix: layout::word(distinct), place: sizes << OFFSET_BITS | offset as u64 }
+    }
+
+    /// The first `len` of `buffer`, which grows to exactly that if it must.
+    pub fn at_least(buffer: &mut Vec<Self>, len: usize) -> &mut [Self] {
+        if buffer.len() < len {
+            buffer.reserve_exact(len - buffer.len());
+            buffer.resize(len, Self::zeroed());
+        }
+        &mut buffer[..len]
+    }
+
+    #[inline]
+    pub fn read(bytes: &[u8]) -> Self {
+        bytemuck::pod_read_unaligned(&bytes[..HANDLE_SIZE])
+    }
+
+    #[inline]
+    pub fn offset(self) -> usize {
+        (self.place % MAX_HEAP_SIZE) as usize
+    }
+
+    #[inline]
+    fn tag(self) -> usize {
+        (self.place >> (OFFSET_BITS + KEY_SIZE_BITS)) as usize
+    }
+}
+
+/// Where the pairs of some handles are.
+#[derive(Clone, Copy)]
+pub(super) enum Heaps<'a> {
+    One(&'a [u8]),
+    Several(&'a [&'a [u8]]),
+}
+
+impl<'a> Heaps<'a> {
+    #[inline]
+    fn heap(self, handle: Handle) -> &'a [u8] {
+        match self {
+            Self::One(heap) => heap,
+            Self::Several(heaps) => heaps[handle.tag()],
+        }
+    }
+
+    /// The heap from the handle's pair on.
+    #[inline]
+    fn tail(self, handle: Handle) -> &'a [u8] {
+        &self.heap(handle)[handle.offset()..]
+    }
+
+    #[inline]
+    fn key_size(self, handle: Handle) -> usize {
+        match (handle.place >> OFFSET_BITS) as usize & LONG_KEY {
+            LONG_KEY => Pair::first_in(self.tail(handle)).key.len(),
+            size => size,
+        }
+    }
+
+    #[inline]
+    fn key(self, handle: Handle) -> &'a [u8] {
+        &self.tail(handle)[HEADER_SIZE..][..self.key_size(handle)]
+    }
+
+    #[inline]
+    pub fn pair_size(self, handle: Handle) -> usize {
+        match self {
+            Self::One(_) if handle.tag() < LARGE_PAIR => handle.tag(),
+            _ => Pair::size_of_first(self.tail(handle)),
+        }
+    }
+
+    /// Fills `out` with the pairs of `handles`, which have exactly its size. Runs in the pool.
+    pub fn gather(self, handles: &[Handle], mut out: &mut [u8]) {
+        let size = |task: &[Handle]| task.iter().map(|&handle| self.pair_size(handle)).sum();
+        let sizes: Vec<usize> = handles.par_chunks(TASK_LEN).map(size).collect();
+        let place = |size| out.split_off_mut(..size).expect("the output is as long as the pairs");
+        let places: Vec<_> = sizes.into_iter().map(place).collect();
+        handles.par_chunks(TASK_LEN).zip(places).for_each(|(task, out)| self.copy(task, out));
+    }
+
+    fn copy(self, handles: &[Handle], out: &mut [u8]) {
+        /// Past this much of a pair, the processor's own prefetcher has caught on.
+        const ANNOUNCED: usize = 256;
+        let mut filled = 0;
+        for (i, &handle) in handles.iter().enumerate() {
+            if let (Self::One(heap), Some(&ahead)) = (self, handles.get(i + PREFETCH_AHEAD)) {
+                prefetch_span(
+                    heap.as_ptr().wrapping_add(ahead.offset()),
+                    ahead.tag().min(ANNOUNCED),
+                );
+            }
+            let size = self.pair_size(handle);
+            out[filled..][..size].copy_from_slice(&self.tail(handle)[..size]);
+            filled += size;
+        }
+    }
+}
