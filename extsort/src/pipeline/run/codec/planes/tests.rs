@@ -174,11 +174,11 @@ fn large_records_at_any_alignment_need_little_stack() {
     let round_trips = || {
         for (count, size) in [(1, 1_000_003), (3, 70_001), (33, 8192), (33, 8193), (700, 100)] {
             let records = [&[0], &patterned(&mut Random(1), count, size)[..]].concat();
-            let mut stored = vec![0; ample(&records)];
-            let len = encode(&records[1..], size, &mut stored[3..]).unwrap();
+            let stored = encoded(&records[1..], size, ample(&records)).unwrap();
             let mut restored = vec![0; records.len()];
-            decode(&stored[3..3 + len], size, &mut restored[1..]).unwrap();
+            decode(&stored, size, &mut restored[1..]).unwrap();
             assert!(restored == records, "{count} records of {size} bytes");
+            assert!(decoded(&stored, size, count * size).unwrap() == records[1..]);
         }
     };
     std::thread::Builder::new().stack_size(64 << 10).spawn(round_trips).unwrap().join().unwrap();

@@ -98,18 +98,23 @@ pub(super) fn to_lane(planes: &Planes, residuals: &mut [u64]) {
 /// Transposes 8 by 8 bytes: swaps the corners of squares of 2, then of 4, then of 8.
 #[inline(always)]
 fn transpose(mut rows: [u64; 8]) -> [u64; 8] {
-    for distance in [1, 2, 4] {
-        let bits = 8 * distance;
-        let mask = low_bits(bits, 2 * bits);
-        for upper in 0..8 {
-            if upper & distance == 0 {
-                let swapped = (rows[upper] >> bits ^ rows[upper + distance]) & mask;
-                rows[upper] ^= swapped << bits;
-                rows[upper + distance] ^= swapped;
-            }
-        }
-    }
+    swap_corners::<1>(&mut rows);
+    swap_corners::<2>(&mut rows);
+    swap_corners::<4>(&mut rows);
     rows
+}
+
+/// In each square of twice `SIDE`, swaps the upper right quarter with the lower left.
+#[inline(always)]
+fn swap_corners<const SIDE: usize>(rows: &mut [u64; 8]) {
+    let bits = 8 * SIDE;
+    let mask = low_bits(bits, 2 * bits);
+    for pair in 0..4 {
+        let upper = pair / SIDE * 2 * SIDE + pair % SIDE;
+        let swapped = (rows[upper] >> bits ^ rows[upper + SIDE]) & mask;
+        rows[upper] ^= swapped << bits;
+        rows[upper + SIDE] ^= swapped;
+    }
 }
 
 /// The lowest `bits` of every field of `field_bits`.
@@ -127,11 +132,8 @@ pub(super) fn pack(plane: &Plane, len: usize, base: u8, width: u8, out: &mut [u8
     let mut rows = [0; BLOCK / ROW];
     for (row, bytes) in rows.iter_mut().zip(plane.as_chunks().0) {
         // No byte is below the base, so none borrows from its neighbour.
-        *row = u64::from_le_bytes(*bytes).wrapping_sub(bases);
-        for joined in [1, 2, 4] {
-            let lower = *row & low_bits(8 * joined, 16 * joined);
-            *row = lower | (*row ^ lower) >> ((8 - width) * joined);
-        }
+        let bytes = u64::from_le_bytes(*bytes).wrapping_sub(bases);
+        *row = join::<4>(join::<2>(join::<1>(bytes, width), width), width);
     }
     for (number, row) in rows[..len / ROW].iter().enumerate() {
         let out = &mut out[number * width..];
@@ -154,16 +156,26 @@ pub(super) fn unpack(stored: &[u8], len: usize, base: u8, width: u8, plane: &mut
         }
     }
     for bytes in rows {
-        let mut row = u64::from_le_bytes(*bytes);
-        for joined in [4, 2, 1] {
-            let mask = low_bits(width * joined, 16 * joined);
-            row = row & mask | (row >> (width * joined) & mask) << (8 * joined);
-        }
-        *bytes = row.to_le_bytes();
+        let row = u64::from_le_bytes(*bytes);
+        *bytes = part::<1>(part::<2>(part::<4>(row, width), width), width).to_le_bytes();
     }
     for byte in plane {
         *byte = byte.wrapping_add(base);
     }
+}
+
+/// Closes the gap between each two fields of `BYTES`, which hold as many values of `width` bits.
+#[inline(always)]
+fn join<const BYTES: usize>(row: u64, width: usize) -> u64 {
+    let lower = row & low_bits(8 * BYTES, 16 * BYTES);
+    lower | (row ^ lower) >> ((8 - width) * BYTES)
+}
+
+/// The inverse of [`join`]. It drops any bits beyond the values.
+#[inline(always)]
+fn part<const BYTES: usize>(row: u64, width: usize) -> u64 {
+    let mask = low_bits(width * BYTES, 16 * BYTES);
+    row & mask | (row >> (width * BYTES) & mask) << (8 * BYTES)
 }
 
 #[inline(always)]

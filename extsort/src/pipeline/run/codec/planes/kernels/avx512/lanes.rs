@@ -79,17 +79,28 @@ avx512! {
         }
     }
 
+    /// The minimum, the maximum and the count that are not zero, of each byte of a row.
     fn tally_rows(residuals: &[u64]) -> [__m512i; 3] {
-        let mut min = _mm512_set1_epi8(-1);
-        let mut max = _mm512_setzero_si512();
-        let mut nonzero = _mm512_setzero_si512();
-        for row in residuals.as_chunks::<ROW>().0 {
+        let of_row = |row: &[u64; ROW]| {
             let row = load(row);
-            min = _mm512_min_epu8(min, row);
-            max = _mm512_max_epu8(max, row);
-            nonzero = _mm512_add_epi8(nonzero, _mm512_min_epu8(row, _mm512_set1_epi8(1)));
+            [row, row, _mm512_min_epu8(row, _mm512_set1_epi8(1))]
+        };
+        let join = |a: [__m512i; 3], b: [__m512i; 3]| {
+            [_mm512_min_epu8(a[0], b[0]), _mm512_max_epu8(a[1], b[1]), _mm512_adds_epu8(a[2], b[2])]
+        };
+        let empty = [_mm512_set1_epi8(-1), _mm512_setzero_si512(), _mm512_setzero_si512()];
+        // Two tallies, so that a row need not wait for the one before it.
+        let mut even = empty;
+        let mut odd = empty;
+        let (pairs, last) = residuals.as_chunks::<ROW>().0.as_chunks();
+        for [first, second] in pairs {
+            even = join(even, of_row(first));
+            odd = join(odd, of_row(second));
         }
-        [min, max, nonzero]
+        if let [last] = last {
+            even = join(even, of_row(last));
+        }
+        join(even, odd)
     }
 
     /// Joins the eight values of a vector into one.

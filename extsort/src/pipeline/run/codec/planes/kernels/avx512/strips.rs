@@ -22,13 +22,18 @@ static RECORD_SOURCES: [[u8; VECTOR]; 2 * NARROW] = table!(2 * NARROW, |number, 
     column / LANE_BYTES * VECTOR + offset / size * LANE_BYTES + column % LANE_BYTES
 });
 
+/// The rows that vectors move. A single lane of a wide record is faster a value at a time.
+fn vector_rows(window: Window, count: usize) -> usize {
+    if window.stride > NARROW && window.lanes() == 1 { 0 } else { count / ROW }
+}
+
 avx512! {
     pub(super) fn span(bytes: &[u8], width: usize) -> [u64; 8] {
         array(load_front(&bytes[..width]))
     }
 
     pub(super) fn gather(block: &[u8], window: Window, count: usize, strip: &mut Strip) {
-        let rows = count / ROW;
+        let rows = vector_rows(window, count);
         if window.stride == LANE_BYTES {
             for (values, records) in
                 strip[0].as_chunks_mut::<ROW>().0.iter_mut().zip(block.as_chunks::<VECTOR>().0)
@@ -48,7 +53,7 @@ avx512! {
     }
 
     pub(super) fn scatter(strip: &Strip, count: usize, window: Window, block: &mut [u8]) {
-        let rows = count / ROW;
+        let rows = vector_rows(window, count);
         if window.stride == LANE_BYTES {
             for (records, values) in
                 block.as_chunks_mut::<VECTOR>().0.iter_mut().zip(strip[0].as_chunks::<ROW>().0)
