@@ -20,6 +20,8 @@ def time_process(command: Command, output: Path, timeout: float) -> Run:
     environment = {
         **os.environ,
         "LC_ALL": "C",
+        # A backtrace would bury the cause of a failure.
+        "RUST_BACKTRACE": "0",
         "STXXLLOGFILE": os.devnull,
         "STXXLERRLOGFILE": os.devnull,
     }
