@@ -6,6 +6,7 @@ use std::ops::{Range, RangeBounds};
 use std::path::Path;
 use std::sync::Arc;
 
+use extsort_core::pairs::{Combine, Unique};
 use extsort_core::pipeline::{self, Intake, Job, Probe, Settings};
 use extsort_core::{Accumulator, Fold};
 
@@ -24,6 +25,8 @@ pub struct Sort<R> {
     framing: Framing,
     reverse: bool,
     fold: Option<Arc<dyn Fold>>,
+    /// The fold again, for a format whose records turn out to vary in length.
+    combine: Option<Arc<dyn Combine>>,
     limit: Option<u64>,
 }
 
@@ -34,6 +37,7 @@ impl<R> Clone for Sort<R> {
             records: self.records.clone(),
             framing: self.framing.clone(),
             fold: self.fold.clone(),
+            combine: self.combine.clone(),
             ..*self
         }
     }
@@ -43,7 +47,7 @@ impl<R: Records> Sort<R> {
     pub(crate) fn new(sorter: &Sorter, records: R, framing: Framing) -> Self {
         let sorter = sorter.clone();
         let records = Arc::new(records);
-        Self { sorter, records, framing, reverse: false, fold: None, limit: None }
+        Self { sorter, records, framing, reverse: false, fold: None, combine: None, limit: None }
     }
 
     /// Each input that is not empty starts with this many bytes that are no records. Those of the
@@ -59,7 +63,7 @@ impl<R: Records> Sort<R> {
 
     /// Keeps only the first record of each key. It replaces a [`combine`](Self::combine).
     pub fn unique(self) -> Self {
-        self.fold(|_, _| Ok(()))
+        Self { combine: Some(Arc::new(Unique::First)), ..self.fold(|_, _| Ok(())) }
     }
 
     /// Folds the records of each key into the first, in input order. It replaces a
@@ -78,7 +82,7 @@ impl<R: Records> Sort<R> {
     }
 
     fn fold(self, add: impl Fn(&mut [u8], &[u8]) -> Result<()> + Send + Sync + 'static) -> Self {
-        Self { fold: Some(Arc::new(Pairwise(Arc::new(add)))), ..self }
+        Self { fold: Some(Arc::new(Pairwise(Arc::new(add)))), combine: None, ..self }
     }
 
     /// Keeps only the first `records` of the result, counted after any fold. Nothing is spilled if
@@ -202,7 +206,7 @@ impl<R: Records> Sort<R> {
             format: Arc::new(self.framing.clone()),
             reverse: self.reverse,
             fold: self.fold.clone(),
-            combine: None,
+            combine: self.combine.clone(),
             limit: self.limit,
             resources: self.sorter.resources(output),
         }

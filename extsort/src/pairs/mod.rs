@@ -9,9 +9,11 @@
 
 mod limit;
 mod schema;
+mod unique;
 
 pub use self::limit::PairLimit;
 pub use self::schema::{Combine, Combiner, Comparator, Framed, Framer, PairSchema};
+pub use self::unique::Unique;
 
 /// The bytes ahead of a pair's key.
 pub const HEADER_SIZE: usize = 2 * size_of::<u32>();
