@@ -69,8 +69,8 @@ pub trait MergeStrategy: Send + Sync {
     fn merge(&self, layout: &dyn Layout, runs: &[&[u8]], out: &mut [u8]) -> Result<()>;
 }
 
-/// Up to this size a record is cheaper to move twice in sequence than to gather once at random.
-const DIRECT_RECORD_SIZE: usize = 16;
+/// Up to this size a record is cheaper to move in sequence than to gather once at random.
+const DIRECT_RECORD_SIZE: usize = 32;
 
 pub(crate) fn default_run_strategy(record_size: usize) -> &'static dyn RunStrategy {
     if record_size <= DIRECT_RECORD_SIZE { &Direct } else { &KeyIndex }

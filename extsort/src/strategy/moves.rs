@@ -70,7 +70,7 @@ macro_rules! with_width {
 pub(super) use with_width;
 
 /// How many records ahead a random access is announced: about one memory latency's worth.
-pub(super) const PREFETCH_AHEAD: usize = 32;
+pub(super) const PREFETCH_AHEAD: usize = 64;
 
 /// Past this many bytes of a record, the processor's own prefetcher has caught on.
 const PREFETCHED: usize = 4 * CACHE_LINE;

@@ -79,8 +79,7 @@ impl<W: Width> Merge<'_, W> {
         runs: &[&[u8]],
         mut out: &mut [u8],
     ) {
-        let width = self.width;
-        let size = width.bytes();
+        let size = self.width.bytes();
         let run_mask = format.run_mask;
         // Two entries tie if they differ in no bit above the run. Where the prefix is all that is
         // left of the key, the run decides, and that is the stable order already.
@@ -119,7 +118,7 @@ impl<W: Width> Merge<'_, W> {
             winner = tournament.replace(run, upcoming[run]);
             upcoming[run] = entrant.upcoming();
             if entry ^ winner >= tie_below {
-                width.copy(records, take(&mut out, size));
+                take(&mut out, size).copy_from_slice(&records[..size]);
                 continue;
             }
 

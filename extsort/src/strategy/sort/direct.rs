@@ -6,7 +6,7 @@ use super::cells::{Cells, SAMPLES_PER_BUCKET, Table};
 use super::distribute::{DISTRIBUTE_MEMORY, MAX_ITEM_SIZE, Pass, Unsorted, by_levels, spare_words};
 use super::key_index::{KeyIndex, sort_index};
 use super::permute::permute;
-use super::{TASK, integers};
+use super::{TASK, integers, task_len};
 use crate::strategy::buffer::{Buffer, Pool};
 use crate::strategy::cpu::vectorised;
 use crate::strategy::index::{Index, RecordLeaf};
@@ -210,9 +210,10 @@ impl DirectSort<'_> {
         holds: impl Fn(u64, u64) -> bool + Sync,
     ) -> bool {
         let pairs = records.len() / self.size - 1;
-        (0..pairs.div_ceil(TASK)).into_par_iter().all(|task| {
+        let per_task = task_len(pairs, TASK);
+        (0..pairs.div_ceil(per_task)).into_par_iter().all(|task| {
             let mut words = [0; BATCH + 1];
-            (task * TASK..pairs.min((task + 1) * TASK)).step_by(BATCH).all(|start| {
+            (task * per_task..pairs.min((task + 1) * per_task)).step_by(BATCH).all(|start| {
                 let words = &mut words[..=BATCH.min(pairs - start)];
                 let records = &records[start * self.size..][..words.len() * self.size];
                 self.layout.key_words(records, word, words);

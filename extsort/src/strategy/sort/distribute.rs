@@ -11,9 +11,9 @@
 use bytemuck::cast_slice_mut;
 use rayon::prelude::*;
 
-use super::TASK;
 use super::cells::Table;
 use super::permute::{EMPTY, permute};
+use super::{TASK, task_len};
 use crate::strategy::cpu::{prefetch, prefetch_span};
 use crate::strategy::moves::{Width, take};
 use crate::strategy::prefix::BATCH;
@@ -151,7 +151,8 @@ impl Pass {
         }
         let mut places: Vec<&mut [u8]> =
             starts.windows(2).map(|ends| take(&mut items, (ends[1] - ends[0]) * size)).collect();
-        let per_task = (self.buckets * TASK).div_ceil(total_size / size);
+        let len = total_size / size;
+        let per_task = (self.buckets * task_len(len, TASK / 2)).div_ceil(len);
         places.par_iter_mut().enumerate().with_min_len(per_task).for_each(|(bucket, place)| {
             let first_block = &first_blocks[bucket * block_size..][..block_size];
             self.assemble(bucket, starts[bucket], place, first_block, open_blocks, &dealt);

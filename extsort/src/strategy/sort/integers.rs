@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::TASK;
 use super::cells::{Cells, SAMPLES_PER_BUCKET};
 use super::distribute::{Pass, Unsorted, by_levels};
+use super::{TASK, task_len};
 use crate::Result;
 use crate::strategy::buffer::Pool;
 use crate::strategy::cpu::vectorised;
@@ -69,7 +69,8 @@ fn step<'a, const BYTES: usize>(
 }
 
 fn is_sorted<const BYTES: usize>(integer: Integer<BYTES>, items: &[[u8; BYTES]]) -> bool {
-    items.par_chunks(TASK).zip(items[1..].par_chunks(TASK)).all(|(earlier, later)| {
+    let per_task = task_len(items.len(), TASK);
+    items.par_chunks(per_task).zip(items[1..].par_chunks(per_task)).all(|(earlier, later)| {
         let falls = |(a, b)| integer.value(a) > integer.value(b);
         vectorised(
             #[inline(always)]

@@ -4,7 +4,7 @@ use bytemuck::cast_slice_mut;
 use rayon::prelude::*;
 
 use super::distribute::{DISTRIBUTE_MEMORY, Unsorted, by_levels, spare_words};
-use super::{TASK, integers};
+use super::{TASK, integers, task_len};
 use crate::strategy::buffer::Pool;
 use crate::strategy::index::{Index, IndexLeaf, Resume, number};
 use crate::strategy::integer::{Integer, IntegerLeaf};
@@ -19,7 +19,10 @@ const ENTRY_SIZE: usize = size_of::<u64>();
 /// The words from which the bounds of a prefix are guessed.
 const SAMPLES: usize = 256;
 
-/// The entries in one task that reads their records, which costs more than a scan of the entries.
+/// With this many bits more than a tie has records, few of them tie again.
+const SPARE_BITS: u32 = 2;
+
+/// The fewest entries that are worth a task which reads their records.
 const RECORDS_PER_TASK: usize = TASK / 4;
 
 /// Orders a chunk through an index, so that each record moves once, when it is gathered.
@@ -59,7 +62,8 @@ pub(in crate::strategy) fn sort_index(
         return Ok(());
     }
     let sort = IndexSort { index, integer_leaves: Pool::default(), index_leaves: Pool::default() };
-    entries.par_chunks_mut(4 * TASK).enumerate().for_each(|(i, task)| number(task, i * 4 * TASK));
+    let per_task = task_len(entries.len(), 4 * TASK);
+    entries.par_chunks_mut(per_task).enumerate().for_each(|(i, task)| number(task, i * per_task));
     by_levels(Unsorted { items: cast_slice_mut(entries), spare, word: 0 }, &|tie| sort.step(tie))
 }
 
@@ -115,7 +119,14 @@ impl IndexSort<'_> {
         if !is_exact || !index.has_room_after(word, width) {
             return index.resume_after(word, bounds, prefix, 0);
         }
-        let prefix = guess_prefix(&self.sample(entries, word + 1));
+        let next_sample = self.sample(entries, word + 1);
+        let prefix = guess_prefix(&next_sample);
+        // A part of the next word that only cuts large ties into small ones saves no visit.
+        let room = index.prefix_bits() - width;
+        let fits = prefix.width_for(Bounds::of(&next_sample)) <= room;
+        if !fits && typical_tie(sample, entries.len()).unbounded_shr(room - SPARE_BITS) > 0 {
+            return Resume::At(word + 1);
+        }
         let bounds = self.pack(entries, word + 1, prefix, width);
         index.resume_after(word + 1, bounds, prefix, width)
     }
@@ -151,14 +162,16 @@ impl IndexSort<'_> {
             }
             bounds
         };
-        entries.par_chunks_mut(RECORDS_PER_TASK).map(task).reduce(|| Bounds::EMPTY, Bounds::join)
+        let per_task = task_len(entries.len(), RECORDS_PER_TASK);
+        entries.par_chunks_mut(per_task).map(task).reduce(|| Bounds::EMPTY, Bounds::join)
     }
 
     /// Cuts sorted entries into tasks, between ties.
     fn tasks<'t>(&self, mut entries: &'t mut [u64]) -> Vec<&'t mut [u64]> {
+        let per_task = task_len(entries.len(), RECORDS_PER_TASK);
         let mut tasks = Vec::new();
         while !entries.is_empty() {
-            let least = RECORDS_PER_TASK.min(entries.len());
+            let least = per_task.min(entries.len());
             let len = least - 1 + self.tie_len(&entries[least - 1..]);
             tasks.extend(entries.split_off_mut(..len));
         }
@@ -205,6 +218,13 @@ impl IndexSort<'_> {
         });
         large
     }
+}
+
+/// How many of `len` words one of them equals on average, if `sample` was drawn from them.
+fn typical_tie(mut sample: Vec<u64>, len: usize) -> u64 {
+    sample.sort_unstable();
+    let equal_pairs: usize = sample.chunk_by(u64::eq).map(|tie| tie.len() * (tie.len() - 1)).sum();
+    (len / sample.len()) as u64 * equal_pairs as u64 / sample.len() as u64
 }
 
 /// A prefix for all the words that `sample` was drawn from. A margin of half its range on each side

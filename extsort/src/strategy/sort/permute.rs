@@ -13,6 +13,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use rayon::prelude::*;
 
+use super::task_len;
 use crate::strategy::cpu::{prefetch, prefetch_span, vectorised};
 
 /// The state of a slot with no block. A smaller state is the target of the block that it holds.
@@ -22,11 +23,11 @@ const BUSY: u64 = u64::MAX - 1;
 /// The slot has its final block, or a thread is putting it there.
 const FINAL: u64 = u64::MAX;
 
-/// The bytes of slots in one task: enough to dwarf the waking of a thread.
+/// The fewest bytes of slots that are worth a task.
 const TASK_SIZE: usize = 1 << 20;
 
 /// The bytes of blocks that a thread holds, and so has on their way from memory.
-const HANDS_SIZE: usize = 4096;
+const HANDS_SIZE: usize = 8192;
 
 fn hand_count(block_size: usize) -> usize {
     HANDS_SIZE.div_ceil(block_size)
@@ -37,7 +38,7 @@ fn hand_count(block_size: usize) -> usize {
 pub(super) fn permute(bytes: &mut [u8], block_size: usize, targets: &mut [u64]) {
     let count = targets.len();
     let slots = Slots::new(bytes, block_size, targets);
-    let per_task = TASK_SIZE.div_ceil(block_size);
+    let per_task = task_len(count, TASK_SIZE.div_ceil(block_size));
     (0..count.div_ceil(per_task)).into_par_iter().for_each(|task| {
         vectorised(
             #[inline(always)]
