@@ -3,6 +3,7 @@
 use super::open::Operation;
 use crate::pipeline::merge::{Feeds, Merger};
 use crate::pipeline::run::Run;
+use crate::pipeline::runtime::Runtime;
 use crate::pipeline::sink::{Blocks, Consume, FileSink, Output};
 use crate::pipeline::spec::Amount;
 use crate::pipeline::split::SortedChunk;
@@ -35,6 +36,14 @@ impl Sorted {
         }
     }
 
+    /// The threads that gather or merge.
+    fn runtime(&self) -> Runtime {
+        match &self.records {
+            Records::Chunk(chunk) => chunk.runtime().clone(),
+            Records::Runs(_) => self.merger.runtime.clone(),
+        }
+    }
+
     /// The most records that the result can have, if that is known before it is pulled.
     pub fn most(&self) -> Option<u64> {
         Some(self.amount().known()?.records.min(self.reducer.spec.limit.unwrap_or(u64::MAX)))
@@ -42,11 +51,10 @@ impl Sorted {
 
     /// The result: gathered or merged, then folded and limited.
     pub fn into_stream<'a>(self, mut feeds: Feeds<'a>) -> Result<BoxedStream<'a>> {
-        let (runtime, records) = match self.records {
-            Records::Chunk(chunk) => (chunk.runtime().clone(), chunk.into_stream()),
-            Records::Runs(runs) => {
-                (self.merger.runtime.clone(), self.merger.stream(runs, &mut feeds)?)
-            }
+        let runtime = self.runtime();
+        let records = match self.records {
+            Records::Chunk(chunk) => chunk.into_stream(),
+            Records::Runs(runs) => self.merger.stream(runs, &mut feeds)?,
         };
         self.reducer.reduce(records, &runtime)
     }
@@ -68,8 +76,16 @@ impl Sorted {
                     ranges.into_iter().map(|range| (range.amount(), || range.into_stream()));
                 sink.append_regions(regions.collect(), &self.merger.runtime)
             }
-            _ => sink.append(&mut *self.into_stream(feeds)?, u64::MAX, |_| Ok(())),
+            _ if feeds.is_empty() => {
+                let meter = self.merger.meter.clone();
+                self.runtime().drive(&meter, || self.append_in_order(sink, Feeds::default()))
+            }
+            _ => self.append_in_order(sink, feeds),
         }
+    }
+
+    fn append_in_order(self, sink: &mut FileSink, feeds: Feeds<'_>) -> Result<()> {
+        sink.append(&mut *self.into_stream(feeds)?, u64::MAX, |_| Ok(()))
     }
 
     /// Starts to fill blocks on another thread.

@@ -100,16 +100,21 @@ impl RunWriter {
             }
             let (batch, staging) = compressor.buffers.split_at_mut(out.len());
             let out = &mut out[stored..];
-            let size = records.fill(&mut batch[..out.len()], u64::MAX)?.size();
-            if size == 0 {
+            let batch = match records.lend(out.len()) {
+                Some(lent) => lent,
+                None => {
+                    let size = records.fill(&mut batch[..out.len()], u64::MAX)?.size();
+                    &batch[..size]
+                }
+            };
+            if batch.is_empty() {
                 break;
             }
             let Self { spec, plan, .. } = &*self;
-            let entries = runtime.in_pool(|| {
-                Ok(segments::compress(spec, plan.segment_size, &batch[..size], staging, out))
-            })?;
+            let entries = runtime
+                .in_pool(|| Ok(segments::compress(spec, plan.segment_size, batch, staging, out)))?;
             // The few records that end a run say nothing of the next.
-            let is_telling = size >= plan.segment_size;
+            let is_telling = batch.len() >= plan.segment_size;
             if is_telling && entries.iter().all(|entry| entry.codec() == Codec::Raw) {
                 compressor.batches_to_skip = BATCHES_BETWEEN_TRIES;
             }

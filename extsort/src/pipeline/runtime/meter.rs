@@ -4,8 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use rustix::time::{ClockId, clock_gettime};
-
+use super::serial::serial_time;
 use super::{Stop, lock};
 use crate::io::Io;
 use crate::{Phase, Progress, Report, Result};
@@ -81,7 +80,7 @@ impl Meter {
 
     /// Counts this thread's processor time as serial, until the result is dropped.
     pub fn serial_work(&self) -> SerialWork {
-        SerialWork { meter: self.clone(), start: thread_time() }
+        SerialWork { meter: self.clone(), start: serial_time() }
     }
 
     /// The report so far, to add to.
@@ -110,11 +109,6 @@ pub struct SerialWork {
 
 impl Drop for SerialWork {
     fn drop(&mut self) {
-        self.meter.report().serial_time += thread_time().saturating_sub(self.start);
+        self.meter.report().serial_time += serial_time().saturating_sub(self.start);
     }
-}
-
-/// The processor time that this thread has used.
-fn thread_time() -> Duration {
-    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

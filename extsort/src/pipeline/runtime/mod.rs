@@ -2,6 +2,7 @@
 
 mod meter;
 mod page_writer;
+mod serial;
 mod stripes;
 mod workers;
 
@@ -87,7 +88,20 @@ impl Runtime {
     /// All calls of the caller's key and fold are made there, or on a [`thread`](Self::thread).
     pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         self.stop.check()?;
-        self.workers()?.run(work)
+        self.workers()?.run(|| serial::parallel(work))
+    }
+
+    /// Runs `work`, which makes many calls of [`in_pool`](Self::in_pool), on a thread of the pool.
+    /// None of those then has to wake a thread and wait for it, which costs as much as a small batch.
+    pub fn drive<T: Send>(
+        &self,
+        meter: &Meter,
+        work: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<T> {
+        self.workers()?.run(|| {
+            let _serial = meter.serial_work();
+            work()
+        })
     }
 
     /// Runs `work` once on each thread of the pool, with the thread's number. A thread that is done

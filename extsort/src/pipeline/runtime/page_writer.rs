@@ -23,6 +23,9 @@ const LARGEST_RESERVATION: u64 = 1 << 30;
 pub struct Batches {
     /// Oldest first.
     in_flight: VecDeque<Batch>,
+    /// The memory of the batches that are not in use yet. One mapping gets huge pages where several
+    /// small ones would not, and a direct write then has far fewer pages to pin.
+    unused: Block,
 }
 
 /// The pieces of one block, in order.
@@ -45,19 +48,31 @@ impl Batch {
 
 impl Batches {
     /// A block of at least `size` bytes. Waits for the oldest batch if `depth` are in flight.
-    fn take(&mut self, size: usize, depth: usize) -> Result<Block> {
+    fn take(&mut self, size: usize, plan: &WritePlan) -> Result<Block> {
         let is_idle = self.in_flight.back().is_some_and(|batch| batch.writes.is_empty());
         let batch = match is_idle {
             true => self.in_flight.pop_back(),
-            false if self.in_flight.len() >= depth => self.in_flight.pop_front(),
+            false if self.in_flight.len() >= plan.depth => self.in_flight.pop_front(),
             false => None,
         };
         let reused = batch.map(Batch::wait).transpose()?.filter(|block| block.len() >= size);
-        reused.map_or_else(|| Block::new(size), Ok)
+        if let Some(block) = reused {
+            return Ok(block);
+        }
+        // Pieces of one mapping are freed together, so only those of the full size share one.
+        if size < plan.batch_size {
+            return Block::new(size);
+        }
+        let size = (plan.page_size + plan.batch_size).next_multiple_of(plan.page_size);
+        if self.unused.is_empty() {
+            self.unused = Block::new(plan.depth * size)?;
+        }
+        Ok(self.unused.split_to(size))
     }
 
     /// Waits until everything is written, and frees the memory.
     pub fn drain(&mut self) -> Result<()> {
+        self.unused = Block::default();
         self.in_flight.drain(..).try_for_each(|batch| batch.wait().map(drop))
     }
 }
@@ -166,7 +181,7 @@ impl PageWriter {
 
     /// A block that starts with the carry, and has `room` after it.
     fn take_block(&mut self, room: usize) -> Result<Block> {
-        let mut block = self.batches.take(self.plan.page_size + room, self.plan.depth)?;
+        let mut block = self.batches.take(self.plan.page_size + room, &self.plan)?;
         block[..self.carry.len()].copy_from_slice(&self.carry);
         Ok(block)
     }

@@ -181,6 +181,17 @@ impl<C: Borrow<SortedChunk>> Stream for Gather<C> {
         Ok(filled)
     }
 
+    fn lend(&mut self, size: usize) -> Option<&[u8]> {
+        let SortedChunk { split, chunk, order, .. } = self.sorted.borrow();
+        if *order != Order::InPlace || split.spec.pairs.is_some() {
+            return None;
+        }
+        let rest = &chunk.records()[chunk.records().len() - self.remaining.size()..];
+        let lent = split.spec.amount_in(size.min(rest.len()));
+        self.remaining -= lent;
+        Some(&rest[..lent.size()])
+    }
+
     fn most(&self) -> Amount {
         self.remaining
     }

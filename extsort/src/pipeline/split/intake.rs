@@ -190,10 +190,10 @@ impl<S: RunSink> Intake<S> {
             handover.filling = 0;
         }
 
-        let meter = self.split.meter.clone();
+        let Split { runtime, meter, .. } = self.split.clone();
         let spill = move || {
-            let _serial = meter.serial_work();
-            spiller.take(full, handover, needed).map(|chunk| (spiller, chunk))
+            let chunk = runtime.drive(&meter, || spiller.take(full, handover, needed))?;
+            Ok((spiller, chunk))
         };
         let spilling = self.split.runtime.thread("extsort-split").spawn(spill);
         self.state = State::Spilling(spilling.map_err(Error::no_thread)?);

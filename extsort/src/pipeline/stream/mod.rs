@@ -21,6 +21,13 @@ pub(super) trait Stream {
     /// one. It may leave room, and gives none only at the end.
     fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount>;
 
+    /// As [`fill`](Self::fill) for a buffer of `size` bytes, but without the copy: only if the
+    /// records lie in order in memory.
+    fn lend(&mut self, size: usize) -> Option<&[u8]> {
+        let _ = size;
+        None
+    }
+
     /// The most that is to come. Without a fold, exactly so much does.
     fn most(&self) -> Amount;
 
