@@ -187,6 +187,32 @@ fn every_signal_that_can_be_caught_removes_staged_parts() {
     }
 }
 
+/// Makes this thread and its children see file systems without `O_TMPFILE`.
+fn deny_unnamed_files() {
+    use seccompiler::*;
+    let flag = libc::O_TMPFILE as u64;
+    let has_flag = SeccompCmpOp::MaskedEq(flag);
+    let condition = SeccompCondition::new(2, SeccompCmpArgLen::Dword, has_flag, flag).unwrap();
+    let rules = [(libc::SYS_openat, vec![SeccompRule::new(vec![condition]).unwrap()])];
+    let refusal = SeccompAction::Errno(libc::EOPNOTSUPP as u32);
+    let arch = std::env::consts::ARCH.try_into().unwrap();
+    let filter = SeccompFilter::new(rules.into(), SeccompAction::Allow, refusal, arch).unwrap();
+    apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();
+}
+
+#[test]
+fn without_unnamed_files_a_signal_removes_the_hidden_names() {
+    let (dir, input) = prepare();
+    let on_own_thread = || {
+        deny_unnamed_files();
+        let mut sort = Running::start(&dir, &format!("exec {SPILLING} -o out --stats stats"));
+        sort.feed(&input);
+        assert!(has_hidden_name(&dir));
+        sort.kill(Signal::INT, &dir, &["in", "out"]);
+    };
+    std::thread::scope(|scope| scope.spawn(on_own_thread).join().unwrap());
+}
+
 fn has_hidden_name(dir: &Dir) -> bool {
     dir.list(".").iter().any(|name| name.starts_with(".extsort-"))
 }
@@ -195,6 +221,8 @@ fn has_hidden_name(dir: &Dir) -> bool {
 fn the_limit_on_file_sizes_is_an_error_and_no_signal() {
     let (dir, _) = prepare();
     dir.fails(&format!("ulimit -f 1000; {SPILLING} in --parts 2 -o parts"), &["File too large"]);
+    dir.fails(&format!("ulimit -f 1000; {SPILLING} in -o out"), &["File too large"]);
+    dir.fails("ulimit -f 1000; extsort gen 40000 out", &["File too large"]);
     dir.assert_only(&["in", "out"]);
 }
 
