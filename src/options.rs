@@ -108,7 +108,7 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Layout,
         value_name: "N",
-        help: "The bytes (for text, the lines) in front of each input's records; those of the \
+        help: "The bytes (for text and lines, the lines) in front of each input's records; those of the \
                first input are copied to the output",
         setter: Setter::Count(|o, size| Options { format: o.format.header(size as u64), ..o }),
     },
@@ -117,9 +117,17 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Layout,
         value_name: "N",
-        help: "The bytes (for text, the lines) after each input's records; those of the first \
+        help: "The bytes (for text and lines, the lines) after each input's records; those of the first \
                input end the output",
         setter: Setter::Count(|o, size| Options { format: o.format.trailer(size as u64), ..o }),
+    },
+    Definition {
+        name: "chars",
+        short: None,
+        group: Group::Layout,
+        value_name: "",
+        help: "With --format lines, the offsets and sizes of fields count UTF-8 characters",
+        setter: Setter::Flag(|o| Options { format: o.format.chars(), ..o }),
     },
     Definition {
         name: "layout",

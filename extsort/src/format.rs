@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::frame::{Copied, Counted, Frame, Origin};
-use crate::pairs::PairSchema;
+use crate::pairs::{Combine, PairSchema};
 use crate::{Error, Fold, Layout, Result, Source};
 
 /// The longest header or trailer: 1 MiB. It is held in memory, outside the budget.
@@ -26,6 +26,8 @@ pub struct Schema {
     pub(crate) warnings: Vec<String>,
     /// For records of any length. The layout is then that of single bytes.
     pub(crate) pairs: Option<PairSchema>,
+    /// Their fold.
+    pub(crate) combine: Option<Arc<dyn Combine>>,
 }
 
 impl fmt::Debug for Schema {
@@ -44,6 +46,7 @@ impl Schema {
             fold: None,
             warnings: Vec::new(),
             pairs: None,
+            combine: None,
         }
     }
 
@@ -141,6 +144,12 @@ impl Schema {
     /// Folds the records that have equal keys.
     pub fn fold(self, fold: Arc<dyn Fold>) -> Self {
         Self { fold: Some(fold), ..self }
+    }
+
+    /// The same for records of any length.
+    #[doc(hidden)]
+    pub fn combine(self, combine: Arc<dyn Combine>) -> Self {
+        Self { combine: Some(combine), ..self }
     }
 
     /// Adds to the [warnings](crate::Report::warnings) of the sort.

@@ -1,5 +1,7 @@
 //! Scratch that changes behind the sort's back is found before a record of it is used.
 
+mod lines;
+
 use std::path::Path;
 use std::sync::Arc;
 
@@ -19,10 +21,22 @@ fn sweep(
     expected: &[u8],
     run: impl Fn(Sort<Bytes>, &mut Vec<u8>) -> Result<()>,
 ) -> u64 {
+    let run = |sorter: Sorter, seen: &mut _| run(sorter.layout(layout(SIZE)), seen);
+    sweep_sorter(stage, sorter, backend, expected, run)
+}
+
+/// The same for any kind of records.
+fn sweep_sorter(
+    stage: &Stage,
+    sorter: &Sorter,
+    backend: &Arc<dyn IoBackend>,
+    expected: &[u8],
+    run: impl Fn(Sorter, &mut Vec<u8>) -> Result<()>,
+) -> u64 {
     let before = stage.snapshot();
     let attempt = |faulty: &Faulty| {
         let (sorter, mut seen) = (sorter.clone().backend(Arc::new(faulty.clone())), Vec::new());
-        let outcome = run(sorter.layout(layout(SIZE)), &mut seen);
+        let outcome = run(sorter, &mut seen);
         assert!(expected.starts_with(&seen), "a damaged record got out");
         assert_eq!(outcome.is_ok(), seen.len() == expected.len());
         stage.assert_as(&before);

@@ -1,5 +1,7 @@
 //! Every I/O call of a task goes wrong in turn, in each way.
 
+mod lines;
+
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{Read, Seek, Write};

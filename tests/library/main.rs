@@ -9,6 +9,7 @@ mod fields;
 mod gather;
 mod gensort;
 mod inputs;
+mod lines;
 mod merge;
 mod operations;
 mod order;

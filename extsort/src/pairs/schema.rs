@@ -59,6 +59,8 @@ pub struct Framed {
     pub text_size: usize,
     /// The size of their pairs.
     pub pairs_size: usize,
+    /// The size of the next pair, if that is whole but found no room. Otherwise 0.
+    pub next_size: usize,
 }
 
 /// Turns each group of pairs with equal keys into one. It must be associative, and leave the key

@@ -2,6 +2,7 @@
 
 mod child;
 mod data;
+pub mod lines;
 mod stage;
 
 use extsort::Tuning;

@@ -4,6 +4,7 @@ mod faults;
 mod formats;
 mod gensort;
 mod harness;
+mod lines;
 mod manual;
 mod options;
 mod terminal;

@@ -15,6 +15,9 @@ use crate::limits::MAX_FIELDS;
 const ESCAPED_ZERO: [u8; 2] = [0, 0xFF];
 const END_OF_TEXT: [u8; 2] = [0, 0];
 
+/// The bytes in the longest UTF-8 character.
+const MAX_UTF8_SIZE: usize = 4;
+
 /// Encodes the key fields of lines that may be shorter than the fields need.
 ///
 /// A text field has the bytes that are there, and a number has blanks for those that are not.
@@ -70,6 +73,16 @@ impl LineKey {
         self
     }
 
+    /// The most bytes that the fields are encoded in, whatever the line.
+    pub(crate) fn largest_size(&self) -> usize {
+        let per_character = if self.counts_chars { MAX_UTF8_SIZE } else { ESCAPED_ZERO.len() };
+        let size = |LineField { field, encoding }: &LineField| match encoding {
+            Encoding::Number { size, .. } => *size,
+            _ => field.size().saturating_mul(per_character).saturating_add(END_OF_TEXT.len()),
+        };
+        self.fields.iter().map(size).fold(0, usize::saturating_add)
+    }
+
     /// Appends the key of `line`, which comes without its line end. An error names the field and
     /// the cause, and leaves `out` as it was.
     pub fn append(&self, line: &[u8], out: &mut Vec<u8>) -> Result<(), String> {
@@ -79,14 +92,10 @@ impl LineKey {
         }
         let counts_chars = self.counts_chars && !line.is_ascii();
         let start = out.len();
-        let appended = self.fields.iter().try_for_each(|field| {
-            let Range { start, end } = field.field.range();
-            let bytes = match counts_chars {
-                true => field.characters(line)?,
-                false => &line[start.min(line.len())..end.min(line.len())],
-            };
-            field.append(bytes, out)
-        });
+        let appended = self
+            .fields
+            .iter()
+            .try_for_each(|field| field.append(field.field.in_line(line, counts_chars)?, out));
         appended.inspect_err(|_| out.truncate(start))
     }
 }
@@ -113,7 +122,21 @@ impl Encoding {
     }
 }
 
-impl LineField {
+impl Field {
+    /// As much of the field as `line` has.
+    #[inline]
+    pub(crate) fn in_line<'a>(
+        &self,
+        line: &'a [u8],
+        counts_chars: bool,
+    ) -> Result<&'a [u8], String> {
+        if counts_chars {
+            return self.characters(line);
+        }
+        let Range { start, end } = self.range();
+        Ok(&line[start.min(line.len())..end.min(line.len())])
+    }
+
     /// The field's part of a line, by characters. Only the line up to its end must be UTF-8.
     fn characters<'a>(&self, line: &'a [u8]) -> Result<&'a [u8], String> {
         let text = line.utf8_chunks().next().map_or("", |chunk| chunk.valid());
@@ -122,19 +145,20 @@ impl LineField {
             let is_whole = count == 0 || rest.nth(count - 1).is_some();
             (text.len() - rest.as_str().len(), is_whole)
         };
-        let (start, _) = after(0, self.field.offset);
-        let (end, is_whole) = after(start, self.field.size());
+        let (start, _) = after(0, self.offset);
+        let (end, is_whole) = after(start, self.size());
         if !is_whole && text.len() < line.len() {
             return Err(format!(
-                "cannot count characters up to the end of the field {}: byte {} of the line is \
+                "cannot count characters up to the end of the field {self}: byte {} of the line is \
                  not UTF-8; convert the file, or count bytes",
-                self.field,
                 text.len() + 1
             ));
         }
         Ok(&line[start..end])
     }
+}
 
+impl LineField {
     #[inline]
     fn append(&self, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), String> {
         let start = out.len();

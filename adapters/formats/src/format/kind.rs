@@ -21,12 +21,14 @@ pub enum FormatKind {
     Las,
     /// The first binary table of a FITS file.
     Fits,
+    /// Lines of any length.
+    Lines,
 }
 
 impl FormatKind {
     /// Every format.
     pub const ALL: &[Self] =
-        &[Self::Gensort, Self::Raw, Self::Text, Self::Npy, Self::Las, Self::Fits];
+        &[Self::Gensort, Self::Raw, Self::Text, Self::Lines, Self::Npy, Self::Las, Self::Fits];
 
     /// Its name on the command line and in a layout file.
     pub fn name(self) -> &'static str {
@@ -34,10 +36,16 @@ impl FormatKind {
             Self::Gensort => "gensort",
             Self::Raw => "raw",
             Self::Text => "text",
+            Self::Lines => "lines",
             Self::Npy => "npy",
             Self::Las => "las",
             Self::Fits => "fits",
         }
+    }
+
+    /// Whether only the options say what is in a record, and what is around the records.
+    pub(crate) fn is_bare(self) -> bool {
+        matches!(self, Self::Raw | Self::Text | Self::Lines)
     }
 
     /// What messages call a file of this format.

@@ -31,6 +31,8 @@ struct Document {
     header: Option<u64>,
     trailer: Option<u64>,
     #[serde(default)]
+    chars: bool,
+    #[serde(default)]
     fields: Vec<NamedField>,
     #[serde(default)]
     key: Vec<String>,
@@ -69,11 +71,17 @@ impl Document {
             record_size: self.record_size,
             header: self.header,
             trailer: self.trailer,
+            chars: self.chars,
             fields: self.fields.into_iter().map(field).collect(),
             keys: self.key,
             ..Options::default()
         };
-        options.check(options.kind.unwrap_or(FormatKind::Raw))?;
+        let may_be_lines = options.chars && !options.implies_raw();
+        let likely_kind = if may_be_lines { FormatKind::Lines } else { FormatKind::Raw };
+        options.check(options.kind.unwrap_or(likely_kind))?;
+        if options.kind == Some(FormatKind::Lines) {
+            super::lines::key(&options)?;
+        }
         let size = match options.kind {
             Some(FormatKind::Gensort) => Some(gensort::RECORD_SIZE),
             Some(FormatKind::Text) => Some(MAX_LINE_WIDTH),

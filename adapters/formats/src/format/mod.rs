@@ -9,6 +9,7 @@ mod las;
 mod layout_file;
 #[cfg(feature = "serde")]
 mod layout_tokens;
+mod lines;
 mod magic;
 mod npy;
 mod options;
@@ -86,6 +87,13 @@ impl FileFormat {
         self
     }
 
+    /// The offsets and sizes of fields count UTF-8 characters, not bytes. Only the format
+    /// [`Lines`](FormatKind::Lines) takes it.
+    pub fn chars(mut self) -> Self {
+        self.given.chars = true;
+        self
+    }
+
     /// Gives raw records a NumPy dtype, and with it a size and named fields. `descr` is a type
     /// such as `<f8`, or the Python literal that an .npy header would hold, such as
     /// `[('id', '<u4'), ('xy', '<f4', (2,))]`.
@@ -140,7 +148,7 @@ impl FileFormat {
     /// Whether the options name a format of lines, whose output is fit for a terminal.
     #[doc(hidden)]
     pub fn is_text(&self) -> bool {
-        self.stated_kind() == Some(FormatKind::Text)
+        matches!(self.stated_kind(), Some(FormatKind::Text | FormatKind::Lines))
     }
 
     /// The front documents it, as `show`.
@@ -148,7 +156,8 @@ impl FileFormat {
     pub fn show(&self, source: Source<'_>, records: usize) -> Result<String> {
         let mut sources = [source];
         let (kind, found) = self.find(&mut sources)?;
-        show::show(kind, &found, &mut sources[0], records)
+        let counts_chars = self.given.chars || self.filed.chars;
+        show::show(kind, &found, counts_chars, &mut sources[0], records)
     }
 
     /// The format that the options name or imply.
@@ -168,6 +177,7 @@ impl FileFormat {
             FormatKind::Gensort => raw::open_gensort(&options, sources),
             FormatKind::Raw => raw::open(&options, sources),
             FormatKind::Text => text::open(&options, sources),
+            FormatKind::Lines => lines::open(&options, sources),
             FormatKind::Npy => npy::open(&options, sources),
             FormatKind::Las => las::open(&options, sources),
             FormatKind::Fits => fits::open(&options, sources),

@@ -18,6 +18,7 @@ pub struct Options {
     pub record_size: Option<usize>,
     pub header: Option<u64>,
     pub trailer: Option<u64>,
+    pub chars: bool,
     pub dtype: Option<String>,
     pub fields: Vec<(String, Field)>,
     pub keys: Vec<String>,
@@ -57,6 +58,7 @@ impl Options {
         self.record_size = agree("record size", self.record_size, file.record_size)?;
         self.header = agree("header", self.header, file.header)?;
         self.trailer = agree("trailer", self.trailer, file.trailer)?;
+        self.chars |= file.chars;
         self.fields.extend_from_slice(&file.fields);
         if self.keys.is_empty() {
             self.keys.clone_from(&file.keys);
@@ -69,6 +71,9 @@ impl Options {
         match (kind, self.record_size) {
             (_, None) | (FormatKind::Gensort, Some(gensort::RECORD_SIZE)) => {}
             (FormatKind::Raw, Some(size)) => FieldLayout::check_record_size(size)?,
+            (FormatKind::Lines, Some(size)) => refuse!(
+                "lines have any length; drop the record size of {size}, or use the raw format"
+            ),
             (_, Some(size)) => refuse!(
                 "the {kind} format has its own record size; drop the record size of {size}, or \
                  use the raw format"
@@ -77,9 +82,14 @@ impl Options {
         if self.dtype.is_some() && kind != FormatKind::Raw {
             refuse!("a dtype describes raw records, not the {kind} format; drop one of the two");
         }
+        if self.chars && kind != FormatKind::Lines {
+            refuse!(
+                "chars applies to the lines format, not to {kind}; drop it, or use that format"
+            );
+        }
         for (what, size) in [("header", self.header), ("trailer", self.trailer)] {
             let size = size.unwrap_or(0);
-            if size > 0 && !matches!(kind, FormatKind::Raw | FormatKind::Text) {
+            if size > 0 && !kind.is_bare() {
                 refuse!("the {kind} format takes no {what} option; drop it, or use the raw format");
             } else if size > MAX_HEADER_SIZE {
                 refuse!("a {what} of {size} is beyond the limit of {MAX_HEADER_SIZE} bytes");
@@ -90,7 +100,7 @@ impl Options {
 
     /// What is allowed, but may be a mistake.
     pub fn warning(&self, kind: FormatKind) -> Option<String> {
-        let is_bytes = matches!(kind, FormatKind::Raw | FormatKind::Text) && self.dtype.is_none();
+        let is_bytes = kind.is_bare() && self.dtype.is_none();
         (is_bytes && self.keys.is_empty() && self.sums.is_empty() && !self.fields.is_empty()).then(
             || "fields are named but no key is, so whole records were compared as bytes".into(),
         )
@@ -132,6 +142,10 @@ pub struct Resolved {
 }
 
 impl Resolved {
+    pub fn key(&self) -> &[Field] {
+        &self.key
+    }
+
     pub fn layout(&self, record_size: usize) -> Result<FieldLayout> {
         FieldLayout::check_record_size(record_size)?;
         if let Some((field, end)) = &self.last

@@ -55,15 +55,21 @@ impl<'a> TextReader<'a> {
     /// Puts up to `most` pairs into `out`. It gives none only at the end, or if the next is too
     /// large for `out`.
     pub fn read(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
+        // No pair that is beyond the limit then finds room.
+        let room = out.len().min(self.limit.pair_size());
+        let out = &mut out[..room];
         loop {
             let text = &self.buffer[self.text.clone()];
-            let framed = self.framer.frame(text, self.has_ended, self.records, out, most);
-            let framed =
-                framed.map_err(|reason| Error::invalid_input(self.input.name(), reason))?;
             // A whole record that is too long cannot be here, but for the first.
             let first_size = self.framer.first_size(text);
             if first_size.unwrap_or(text.len()) > self.limit.record_size() {
                 return Err(self.refuse()?);
+            }
+            let invalid = |reason| Error::invalid_input(self.input.name(), reason);
+            let framed = self.framer.frame(text, self.has_ended, self.records, out, most);
+            let framed = framed.map_err(invalid)?;
+            if framed.records == 0 && framed.next_size > self.limit.pair_size() {
+                return Err(invalid(self.limit.refuse_pair(self.records, framed.next_size)));
             }
             if framed.records > 0 || first_size.is_some() || self.has_ended {
                 self.text.start += framed.text_size;

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::io::Io;
 use crate::layout::Reversed;
-use crate::pairs::{PairLimit, PairSchema};
+use crate::pairs::{Combine, PairLimit, PairSchema};
 use crate::pipeline::handles::HANDLE_SIZE;
 use crate::pipeline::merge::{Merger, RunTable};
 use crate::pipeline::run::Scratch;
@@ -170,11 +170,12 @@ fn check_limits(layout: &dyn Layout) -> Result<()> {
 }
 
 fn spec(settings: &Settings, schema: &Schema) -> Result<Spec> {
-    if settings.fold.is_some() && schema.fold.is_some() {
+    if settings.fold.is_some() && (schema.fold.is_some() || schema.combine.is_some()) {
         let conflict = "a sum cannot be combined with `unique` or another fold";
         return Err(Error::invalid_option(conflict));
     }
-    let pairs = schema.pairs.clone().map(|schema| pair_spec(settings, schema));
+    let combine = settings.combine.clone().or(schema.combine.clone());
+    let pairs = schema.pairs.clone().map(|schema| pair_spec(settings, schema, combine));
     let layout = match settings.reverse {
         true => Arc::new(Reversed(schema.layout.clone())),
         false => schema.layout.clone(),
@@ -195,12 +196,16 @@ fn spec(settings: &Settings, schema: &Schema) -> Result<Spec> {
     })
 }
 
-fn pair_spec(settings: &Settings, schema: PairSchema) -> PairSpec {
+fn pair_spec(
+    settings: &Settings,
+    schema: PairSchema,
+    combine: Option<Arc<dyn Combine>>,
+) -> PairSpec {
     let reversing = schema.framer.as_ref().filter(|_| settings.reverse);
     PairSpec {
         framer: reversing.and_then(|framer| framer.for_reverse()).or(schema.framer.clone()),
         is_reversed: settings.reverse,
-        combine: settings.combine.clone(),
+        combine,
         limit: PairLimit::new(&schema, settings.resources.memory),
         schema,
     }

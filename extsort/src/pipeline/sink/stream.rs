@@ -49,11 +49,8 @@ impl Output {
         };
         let envelope = self.stream_envelope(name, most)?;
         envelope.write_known_header(&mut write)?;
-        let mut records = 0;
-        produce(&mut |block| {
-            records += self.spec.amount_in(block.len()).records;
-            write(block)
-        })?;
+        produce(&mut write)?;
+        let records = self.meter.report().records_out;
         envelope.write_trailer(records, &mut write)?;
         retry(|| stream.flush()).map_err(failed)
     }

@@ -94,7 +94,7 @@ impl Column {
 }
 
 /// Text as it is, and other bytes as `\xNN`, in quotes so that blanks at the ends show.
-fn quoted(bytes: &[u8]) -> String {
+pub fn quoted(bytes: &[u8]) -> String {
     let mut text = String::from('"');
     for chunk in bytes[..bytes.len().min(MAX_STRING)].utf8_chunks() {
         for character in chunk.valid().chars() {

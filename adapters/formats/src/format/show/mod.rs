@@ -1,6 +1,7 @@
 //! Shows the layout that was understood and the first records, so that offsets can be checked.
 
 mod cell;
+mod lines;
 mod table;
 
 use std::fmt::Write;
@@ -27,6 +28,7 @@ const READ_SIZE: usize = 256 << 10;
 pub fn show(
     kind: FormatKind,
     found: &Found,
+    counts_chars: bool,
     source: &mut Source<'_>,
     records: usize,
 ) -> Result<String> {
@@ -39,11 +41,18 @@ pub fn show(
     for column in &columns {
         fields.push(vec![printable(&column.name), column.field.offset.to_string(), column.kind()]);
     }
-    let mut text = format!("{}\n{fields}", facts(kind, found, source));
+    let mut text = facts(kind, found, source).to_string();
+    if !columns.is_empty() {
+        let _ = write!(text, "\n{fields}");
+    }
     if hidden > 0 {
         let _ = writeln!(text, "and {hidden} more");
     }
-    let rows = rows(found, &columns, source, records.min(MAX_RECORDS))?;
+    let count = records.min(MAX_RECORDS);
+    let rows = match kind {
+        FormatKind::Lines => lines::rows(&columns, counts_chars, source, count)?,
+        _ => rows(found, &columns, source, count)?,
+    };
     let _ = write!(text, "\n{rows}");
     if records > MAX_RECORDS && rows.len() == MAX_RECORDS {
         let _ = writeln!(text, "no more than {MAX_RECORDS} records are shown");
@@ -68,8 +77,10 @@ fn facts(kind: FormatKind, found: &Found, source: &Source<'_>) -> Table {
         if found.key_specs.is_empty() { "the whole record" } else { &found.key_specs.join(", ") };
 
     let mut facts = Table::new(vec!["format".into(), format!("{kind}{details}")]);
-    facts.push(vec!["record size".into(), format!("{record_size} bytes")]);
-    facts.push(vec!["records".into(), records]);
+    if kind != FormatKind::Lines {
+        facts.push(vec!["record size".into(), format!("{record_size} bytes")]);
+        facts.push(vec!["records".into(), records]);
+    }
     facts.push(vec!["key".into(), printable(key)]);
     for warning in found.schema.warnings() {
         facts.push(vec!["warning".into(), printable(warning)]);
@@ -135,12 +146,19 @@ fn add_columns(shape: &Shape, path: &str, offset: usize, columns: &mut Vec<Colum
     }
 }
 
-fn rows(found: &Found, columns: &[Column], source: &mut Source<'_>, count: usize) -> Result<Table> {
-    let record_size = found.schema.layout().record_size();
-    let mut table = Table::new(columns.iter().map(|column| printable(&column.name)).collect());
+/// An empty table of records, with these columns and then perhaps a `last`.
+fn heading(columns: &[Column], last: Option<&str>) -> Table {
+    let names = columns.iter().map(|column| &*column.name).chain(last);
+    let mut table = Table::new(names.map(printable).collect());
     for (index, _) in columns.iter().enumerate().filter(|(_, column)| column.is_number()) {
         table.align_right(index);
     }
+    table
+}
+
+fn rows(found: &Found, columns: &[Column], source: &mut Source<'_>, count: usize) -> Result<Table> {
+    let record_size = found.schema.layout().record_size();
+    let mut table = heading(columns, None);
     while table.len() < count {
         let wanted = (count - table.len()).min(READ_SIZE.div_ceil(record_size)) * record_size;
         let bytes = source.peek(0..wanted as u64)?;

@@ -1,7 +1,7 @@
 //! Fixed-width text. A record is a line with its end, so the engine sees records of one size.
 
 pub mod lines;
-mod start;
+pub mod start;
 
 use std::path::PathBuf;
 

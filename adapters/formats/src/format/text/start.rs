@@ -8,7 +8,7 @@ use crate::format::magic;
 use crate::limits::{MAX_HEADER_SIZE, MAX_LINE_WIDTH};
 
 /// The bytes that are looked at first. A stream keeps them until its turn, so they are few.
-const GLANCE: u64 = 256;
+pub const GLANCE: u64 = 256;
 
 /// The most that one more look adds, and so what a stream may keep after a long header.
 const MAX_STEP: u64 = 64 << 10;
@@ -111,7 +111,7 @@ impl FirstLine {
 }
 
 /// The next bytes, until they hold this many line ends, or exceed `limit`, or the input ends.
-fn peek_lines(source: &mut Source<'_>, lines: u64, limit: u64) -> Result<Vec<u8>> {
+pub fn peek_lines(source: &mut Source<'_>, lines: u64, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut found = 0;
     loop {

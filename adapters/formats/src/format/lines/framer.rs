@@ -1,0 +1,137 @@
+//! Turns lines into pairs.
+//!
+//! | Order         | The pair's key           | Its value             |
+//! |---------------|--------------------------|-----------------------|
+//! | Whole lines   | The line without its end | The end               |
+//! | By key fields | The encoded fields       | The line with its end |
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use extsort_core::pairs::{Framed, Framer, HEADER_SIZE, Pair};
+use memchr::{memchr, memchr_iter};
+
+use crate::LineKey;
+use crate::format::text::lines::LineEnd;
+
+#[derive(Clone)]
+pub struct LineFramer {
+    /// `None` orders whole lines.
+    pub key: Option<LineKey>,
+    /// The lines in front of the first record.
+    pub header_lines: u64,
+    /// What a last line gets if it has no end.
+    pub missing_end: LineEnd,
+    /// The most records that one input has had so far.
+    pub most_lines: Arc<AtomicU64>,
+}
+
+/// A line without its LF, and without a CR before that.
+#[inline]
+pub fn without_end(line: &[u8]) -> &[u8] {
+    let line = line.strip_suffix(b"\n").unwrap_or(line);
+    line.strip_suffix(b"\r").unwrap_or(line)
+}
+
+/// What `line` lacks of a line end.
+pub fn completion(line: &[u8], end: LineEnd) -> &'static [u8] {
+    match line.last() {
+        None | Some(b'\n') => b"",
+        Some(b'\r') => b"\n",
+        Some(_) => end.bytes(),
+    }
+}
+
+/// The pairs of one call of [`Framer::frame`].
+struct PairWriter<'a> {
+    framer: &'a LineFramer,
+    /// The number of the first record.
+    first: u64,
+    most: u64,
+    out: &'a mut [u8],
+    encoded_key: Vec<u8>,
+    framed: Framed,
+}
+
+impl PairWriter<'_> {
+    /// Adds the pair of a `line` that has its end. Returns whether there was room.
+    #[inline(always)]
+    fn add(&mut self, line: &[u8]) -> Result<bool, String> {
+        let text = without_end(line);
+        let mut header = Pair::header(text.len(), line.len() - text.len());
+        if let Some(key) = &self.framer.key {
+            self.encoded_key.clear();
+            key.append(text, &mut self.encoded_key).map_err(|cause| self.complaint(&cause))?;
+            header = Pair::header(self.encoded_key.len(), line.len());
+        }
+        let size = HEADER_SIZE + self.encoded_key.len() + line.len();
+        let place = self.out[self.framed.pairs_size..].get_mut(..size);
+        let Some(place) = place.filter(|_| self.framed.records < self.most) else {
+            self.framed.next_size = size;
+            return Ok(false);
+        };
+        place[..HEADER_SIZE].copy_from_slice(&header);
+        if !self.encoded_key.is_empty() {
+            place[HEADER_SIZE..size - line.len()].copy_from_slice(&self.encoded_key);
+        }
+        place[size - line.len()..].copy_from_slice(line);
+        self.framed.records += 1;
+        self.framed.pairs_size += size;
+        Ok(true)
+    }
+
+    #[cold]
+    fn complaint(&self, cause: &str) -> String {
+        let record = self.first + self.framed.records + 1;
+        format!("record {record} (line {}): {cause}", self.framer.header_lines + record)
+    }
+
+    fn add_all(&mut self, text: &[u8], is_last: bool) -> Result<(), String> {
+        for newline in memchr_iter(b'\n', text) {
+            if !self.add(&text[self.framed.text_size..=newline])? {
+                return Ok(());
+            }
+            self.framed.text_size = newline + 1;
+        }
+        let rest = &text[self.framed.text_size..];
+        if is_last && !rest.is_empty() {
+            let line = [rest, completion(rest, self.framer.missing_end)].concat();
+            if self.add(&line)? {
+                self.framed.text_size = text.len();
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Framer for LineFramer {
+    fn first_size(&self, text: &[u8]) -> Option<usize> {
+        memchr(b'\n', text).map(|newline| newline + 1)
+    }
+
+    fn frame(
+        &self,
+        text: &[u8],
+        is_last: bool,
+        first: u64,
+        out: &mut [u8],
+        most: u64,
+    ) -> Result<Framed, String> {
+        let framed = Framed::default();
+        let mut writer =
+            PairWriter { framer: self, first, most, out, encoded_key: Vec::new(), framed };
+        writer.add_all(text, is_last)?;
+        self.most_lines.fetch_max(first + writer.framed.records, Relaxed);
+        Ok(writer.framed)
+    }
+
+    fn writes_key(&self) -> bool {
+        self.key.is_none()
+    }
+
+    fn for_reverse(&self) -> Option<Arc<dyn Framer>> {
+        let key = Some(self.key.clone()?.for_reverse());
+        Some(Arc::new(Self { key, ..self.clone() }))
+    }
+}
