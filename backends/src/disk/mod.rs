@@ -165,6 +165,7 @@ macro_rules! backend_methods {
 }
 
 /// The methods of `IoFile` that move no bytes, passed on to a field.
+#[cfg(target_os = "linux")]
 macro_rules! file_methods {
     ($($field:ident).+) => {
         fn is_readable(&self) -> bool {
@@ -201,4 +202,6 @@ macro_rules! file_methods {
     };
 }
 
-pub(crate) use {backend_methods, file_methods};
+pub(crate) use backend_methods;
+#[cfg(target_os = "linux")]
+pub(crate) use file_methods;
