@@ -58,6 +58,10 @@ pub const MOST_READS: u64 = 4;
 
 /// A segment. A merge holds two of each run, so they are small beside the budget.
 pub const SEGMENT_SHARE: u64 = 2048;
+/// If there will be very many runs, each leaves room for this many segments.
+pub const SEGMENTS_PER_RUN: u64 = 8;
+/// A run is expected to be at least this share, for that purpose.
+pub const RUN_SHARE: u64 = 3;
 /// Beyond this a segment no longer stays in the cache between its checksum and its use.
 pub const LARGE_SEGMENT: u64 = 128 * KIB;
 /// The windows of a merge together hold at most this many batches, so that they stay in the cache.
@@ -90,6 +94,13 @@ pub const MERGE_SHARE_OF_SPILL: u64 = 32;
 /// only the memory that such reads leave.
 pub const GOOD_READ: u64 = 256 * KIB;
 
+/// The least work that is worth waking a thread for, which in a large pool takes as long as merging
+/// a few hundred KB.
+pub const TASK: u64 = 512 * KIB;
+/// The tasks of a merge that is too short for so many of that size.
+pub const SHORT_MERGE_TASKS: u64 = 128;
+/// A region of a chunk has this many batches at least.
+pub const BATCHES_PER_REGION: u64 = 4;
 /// A range has this many segments of each run on average. Its cut reads about four more.
 pub const SEGMENTS_PER_RANGE: u64 = 32;
 /// The batches of a range: one that is filled, and two that are written.

@@ -4,6 +4,7 @@ use super::budget::{
     BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEWEST_READS, MOST_READS, READER_OVERHEAD,
 };
 use super::budget::{GOOD_READ, MERGE_SHARE, MERGE_SHARE_OF_SPILL, SEGMENTS_PER_RANGE};
+use super::budget::{SHORT_MERGE_TASKS, TASK};
 use super::budget::{SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST};
 use super::{Chosen, Request, Shares, WritePlan, largest};
 use crate::pipeline::handles::{HANDLE_SIZE, MAX_HEAPS};
@@ -22,11 +23,10 @@ pub struct MergePlan {
     pub fan_in: usize,
     /// The most runs of any length in one merge.
     fan_in_cap: usize,
-    /// The most ranges for which there are batches.
-    most_ranges: u64,
+
     /// The table of runs is merged down when it takes this much.
     pub table_size: usize,
-    page_size: usize,
+
     /// The memory for the buffers of all runs.
     room: u64,
     /// The memory that the run strategy has on all threads, which is the merger's during a merge.
@@ -38,7 +38,7 @@ pub struct MergePlan {
     smallest_window: u64,
     /// What a run needs beyond its buffers.
     run_overhead: u64,
-    batch_size: u64,
+    pub batch_size: u64,
     alignment: u64,
     has_pairs: bool,
     write: WritePlan,
@@ -81,8 +81,6 @@ pub struct Buffers {
     pub feed_read_size: usize,
     /// What a reader of text holds, and the check of its order.
     feed_memory: usize,
-    /// The unit in which its scratch is freed.
-    pub page_size: usize,
 }
 
 impl Buffers {
@@ -109,9 +107,9 @@ impl MergePlan {
             ranges: 1,
             fan_in: 0,
             fan_in_cap: request.tuning.fan_in.unwrap_or(usize::MAX).min(MAX_HEAPS),
-            most_ranges: write.most_ranges(request),
+
             table_size: shares.table_size as usize,
-            page_size: write.page_size,
+
             room: shares.room,
             strategy_room: shares.merge_threads as u64 * strategy_memory,
             smallest_read: small_read.checked_next_multiple_of(alignment)?,
@@ -190,7 +188,7 @@ impl MergePlan {
         let memory = on_disk * self.good_buffers() + self.overhead(runs.len());
         let segment = self.smallest_window / 2;
         let worthwhile = bytes / (runs.len().max(1) as u64 * segment * SEGMENTS_PER_RANGE);
-        let ranges = (self.room / memory.max(1)).min(worthwhile).min(self.most_ranges);
+        let ranges = (self.room / memory.max(1)).min(worthwhile).min(self.write.most_regions());
         ranges.clamp(1, self.threads as u64) as usize
     }
 
@@ -218,6 +216,13 @@ impl MergePlan {
     /// The memory that it takes to merge one piece of `runs` runs.
     fn piece_memory(&self, runs: usize) -> u64 {
         self.strategy.thread_memory(runs) as u64 + runs as u64 * SLICE_OVERHEAD
+    }
+
+    /// The tasks that `bytes` of work are worth, in a merge of `total` bytes. A short merge wakes few
+    /// threads however it is cut, so its tasks may be small.
+    pub fn tasks(&self, bytes: u64, total: u64) -> usize {
+        let smallest = TASK.min(total / SHORT_MERGE_TASKS).max(1);
+        (bytes / smallest).clamp(1, self.threads as u64) as usize
     }
 
     /// The most pieces of `runs` runs that may be merged at once.
@@ -284,7 +289,6 @@ impl MergePlan {
             handles: handles as usize,
             feed_read_size: feed_read_size as usize,
             feed_memory: feed_memory as usize,
-            page_size: self.page_size,
         }
     }
 }

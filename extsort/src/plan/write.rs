@@ -2,6 +2,7 @@
 
 use super::Request;
 use super::budget::{BATCH_PER_THREAD, BATCHES_SHARE, BLOCKS_PER_THREAD, LARGE_REQUEST};
+use super::budget::{BATCHES_PER_REGION, RUN_SHARE, SEGMENTS_PER_RUN};
 use super::budget::{BYTES_PER_HANDLE, PAIRS_WRITER_DEPTH};
 use super::budget::{COMPRESSION_BATCHES, RANGE_BATCH, RANGE_DEPTH, RESERVATION};
 use super::budget::{LARGE_SEGMENT, PAGE, SEGMENT_SHARE, SMALLEST, WRITER_DEPTH};
@@ -27,6 +28,8 @@ pub struct WritePlan {
     pub reservation: u64,
     record_size: usize,
     has_pairs: bool,
+    /// The smallest batch of a region.
+    region_batch: u64,
 }
 
 impl WritePlan {
@@ -50,7 +53,10 @@ impl WritePlan {
         let batch_size = batch_size.max(request.largest_pair());
         let block_size = if has_pairs { batch_size } else { block_size };
 
-        let segment = (scale / SEGMENT_SHARE).clamp(SMALLEST, LARGE_SEGMENT);
+        let run_size = tuning.chunk_size.unwrap_or(scale / RUN_SHARE).max(1);
+        let runs = request.input_size.unwrap_or(0) / run_size;
+        let share = SEGMENT_SHARE.max(runs.saturating_mul(SEGMENTS_PER_RUN));
+        let segment = (scale / share).clamp(SMALLEST, LARGE_SEGMENT);
         let segment = segment.min(tuning.read_size.unwrap_or(u64::MAX));
         let alignment = request.backend.alignment();
         let page_size = alignment.max(PAGE);
@@ -65,6 +71,7 @@ impl WritePlan {
             compresses: request.compresses,
             reservation: RESERVATION,
             record_size: request.record_size,
+            region_batch: tuning.write_size.unwrap_or(RANGE_BATCH).max(request.record_size as u64),
             has_pairs,
         })
     }
@@ -76,11 +83,15 @@ impl WritePlan {
         batches(request, self.depth)?.checked_mul(batch)
     }
 
-    /// The most ranges that can share the memory of the batches.
-    pub(super) fn most_ranges(&self, request: &Request<'_>) -> u64 {
-        let smallest =
-            request.tuning.write_size.unwrap_or(RANGE_BATCH).max(self.record_size as u64);
-        (self.batch_size * self.depth) as u64 / self.depth.min(RANGE_DEPTH) as u64 / smallest
+    /// The most regions that can share the memory of the batches.
+    pub(super) fn most_regions(&self) -> u64 {
+        (self.batch_size * self.depth / self.depth.min(RANGE_DEPTH)) as u64 / self.region_batch
+    }
+
+    /// The regions that a sorted chunk of `bytes` is worth writing as, on so many `threads`.
+    pub fn regions(&self, bytes: u64, threads: usize) -> usize {
+        let worthwhile = bytes / BATCHES_PER_REGION / self.region_batch;
+        worthwhile.min(self.most_regions()).clamp(1, threads as u64) as usize
     }
 
     /// The plan for one of `ranges` that are written at once.

@@ -11,12 +11,14 @@ const RECORDS_PER_RUN: u64 = 32;
 /// A piece may differ from its even size by this share.
 const UNEVEN_SHARE: u64 = 128;
 
-/// Merges `runs` up to `ends` into `out`. Returns the length of each piece. Runs in the pool.
+/// Merges `runs` up to `ends` into `out`, in at most `tasks` pieces. Returns the length of each.
+/// Runs in the pool.
 pub fn merge(
     merger: &Merger,
     layout: &dyn Layout,
     runs: &[Slice<'_>],
     ends: &[u64],
+    tasks: usize,
     out: &mut [u8],
 ) -> Result<Vec<u64>> {
     // A run with nothing to give would only slow every cut.
@@ -27,7 +29,7 @@ pub fn merge(
         .map(|(&run, &end)| (run, 0..end))
         .unzip();
     let worthwhile = ends.iter().sum::<u64>() / (RECORDS_PER_RUN * runs.len() as u64);
-    let pieces = merger.plan.pieces(runs.len()).min(worthwhile.max(1) as usize);
+    let pieces = merger.plan.pieces(runs.len()).min(worthwhile.max(1) as usize).min(tasks);
     let mut lengths = vec![0; pieces];
     merge_halves(merger, layout, &runs, windows, out, &mut lengths)?;
     Ok(lengths)

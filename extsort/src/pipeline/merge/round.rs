@@ -44,6 +44,8 @@ struct Rounds {
     /// The records that each thread's pieces have had, over all rounds.
     totals: Vec<u64>,
     pieces_merged: usize,
+    /// The bytes of the whole merge.
+    size: u64,
     /// The merged handles of a round of pairs.
     handles: Vec<Handle>,
 }
@@ -77,8 +79,15 @@ impl<'a> Merge<'a> {
         }
         let totals = vec![0; merger.plan.threads];
         let discarder = Discarder::new(stored);
-        let rounds =
-            Rounds { merger, cursors, discarder, totals, pieces_merged: 0, handles: Vec::new() };
+        let rounds = Rounds {
+            cursors,
+            discarder,
+            totals,
+            pieces_merged: 0,
+            size: remaining.bytes.saturating_mul(merger.plan.ranges as u64),
+            handles: Vec::new(),
+            merger,
+        };
         Ok(Self { rounds, feeds, remaining })
     }
 
@@ -113,10 +122,12 @@ impl Rounds {
                 with_layout(&self.merger.spec, &self.cursors, |layout, _| self.safe_cut(layout))?;
             self.cursors.iter_mut().zip(safe).for_each(|(cursor, safe)| cursor.safe = safe);
         }
-        let Self { merger, cursors, handles, .. } = self;
+        let Self { merger, cursors, handles, size, .. } = self;
         let (ends, lengths) = with_layout(&merger.spec, cursors, |layout, heaps| {
             let ends = cut_to_fit(merger, layout, cursors, room, out.len())?;
-            let lengths = merge_to(merger, layout, heaps, cursors, &ends, handles, out)?;
+            let tasks = merger.plan.tasks(amount_up_to(cursors, &ends).bytes, *size);
+            let round = Round { layout, heaps, ends: &ends, tasks };
+            let lengths = round.merge(merger, cursors, handles, out)?;
             Ok::<_, crate::Error>((ends, lengths))
         })?;
         for length in lengths {
@@ -138,10 +149,12 @@ impl Rounds {
             }
         }
         let Merger { spec, plan, runtime, .. } = &self.merger;
+        let cursor_count = self.cursors.len().max(1);
         let low: Vec<_> = self.cursors.iter_mut().filter(|cursor| cursor.needs_refill()).collect();
-        // A range with one thread keeps its windows in that core's cache.
-        let tasks =
-            low.into_par_iter().with_min_len(if plan.threads == 1 { usize::MAX } else { 1 });
+        // A refill brings half a window or more, and the windows hold about two batches.
+        let bytes = plan.batch_size * low.len() as u64 / cursor_count as u64;
+        let task_len = low.len().div_ceil(plan.tasks(bytes, self.size));
+        let tasks = low.into_par_iter().with_min_len(task_len.max(1));
         if let Some(error) = tasks.find_map_first(|cursor| cursor.refill(spec).err()) {
             return Err(error);
         }
@@ -195,28 +208,38 @@ fn cut_to_fit(
     }
 }
 
-/// Merges the records up to `ends` into `out`: pairs by way of their `handles`. Returns the length of
-/// each piece.
-fn merge_to(
-    merger: &Merger,
-    layout: &dyn Layout,
-    heaps: Option<Heaps<'_>>,
-    cursors: &[Cursor],
-    ends: &[u64],
-    handles: &mut Vec<Handle>,
-    out: &mut [u8],
-) -> Result<Vec<u64>> {
-    let amount = amount_up_to(cursors, ends);
-    if amount.is_empty() {
-        return Ok(Vec::new());
+/// What one round merges.
+struct Round<'a> {
+    layout: &'a dyn Layout,
+    heaps: Option<Heaps<'a>>,
+    ends: &'a [u64],
+    /// The most pieces that it is worth.
+    tasks: usize,
+}
+
+impl Round<'_> {
+    /// Merges into `out`: pairs by way of their `handles`. Returns the length of each piece.
+    fn merge(
+        &self,
+        merger: &Merger,
+        cursors: &[Cursor],
+        handles: &mut Vec<Handle>,
+        out: &mut [u8],
+    ) -> Result<Vec<u64>> {
+        let amount = amount_up_to(cursors, self.ends);
+        if amount.is_empty() {
+            return Ok(Vec::new());
+        }
+        let runs: Vec<_> = cursors.iter().map(Cursor::slice).collect();
+        let merge =
+            |out: &mut [u8]| pieces::merge(merger, self.layout, &runs, self.ends, self.tasks, out);
+        let out = &mut out[..amount.size()];
+        let Some(heaps) = self.heaps else { return merge(out) };
+        let handles = Handle::at_least(handles, amount.records as usize);
+        let lengths = merge(bytemuck::cast_slice_mut(handles))?;
+        heaps.gather(handles, out);
+        Ok(lengths)
     }
-    let runs: Vec<_> = cursors.iter().map(Cursor::slice).collect();
-    let out = &mut out[..amount.size()];
-    let Some(heaps) = heaps else { return pieces::merge(merger, layout, &runs, ends, out) };
-    let handles = Handle::at_least(handles, amount.records as usize);
-    let lengths = pieces::merge(merger, layout, &runs, ends, bytemuck::cast_slice_mut(handles))?;
-    heaps.gather(handles, out);
-    Ok(lengths)
 }
 
 impl Stream for Merge<'_> {

@@ -78,14 +78,15 @@ impl Sorted {
             }
             _ if feeds.is_empty() => {
                 let meter = self.merger.meter.clone();
-                self.runtime().drive(&meter, || self.append_in_order(sink, Feeds::default()))
+                self.runtime().drive(&meter, || self.append_stream(sink, Feeds::default()))
             }
-            _ => self.append_in_order(sink, feeds),
+            _ => self.append_stream(sink, feeds),
         }
     }
 
-    fn append_in_order(self, sink: &mut FileSink, feeds: Feeds<'_>) -> Result<()> {
-        sink.append(&mut *self.into_stream(feeds)?, u64::MAX, |_| Ok(()))
+    fn append_stream(self, sink: &mut FileSink, feeds: Feeds<'_>) -> Result<()> {
+        let runtime = self.runtime();
+        sink.append_all(&mut *self.into_stream(feeds)?, &runtime)
     }
 
     /// Starts to fill blocks on another thread.

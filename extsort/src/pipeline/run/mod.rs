@@ -9,6 +9,7 @@ mod index;
 mod probe;
 mod read_ahead;
 mod reader;
+mod regions;
 mod scratch;
 mod segments;
 mod stored;
@@ -165,7 +166,7 @@ impl Run {
     /// The memory that it takes in a table of runs.
     pub fn table_memory(&self) -> usize {
         let index = match &self.place {
-            Place::Stored(stored) => stored.index.memory(),
+            Place::Stored(stored) => stored.index.memory() + stored.stripes.memory(),
             _ => 0,
         };
         // A table that grows has up to twice the room that it needs.

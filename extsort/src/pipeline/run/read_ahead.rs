@@ -47,7 +47,7 @@ impl ReadAhead {
         &self.stripes
     }
 
-    /// No byte before this offset will be read again.
+    /// No byte before this offset is needed again.
     pub fn arrived(&self) -> u64 {
         self.arrived
     }
@@ -59,12 +59,12 @@ impl ReadAhead {
         }
         let Range { start, end } = self.unrequested;
         let Some(mut block) = self.free.pop_if(|_| start < end) else { return Ok(false) };
-        let alignment = self.stripes.locate(start).file.alignment();
-        let skew = start % alignment as u64;
-        let location = self.stripes.locate(start - skew);
-        let size = (end - start + skew).min(location.room).min(block.len() as u64) as usize;
+        let location = self.stripes.locate(start);
+        let alignment = location.file.alignment();
+        let skew = location.offset % alignment as u64;
+        let size = (skew + location.room.min(end - start)).min(block.len() as u64) as usize;
         let rest = block.split_off(size.next_multiple_of(alignment));
-        let pending = location.file.read(block, location.offset, size)?;
+        let pending = location.file.read(block, location.offset - skew, size)?;
         let wanted = skew as usize..size;
         self.unrequested.start += wanted.len() as u64;
         self.in_flight.push_back(Request { pending, rest, wanted });

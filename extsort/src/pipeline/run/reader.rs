@@ -59,9 +59,7 @@ impl RunReader {
         let blocks = (0..buffers.depth).map(|_| arena.split_to(buffers.read_size)).collect();
         let window = Window::new(arena.split_to(buffers.window_size));
         let source = match &run.place {
-            Place::Stored(stored) => {
-                Source::Stored(SegmentReader::open(stored, records, blocks, buffers.page_size)?)
-            }
+            Place::Stored(stored) => Source::Stored(SegmentReader::open(stored, records, blocks)?),
             Place::Held { .. } if spec.pairs.is_some() => Source::Held(0..run.amount.size()),
             Place::Held { .. } => {
                 Source::Held(spec.amount(records.start).size()..spec.amount(records.end).size())

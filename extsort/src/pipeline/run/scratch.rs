@@ -1,10 +1,13 @@
 //! Scratch: one unlinked file in each temp directory, and the runs that are written to them.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
-use super::Run;
+use rayon::prelude::*;
+
 use super::index::IndexFile;
 use super::writer::{Compressor, RunWriter};
+use super::{Run, regions};
 use crate::Result;
 use crate::io::{File, Io, Volume};
 use crate::pipeline::runtime::{Batches, Meter, PageWriter, Runtime, Stripes};
@@ -15,9 +18,6 @@ use crate::plan::WritePlan;
 /// A run has about this many stripes in each directory at least, so that they share it evenly.
 const STRIPES_PER_DIRECTORY: u64 = 8;
 
-/// A run is expected to shrink as the last did, but for this factor.
-const RATIO_MARGIN: f64 = 1.1;
-
 pub struct Scratch {
     spec: Spec,
     plan: WritePlan,
@@ -25,11 +25,12 @@ pub struct Scratch {
     dirs: Vec<TempDir>,
     index_file: Option<IndexFile>,
     /// Kept from run to run, so that one's last writes overlap with sorting the next.
-    batches: Batches,
+    /// There is one for each region.
+    batches: Vec<Batches>,
     pub(super) compressor: Compressor,
     runs_written: usize,
-    /// The stored bytes that the next run is expected to have for each byte of its records.
-    last_ratio: f64,
+    /// The stored bytes of the last run for each byte of its records. The next is expected to be alike.
+    last_ratio: Option<f64>,
     /// How much more may go to temp directories that are RAM before the report warns of it.
     ram_allowance: Option<u64>,
 }
@@ -51,10 +52,10 @@ impl Scratch {
             meter: meter.clone(),
             dirs: dirs.iter().map(dir).collect(),
             index_file: None,
-            batches: Batches::default(),
+            batches: Vec::new(),
             compressor: Compressor::default(),
             runs_written: 0,
-            last_ratio: 1.0,
+            last_ratio: (!plan.compresses).then_some(1.0),
             ram_allowance: Some(budget),
         }
     }
@@ -66,7 +67,7 @@ impl Scratch {
 
     /// Writes `records` as a run. It can be read after a [`flush`](Self::flush).
     pub fn write(&mut self, records: &mut dyn Stream, runtime: &Runtime) -> Result<Run> {
-        let size = (records.most().bytes as f64 * self.last_ratio) as u64;
+        let size = (records.most().bytes as f64 * self.last_ratio.unwrap_or(1.0)) as u64;
         let volumes: Vec<_> =
             self.dirs.iter().map(|dir| runtime.io.backend().volume(&dir.path)).collect();
         let mut chosen = with_room(&volumes, size);
@@ -75,28 +76,87 @@ impl Scratch {
         self.runs_written += 1;
 
         let stripes = self.stripes(&chosen, size, &runtime.io)?;
-        let batches = std::mem::take(&mut self.batches);
-        let mut pages = PageWriter::new(self.plan, stripes.clone(), 0, size, batches);
         let mut writer = RunWriter::new(&self.spec, self.plan, stripes.clone(), 0);
-        writer.write(records, &mut pages, self, runtime)?;
-        self.batches = pages.finish()?;
-        let run = writer.finish();
+        let count = self.plan.regions(records.most().bytes, runtime.threads());
+        let slices = if count > 1 { records.divide(count) } else { None };
+        let mut written = Vec::new();
+        if let Some(slices) = slices {
+            for region in self.write_regions(slices, &stripes, runtime)? {
+                writer.add(region.entries, self, runtime)?;
+                self.batches.push(region.batches);
+                written.push(region.bytes);
+            }
+        } else {
+            drop(slices);
+            let batches = self.take_batches(1)?.remove(0);
+            let mut pages =
+                PageWriter::new(self.plan, stripes.clone(), 0, self.expected(records), batches);
+            writer.write(records, &mut pages, self, runtime)?;
+            written.push(0..pages.end());
+            self.batches.push(pages.finish()?);
+        }
+        let run = writer.lies_in(&written).finish();
         self.count(&run);
 
-        let end = run.size().stored.next_multiple_of(self.plan.page_size as u64);
+        let end = written
+            .last()
+            .map_or(0, |bytes: &Range<u64>| bytes.end)
+            .next_multiple_of(self.plan.page_size as u64);
+        let shares = chosen.len() as u64;
         for (dir, (_, bytes)) in chosen.into_iter().zip(stripes.parts(0..end)) {
             self.dirs[dir].end = bytes.end;
             if volumes[dir].is_some_and(|volume| volume.is_ram) {
-                self.count_ram(dir, bytes.end - bytes.start);
+                self.count_ram(dir, run.size().stored / shares);
             }
         }
         Ok(run)
     }
 
+    /// Writes all `slices` at once. Each gets the room that it would need if it did not shrink.
+    fn write_regions(
+        &mut self,
+        slices: Vec<Box<dyn Stream + Send + '_>>,
+        stripes: &Stripes,
+        runtime: &Runtime,
+    ) -> Result<Vec<regions::Region>> {
+        self.compressor.free_memory();
+        let plan = self.plan.for_one_of(slices.len());
+        let mut tasks = Vec::new();
+        let mut start = 0;
+        for (batches, slice) in self.take_batches(slices.len())?.into_iter().zip(slices) {
+            let pages =
+                PageWriter::new(plan, stripes.clone(), start, self.expected(&*slice), batches);
+            start += slice.most().bytes.next_multiple_of(plan.page_size as u64);
+            tasks.push((slice, pages));
+        }
+        let spec = &self.spec;
+        let tasks = tasks.into_par_iter().with_max_len(1);
+        runtime.in_pool(|| {
+            tasks
+                .map(|(mut slice, pages)| regions::write(spec, &plan, &mut *slice, pages))
+                .collect()
+        })
+    }
+
+    /// The room on disk that is reserved for `records` ahead of need. What a run leaves of that may
+    /// never be used, so the first compressed run gets none.
+    fn expected(&self, records: &dyn Stream) -> u64 {
+        (records.most().bytes as f64 * self.last_ratio.unwrap_or(0.0)) as u64
+    }
+
+    /// Batches for `count` writers, which share the memory of all.
+    fn take_batches(&mut self, count: usize) -> Result<Vec<Batches>> {
+        if self.batches.len() != count {
+            self.flush()?;
+            self.batches.resize_with(count, Batches::default);
+        }
+        Ok(std::mem::take(&mut self.batches))
+    }
+
     /// Waits until every run is written, and frees the memory of the batches.
     pub fn flush(&mut self) -> Result<()> {
         self.compressor.free_memory();
-        self.batches.drain()
+        self.batches.iter_mut().try_for_each(Batches::drain)
     }
 
     pub(super) fn index_file(&mut self, io: &Io) -> Result<&mut IndexFile> {
@@ -126,7 +186,7 @@ impl Scratch {
         report.scratch_bytes += run.amount.bytes;
         report.scratch_bytes_stored += stored;
         if stored > 0 {
-            self.last_ratio = (stored as f64 / run.amount.bytes as f64 * RATIO_MARGIN).min(1.0);
+            self.last_ratio = Some(stored as f64 / run.amount.bytes as f64);
         }
     }
 

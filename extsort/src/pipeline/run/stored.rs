@@ -13,6 +13,9 @@ use crate::io::Block;
 use crate::pipeline::spec::Spec;
 use crate::{Error, Result};
 
+/// No file system frees room in larger units.
+const LARGEST_BLOCK: u64 = 4 << 20;
+
 impl Stored {
     /// Verifies the `bytes` of a segment that starts at `offset`, and then decodes them.
     pub(super) fn decode(
@@ -42,34 +45,21 @@ pub struct SegmentReader {
     next: IndexCursor,
     /// The records that have not been in the window.
     unread: Range<u64>,
-    /// The whole pages that no other reader needs.
+    /// The bytes that no other reader needs.
     own: Range<u64>,
     /// How far into them scratch has been freed.
     discarded: u64,
-    page_size: u64,
 }
 
 impl SegmentReader {
-    pub fn open(
-        run: &Stored,
-        records: Range<u64>,
-        blocks: Vec<Block>,
-        page: usize,
-    ) -> Result<Self> {
-        let page_size = page as u64;
+    pub fn open(run: &Stored, records: Range<u64>, blocks: Vec<Block>) -> Result<Self> {
         let mut first = IndexCursor::at(&run.index, records.start)?;
         let mut last = IndexCursor::at(&run.index, records.end)?;
         // A segment that an end of `records` cuts is read by a neighbour too.
         let first_segment = first.segment_around(&run.index, records.start)?;
         let last_segment = last.segment_around(&run.index, records.end)?;
-        let own_start = match records.start {
-            0 => 0,
-            _ => first_segment.end.next_multiple_of(page_size),
-        };
-        let own_end = match last.entry(&run.index)? {
-            None => last_segment.start.next_multiple_of(page_size),
-            Some(_) => last_segment.start / page_size * page_size,
-        };
+        let own_start = first_segment.end;
+        let own_end = last_segment.start;
         let end = if records.is_empty() { first_segment.start } else { last_segment.end };
         Ok(Self {
             bytes: ReadAhead::new(run.stripes.clone(), first_segment.start..end, blocks),
@@ -77,7 +67,6 @@ impl SegmentReader {
             unread: records,
             own: own_start..own_end.max(own_start),
             discarded: own_start,
-            page_size,
         })
     }
 
@@ -115,18 +104,15 @@ impl SegmentReader {
 
     /// The bytes that have been read, and not yet freed.
     pub fn spent(&self) -> u64 {
-        let read = match self.has_more() {
-            true => self.bytes.arrived() / self.page_size * self.page_size,
-            false => self.own.end,
-        };
-        read.clamp(self.own.start, self.own.end) - self.discarded
+        self.bytes.arrived().clamp(self.own.start, self.own.end) - self.discarded
     }
 
     /// Starts to free what is spent. Each channel closes when its request is done.
     pub fn discard(&mut self) -> Result<Vec<Receiver<()>>> {
+        // A file system keeps a block that two requests share, so this one overlaps the last.
+        let start = self.discarded.saturating_sub(LARGEST_BLOCK).max(self.own.start);
         self.discarded += self.spent();
-        // From the start, since a file system keeps a block that two requests share.
-        let parts = self.bytes.stripes().parts(self.own.start..self.discarded);
+        let parts = self.bytes.stripes().parts(start..self.discarded);
         let parts = parts.filter(|(_, bytes)| !bytes.is_empty());
         parts.map(|(file, bytes)| file.discard(bytes)).collect()
     }

@@ -1,5 +1,7 @@
 //! Writes runs: to scratch, to memory, or as an index of records that a sink writes.
 
+use std::ops::Range;
+
 use super::codec::Codec;
 use super::index::{Entry, Index};
 use super::{Place, Run, Scratch, Stored, segments};
@@ -100,13 +102,7 @@ impl RunWriter {
             }
             let (batch, staging) = compressor.buffers.split_at_mut(out.len());
             let out = &mut out[stored..];
-            let batch = match records.lend(out.len()) {
-                Some(lent) => lent,
-                None => {
-                    let size = records.fill(&mut batch[..out.len()], u64::MAX)?.size();
-                    &batch[..size]
-                }
-            };
+            let batch = records.lend_or_fill(&mut batch[..out.len()])?;
             if batch.is_empty() {
                 break;
             }
@@ -124,7 +120,12 @@ impl RunWriter {
         Ok(stored)
     }
 
-    fn add(&mut self, entries: Vec<Entry>, scratch: &mut Scratch, runtime: &Runtime) -> Result<()> {
+    pub(super) fn add(
+        &mut self,
+        entries: Vec<Entry>,
+        scratch: &mut Scratch,
+        runtime: &Runtime,
+    ) -> Result<()> {
         for entry in entries {
             if self.index.is_page_full() {
                 self.index.store_page(scratch.index_file(&runtime.io)?)?;
@@ -133,6 +134,12 @@ impl RunWriter {
             self.amount += entry.amount();
         }
         Ok(())
+    }
+
+    /// Tells it which bytes were written, if those have gaps between them or a page to end on.
+    pub(super) fn lies_in(mut self, written: &[Range<u64>]) -> Self {
+        self.stripes = self.stripes.joining(written, self.plan.page_size);
+        self
     }
 
     /// The run can be read once its bytes are written.
@@ -144,12 +151,11 @@ impl RunWriter {
 }
 
 /// Copies `records` to a run in memory.
-pub fn hold(records: &mut dyn Stream, plan: &WritePlan) -> Result<Run> {
+pub fn hold(records: &mut dyn Stream) -> Result<Run> {
     let mut block = Block::new(records.most().size())?;
     let mut amount = Amount::default();
     while amount.size() < block.len() {
-        let end = block.len().min(amount.size() + plan.batch_size);
-        let filled = records.fill(&mut block[amount.size()..end], u64::MAX)?;
+        let filled = records.fill(&mut block[amount.size()..], u64::MAX)?;
         if filled.is_empty() {
             break;
         }

@@ -84,6 +84,10 @@ impl Runtime {
         Self { threads, ..self.clone() }
     }
 
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
     /// Runs `work` in the pool, where rayon's parallel iterators use the sort's own threads.
     /// All calls of the caller's key and fold are made there, or on a [`thread`](Self::thread).
     pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {

@@ -56,11 +56,25 @@ impl FileSink {
         !self.envelope.needs_records()
     }
 
+    /// Appends all of `records`: as regions, if they can be divided and are worth it.
+    pub fn append_all(&mut self, records: &mut dyn Stream, runtime: &Runtime) -> Result<()> {
+        let count = self.output.plan.regions(records.most().bytes, runtime.threads());
+        if count > 1
+            && self.takes_regions()
+            && let Some(slices) = records.divide(count)
+        {
+            let regions =
+                slices.into_iter().map(|slice| (slice.most(), || Ok(slice as BoxedStream<'_>)));
+            return self.append_regions(regions.collect(), runtime);
+        }
+        self.append(records, u64::MAX, |_| Ok(()))
+    }
+
     /// Appends `regions` all at once, each on a thread of `runtime`. Each has its size, and a way to
     /// open its records.
-    pub fn append_regions(
+    pub fn append_regions<'a>(
         &mut self,
-        regions: Vec<(Amount, impl FnOnce() -> Result<BoxedStream<'static>> + Send)>,
+        regions: Vec<(Amount, impl FnOnce() -> Result<BoxedStream<'a>> + Send)>,
         runtime: &Runtime,
     ) -> Result<()> {
         // The regions' batches take the place of this writer's.

@@ -10,12 +10,12 @@ use crate::{Error, Result};
 
 /// Writes `regions` one after another from `start`, all at once. Each has its size, and a way to
 /// open its records. Returns their writers, which have yet to be joined.
-pub fn write(
+pub fn write<'a>(
     file: &Stripes,
     mut start: u64,
     plan: WritePlan,
     runtime: &Runtime,
-    regions: Vec<(Amount, impl FnOnce() -> Result<BoxedStream<'static>> + Send)>,
+    regions: Vec<(Amount, impl FnOnce() -> Result<BoxedStream<'a>> + Send)>,
 ) -> Result<Vec<PageWriter>> {
     let plan = plan.for_one_of(regions.len());
     let mut tasks = Vec::new();

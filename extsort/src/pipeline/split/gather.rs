@@ -2,6 +2,8 @@
 
 use std::borrow::Borrow;
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::Split;
@@ -86,7 +88,7 @@ impl SortedChunk {
     /// Makes it a run in memory. Returns the chunk too, unless that has become the run.
     pub(super) fn into_run(self) -> Result<(Run, Chunk)> {
         if self.needs_copy() {
-            let run = run::hold(&mut *self.reduced()?, &self.split.write)?;
+            let run = run::hold(&mut *self.reduced()?)?;
             return Ok((run, self.into_parts().0));
         }
         let amount = self.amount();
@@ -161,7 +163,9 @@ impl<C: Borrow<SortedChunk>> Stream for Gather<C> {
         let sorted = self.sorted.borrow();
         let Split { spec, write, runtime, meter, .. } = &sorted.split;
         let first = (sorted.amount().records - self.remaining.records) as usize;
-        let len = write.records_in(out.len()).min(most).min(self.remaining.records);
+        // The handles of pairs have memory for one batch.
+        let size = if spec.pairs.is_some() { out.len().min(write.batch_size) } else { out.len() };
+        let len = write.records_in(size).min(most).min(self.remaining.records);
         if len == 0 {
             return Ok(Amount::default());
         }
@@ -181,18 +185,66 @@ impl<C: Borrow<SortedChunk>> Stream for Gather<C> {
         Ok(filled)
     }
 
-    fn lend(&mut self, size: usize) -> Option<&[u8]> {
-        let SortedChunk { split, chunk, order, .. } = self.sorted.borrow();
-        if *order != Order::InPlace || split.spec.pairs.is_some() {
+    fn divide(&mut self, count: usize) -> Option<Vec<Box<dyn Stream + Send + '_>>> {
+        let sorted = self.sorted.borrow();
+        if sorted.split.spec.pairs.is_some() {
             return None;
         }
-        let rest = &chunk.records()[chunk.records().len() - self.remaining.size()..];
-        let lent = split.spec.amount_in(size.min(rest.len()));
-        self.remaining -= lent;
-        Some(&rest[..lent.size()])
+        let len = std::mem::take(&mut self.remaining).records as usize;
+        let first = sorted.amount().records as usize - len;
+        let slice = |number: usize| -> Box<dyn Stream + Send> {
+            Box::new(Slice {
+                sorted,
+                records: first + len * number / count..first + len * (number + 1) / count,
+            })
+        };
+        Some((0..count).map(slice).collect())
     }
 
     fn most(&self) -> Amount {
         self.remaining
+    }
+}
+
+/// Consecutive records in the order of a chunk, which one thread gathers.
+struct Slice<'a> {
+    sorted: &'a SortedChunk,
+    records: Range<usize>,
+}
+
+impl Slice<'_> {
+    /// Takes as many records as fit in `size` bytes, up to `most`. Returns the first, and all.
+    fn take(&mut self, size: usize, most: u64) -> Result<(usize, Amount)> {
+        let Split { spec, meter, .. } = &self.sorted.split;
+        let first = self.records.start;
+        let taken =
+            spec.amount(spec.amount_in(size).records.min(most).min(self.records.len() as u64));
+        self.records.start += taken.records as usize;
+        if !taken.is_empty() {
+            meter.count_ordered(taken.size())?;
+        }
+        Ok((first, taken))
+    }
+}
+
+impl Stream for Slice<'_> {
+    fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
+        let (first, taken) = self.take(out.len(), most)?;
+        self.sorted.copy(self.sorted.chunk.records(), first, &mut out[..taken.size()]);
+        Ok(taken)
+    }
+
+    fn lend_or_fill<'a>(&'a mut self, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
+        let (first, taken) = self.take(buffer.len(), u64::MAX)?;
+        let records = self.sorted.chunk.records();
+        if self.sorted.order == Order::InPlace {
+            return Ok(&records[first * self.sorted.split.spec.record_size..][..taken.size()]);
+        }
+        self.sorted.copy(records, first, &mut buffer[..taken.size()]);
+        Ok(&buffer[..taken.size()])
+    }
+
+    fn most(&self) -> Amount {
+        self.sorted.split.spec.amount(self.records.len() as u64)
     }
 }

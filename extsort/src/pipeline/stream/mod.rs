@@ -21,10 +21,16 @@ pub(super) trait Stream {
     /// one. It may leave room, and gives none only at the end.
     fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount>;
 
-    /// As [`fill`](Self::fill) for a buffer of `size` bytes, but without the copy: only if the
-    /// records lie in order in memory.
-    fn lend(&mut self, size: usize) -> Option<&[u8]> {
-        let _ = size;
+    /// The next records: where they lie if they are in order in memory, or else in `buffer`.
+    fn lend_or_fill<'a>(&'a mut self, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
+        let size = self.fill(buffer, u64::MAX)?.size();
+        Ok(&buffer[..size])
+    }
+
+    /// Takes all records as `count` even slices, if they can be had in any order. Each slice works on
+    /// the thread that pulls it, which must be of the pool.
+    fn divide(&mut self, count: usize) -> Option<Vec<Box<dyn Stream + Send + '_>>> {
+        let _ = count;
         None
     }
 
