@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 
+use std::sync::{Mutex, PoisonError};
+
 use rustix::fs::{Advice, fadvise, major, minor};
 
 use crate::{disk, sys};
@@ -43,8 +45,15 @@ impl CachedInput {
     }
 }
 
-/// The device's read-ahead window, in bytes.
+/// The device's read-ahead window, in bytes. The last answer is kept, for thousands of small files.
 fn read_ahead(device: u64) -> u64 {
+    static LAST: Mutex<Option<(u64, u64)>> = Mutex::new(None);
+    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = last.filter(|&(known, _)| known == device);
+    last.insert(known.unwrap_or_else(|| (device, look_up_read_ahead(device)))).1
+}
+
+fn look_up_read_ahead(device: u64) -> u64 {
     /// More than any default.
     const ASSUMED_KIB: u64 = 16 << 10;
     let id = format!("{}:{}", major(device), minor(device));

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, IoSlice, IoSliceMut};
 use std::num::NonZeroU64;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
 use extsort_core::io::IoFile;
@@ -29,7 +30,7 @@ const DONT_CACHE_FLAG: ReadWriteFlags = ReadWriteFlags::from_bits_retain(libc::R
 pub struct Uncached {
     pub disk: DiskFile,
     rung: AtomicU8,
-    cached: Option<CachedInput>,
+    cached: OnceLock<Option<CachedInput>>,
     file_system: FileSystem,
 }
 
@@ -48,13 +49,14 @@ impl Uncached {
             // What `finish_read` cannot drop must not be read ahead.
             let _ = fadvise(&disk.file, 0, None, Advice::Random);
         }
-        Self { disk, rung: AtomicU8::new(rung), cached: None, file_system }
+        Self { disk, rung: AtomicU8::new(rung), cached: OnceLock::from(None), file_system }
     }
 
     /// Lets an input be read from the page cache where it is there already.
     pub fn reading_cached_input(mut self) -> Self {
         if matches!(self.disk.role, Role::Input) && !self.is_in_ram() {
-            self.cached = CachedInput::new(&self.disk.file);
+            // It is opened by the first read, since many inputs are opened only for their size.
+            self.cached = OnceLock::new();
         }
         self
     }
@@ -139,7 +141,8 @@ fn shape(buffer: &[u8], offset: u64) -> u64 {
 
 impl IoFile for Uncached {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        if let Some(outcome) = self.cached.as_ref().and_then(|file| file.read_at(buffer, offset)) {
+        let cached = self.cached.get_or_init(|| CachedInput::new(&self.disk.file));
+        if let Some(outcome) = cached.as_ref().and_then(|file| file.read_at(buffer, offset)) {
             return outcome;
         }
         self.prepare_to_read(buffer);

@@ -35,7 +35,9 @@ pub fn resolve(path: &Path) -> io::Result<Target> {
             }
             found => found?,
         };
-        if let Some(target) = descriptor(&path) {
+        // On Linux every descriptor is a link, so no other file needs the look at its directory.
+        let may_be_descriptor = found.is_symlink() || cfg!(not(target_os = "linux"));
+        if may_be_descriptor && let Some(target) = descriptor(&path) {
             return Ok(target);
         }
         if !found.is_symlink() {

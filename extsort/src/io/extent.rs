@@ -100,8 +100,13 @@ impl Extent {
 
     /// Reads a few bytes, and waits for them.
     pub fn read_to_vec(&self, bytes: Range<u64>) -> Result<Vec<u8>> {
-        let block = Block::new((bytes.end - bytes.start) as usize + slack(self.file.alignment()))?;
-        let (block, place) = self.finish(self.start(bytes, block)?)?;
+        let mut block =
+            Block::new((bytes.end - bytes.start) as usize + slack(self.file.alignment()))?;
+        let (offset, needed) = self.span(&bytes);
+        let rest = block.split_off(needed.next_multiple_of(self.file.alignment()));
+        let mut block = self.file.read_now(block, offset, needed)?;
+        block.join(rest);
+        let place = self.add_tail(&bytes, &mut block);
         Ok(block[place].to_vec())
     }
 

@@ -103,6 +103,19 @@ impl File {
         self.submit(transfer, block, &self.0.queues.reads)
     }
 
+    /// As [`read`](Self::read) and a wait, but on this thread, which spares waking another.
+    pub(crate) fn read_now(&self, block: Block, offset: u64, needed: usize) -> Result<Block> {
+        self.0.io.counters().bytes_read.fetch_add(needed as u64, Relaxed);
+        let transfer = Transfer { is_write: false, offset, needed, alignment: self.alignment() };
+        let (request, reply) = Request::new(transfer, block);
+        let unfinished =
+            if needed == 0 { request.advance(Ok(0)) } else { self.0.inner.submit(request) };
+        if let Some(request) = unfinished {
+            self.0.io.waiting(|| request.run(&*self.0.inner));
+        }
+        Pending { file: self.clone(), is_write: false, reply }.wait()
+    }
+
     /// Starts to write all of `block` at `offset`.
     pub fn write(&self, block: Block, offset: u64) -> Result<Pending> {
         let needed = block.len();

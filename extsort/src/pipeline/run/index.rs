@@ -219,7 +219,7 @@ impl Index {
         };
         let offset = first + number * stride(file) as u64;
         let size = size_of::<StoredPage>();
-        let block = file.read(Block::new(stride(file))?, offset, size)?.wait()?;
+        let block = file.read_now(Block::new(stride(file))?, offset, size)?;
         let page: &StoredPage = bytemuck::from_bytes(&block[..size]);
         if page.checksum != page.checksum(offset) {
             return Err(Error::DamagedScratch { path: file.path().into() });
