@@ -18,12 +18,19 @@ pub const RECORDS_PER_THREAD: u64 = 2;
 /// What a thread allocates to encode a segment of pairs: three buffers of its size.
 pub const PAIR_CODEC_MEMORY: u64 = 3 * LARGE_SEGMENT;
 
+/// A chunk has this much for each thread that sorts it, or waking them would cost more than it gains...
+pub const CHUNK_PER_THREAD: u64 = MIB;
+/// ...though so few threads are always cheap to wake.
+pub const FEW_THREADS: usize = 4;
+
 /// The table of runs. It has room for about as many as one merge can take.
 pub const TABLE_SHARE: u64 = 32;
 
 /// The batches on their way to the disk, which keep it busy while the next chunk is sorted.
 /// More would be taken from the records that stay in memory.
 pub const BATCHES_SHARE: u64 = 12;
+/// Many threads get more, up to this share, so that each can write a region of its own.
+pub const MANY_BATCHES_SHARE: u64 = 6;
 /// The batches in that share.
 pub const WRITER_DEPTH: usize = 6;
 /// The batches of pairs. Each must have room for the largest pair, so there are fewer.
@@ -86,8 +93,8 @@ pub const LONG_STREAM: u64 = 5;
 pub const SHORT_RUNS_SHARE: u64 = 3;
 /// Input is nearly in order if no record is further from its place than this share.
 pub const LATENESS_SHARE: u64 = 20;
-/// Held runs leave the merge this share of the room, if it has a use for it...
-pub const MERGE_SHARE: u64 = 10;
+/// Held runs leave the merge this share of the room for each thread, if it has a use for it...
+pub const MERGE_SHARE: u64 = 20;
 /// ...or this share of the bytes that were spilled, which is then 3% more to write.
 pub const MERGE_SHARE_OF_SPILL: u64 = 32;
 /// A read of this size costs a disk little more than a large one. Held runs and further ranges get

@@ -169,7 +169,8 @@ impl MergePlan {
     /// The memory that held runs should leave for reading `runs` others, which have `spilled` bytes.
     pub(super) fn comfortable_room(&self, runs: u64, spilled: u64) -> u64 {
         let useful = runs.saturating_mul(self.good_buffers()).saturating_mul(self.threads as u64);
-        useful.min((self.room / MERGE_SHARE).max(spilled / MERGE_SHARE_OF_SPILL))
+        let for_threads = (self.room / MERGE_SHARE).saturating_mul(self.threads as u64);
+        useful.min(for_threads.max(spilled / MERGE_SHARE_OF_SPILL))
     }
 
     /// Whether `held` bytes of runs in memory leave enough to merge `runs`, which include those. Half

@@ -21,6 +21,7 @@ mod write;
 use std::ops::Deref;
 use std::sync::Arc;
 
+use self::budget::{CHUNK_PER_THREAD, FEW_THREADS};
 use self::budget::{LARGE_REQUEST, PAIR_CODEC_MEMORY, READ_SHARE, RECORDS_PER_THREAD, SMALLEST};
 pub(crate) use self::budget::{PAGE, input_memory};
 use self::budget::{TABLE_SHARE, THREAD_OVERHEAD, THREADS_SHARE};
@@ -135,7 +136,9 @@ impl Request<'_> {
     fn plan(&self, scale: u64) -> Option<Plan> {
         let affordable = (scale / THREADS_SHARE / self.thread_memory()).max(1);
         let threads = self.threads.min(usize::try_from(affordable).unwrap_or(usize::MAX));
-        let split_threads = self.tuning.split_threads.unwrap_or(threads);
+        let for_chunk = self.tuning.chunk_size.unwrap_or(u64::MAX) / CHUNK_PER_THREAD;
+        let for_chunk = usize::try_from(for_chunk).unwrap_or(usize::MAX).max(FEW_THREADS);
+        let split_threads = self.tuning.split_threads.unwrap_or(threads.min(for_chunk));
         let merge_threads = self.tuning.merge_threads.unwrap_or(threads);
         let threads = split_threads.max(merge_threads) as u64;
         let write = WritePlan::new(self, scale, threads)?;

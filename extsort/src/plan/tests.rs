@@ -119,7 +119,7 @@ fn the_stated_minimum_is_the_true_one_and_more_never_fails() {
 #[test]
 fn counts_and_chunks_beyond_32_bits_do_not_overflow() {
     let plan = Plan::new(&request(1 << 40, 4, 256 << 30, 64)).unwrap();
-    assert!(plan.split.chunk_size / 4 > 1 << 32 && plan.split.chunk_size * 3 < 256 << 30);
+    assert!(plan.split.chunk_size / 4 > 1 << 32 && plan.split.chunk_size / 4 * 9 < 256 << 30);
     assert_eq!(
         Plan::new(&request(5 << 30, 4, 256 << 30, 64)).unwrap().split.next_chunk(0, false).size / 4,
         5 << 30

@@ -1,6 +1,7 @@
 //! The plan of writing: batches of records, on their way to scratch or to a sink.
 
 use super::Request;
+use super::budget::MANY_BATCHES_SHARE;
 use super::budget::{BATCH_PER_THREAD, BATCHES_SHARE, BLOCKS_PER_THREAD, LARGE_REQUEST};
 use super::budget::{BATCHES_PER_REGION, RUN_SHARE, SEGMENTS_PER_RUN};
 use super::budget::{BYTES_PER_HANDLE, PAIRS_WRITER_DEPTH};
@@ -41,7 +42,9 @@ impl WritePlan {
         } else {
             WRITER_DEPTH
         });
-        let affordable = scale / BATCHES_SHARE / batches(request, depth)?;
+        let for_regions = threads.checked_mul(RANGE_DEPTH as u64 * RANGE_BATCH)?;
+        let memory = for_regions.clamp(scale / BATCHES_SHARE, scale / MANY_BATCHES_SHARE);
+        let affordable = memory / batches(request, depth)?;
         let batch = affordable.min(threads.checked_mul(BATCH_PER_THREAD)?).max(SMALLEST);
         let write_size = tuning.write_size.unwrap_or(batch.min(LARGE_REQUEST));
 
