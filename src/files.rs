@@ -20,8 +20,8 @@ const MAX_NAME_SIZE: usize = 4096;
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 const CTRL_Z: &[u8] = b"\x1A";
 
-/// The paths in a file that has one on each line. Empty lines are passed over, lines may end in
-/// CR LF, and blanks are part of a name. A list that names no file is an error.
+/// The paths in a file that has one on each line. Blank lines are passed over, lines may end in
+/// CR LF, and blanks at its ends are part of a name. A list that names no file is an error.
 pub fn files_from(list: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
     let list = list.as_ref();
     let mut reader = BufReader::new(File::open(list).map_err(|e| Error::io(list, "open", e))?);
@@ -42,7 +42,7 @@ pub fn files_from(list: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
                  and not ended by NUL"
             );
             return Err(Error::invalid_input(list, cause));
-        } else if !name.is_empty() {
+        } else if !name.trim_ascii().is_empty() {
             paths.push(OsString::from_vec(name.into()).into());
         }
     }

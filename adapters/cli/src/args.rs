@@ -136,6 +136,9 @@ pub struct GenOptions {
     /// The number of the first record
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub begin: u128,
+    /// Start even if the disk seems too full, as one that compresses does
+    #[arg(long)]
+    pub no_space_check: bool,
     /// Show no progress
     #[arg(short, long)]
     pub quiet: bool,

@@ -8,6 +8,9 @@ use extsort::{Error, Result};
 
 use crate::stdout::{self, Stdout};
 
+pub const SPACE_ADVICE: &str =
+    "if the file system compresses, turn the check off with --no-space-check";
+
 /// Whether the reader of a pipe has left with all that it wants, as `head` does.
 pub fn is_unread(error: &Error) -> bool {
     matches!(error, Error::Io { cause, .. } if cause.kind() == ErrorKind::BrokenPipe)
@@ -17,7 +20,9 @@ pub fn is_unread(error: &Error) -> bool {
 pub fn check_space(path: &Path, need: u64) -> Result<()> {
     match Pread::default().volume(path) {
         Some(volume) if volume.free < need && !stdout::is_named_by(path) => {
-            let cause = format!("not enough free space: need {need} bytes, have {}", volume.free);
+            let have = volume.free;
+            let cause =
+                format!("not enough free space: need {need} bytes, have {have}; {SPACE_ADVICE}");
             Err(Error::io(path, "create", io::Error::new(ErrorKind::StorageFull, cause)))
         }
         _ => Ok(()),

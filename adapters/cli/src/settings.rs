@@ -9,6 +9,7 @@ use extsort::options::{DEFINITIONS, Definition, Group, Options, Setter};
 use extsort::{Error, Result, parse_size};
 
 use crate::input;
+use crate::output::SPACE_ADVICE;
 
 /// The budget is parsed late, so that a message about it can state the minimum for the job.
 const MEMORY: &str = "memory";
@@ -58,8 +59,11 @@ impl<C: Groups> Settings<C> {
         })
     }
 
-    /// Words a refused budget in terms of the option that gave it.
+    /// Words a refused budget, or a lack of space, in terms of the options.
     pub fn explain(&self, error: Error) -> Error {
+        if matches!(error, Error::NoSpace { .. }) {
+            return Error::other(format!("{error}; {SPACE_ADVICE}"));
+        }
         let given = self.matches.get_one::<String>(MEMORY);
         let (Error::BudgetTooSmall { minimum, .. }, Some(text)) = (&error, given) else {
             return error;

@@ -84,6 +84,10 @@ fn too_little_free_space_is_refused_before_the_work() {
     let phrases = ["out: ", &format!("need {} bytes", records * 100), "have "];
     dir.fails(&format!("{SMALL_DISK}; {SPILLING} sparse -o out"), &phrases);
     dir.fails(&format!("{SMALL_DISK}; extsort gen {records} out"), &phrases);
+    dir.fails(&format!("{SMALL_DISK}; {SPILLING} sparse -o out"), &["--no-space-check"]);
+    // It starts, and meets the limit on the size of a file instead.
+    dir.fails(&format!("{SMALL_DISK}; {SPILLING} sparse -o out --no-space-check"), &["too large"]);
+    dir.fails(&format!("{SMALL_DISK}; extsort gen {records} out --no-space-check"), &["too large"]);
     dir.assert_only(&["sparse"]);
 }
 

@@ -8,10 +8,10 @@ const SALES: &str = "AREA AMOUNT\nwest     90\neast     -5\nwest    100\neast   
 const SORTED: &str = "AREA AMOUNT\neast      7\neast     -5\nwest    100\nwest     90\n";
 const BY_AREA: &str = "--format text --header 1 -k 0:bytes4 -k 5:dec6:desc";
 
-/// Has the fixtures of the formats, which NumPy wrote, as `npy` and `layouts`.
-fn with_fixtures() -> Dir {
+/// Has the fixtures of the formats, as `npy`, `layouts` and `science`.
+pub fn with_fixtures() -> Dir {
     let dir = Dir::new();
-    for name in ["npy", "layouts"] {
+    for name in ["npy", "layouts", "science"] {
         let target = source("adapters/formats/tests").join(name);
         std::os::unix::fs::symlink(target, dir.path(name)).unwrap();
     }

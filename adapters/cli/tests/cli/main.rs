@@ -7,4 +7,5 @@ mod harness;
 mod lines;
 mod manual;
 mod options;
+mod real_files;
 mod terminal;

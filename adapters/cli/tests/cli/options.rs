@@ -227,3 +227,21 @@ fn characters_that_a_terminal_would_obey_are_escaped() {
         assert!(dir.json("stats")["warnings"][0].as_str().unwrap().starts_with(&name));
     }
 }
+
+#[test]
+fn a_quiet_check_ends_at_the_first_disorder() {
+    let ran = Dir::new().run("extsort check -q --format text <(echo b; echo a; yes c)");
+    assert_eq!((ran.status, &*ran.stderr), (Some(1), ""));
+}
+
+#[test]
+fn compress_decides_what_scratch_takes() {
+    let dir = Dir::new();
+    dir.ok("extsort gen --ascii 5000 in");
+    let ratio = |options: &str| {
+        dir.ok(&format!("{SPILLING} in -o out --stats stats {options}"));
+        let bytes = |name: &str| dir.json("stats")[name].as_f64().unwrap();
+        bytes("scratch_bytes_stored") / bytes("scratch_bytes")
+    };
+    assert!(ratio("") < 0.5 && ratio("--compress auto") < 0.5 && ratio("--compress none") >= 1.0);
+}

@@ -155,7 +155,9 @@ impl FileFormat {
     #[doc(hidden)]
     pub fn show(&self, source: Source<'_>, records: usize) -> Result<String> {
         let mut sources = [source];
-        let (kind, found) = self.find(&mut sources)?;
+        let mut format = self.clone();
+        format.given.only_shows = true;
+        let (kind, found) = format.find(&mut sources)?;
         let counts_chars = self.given.chars || self.filed.chars;
         show::show(kind, &found, counts_chars, &mut sources[0], records)
     }

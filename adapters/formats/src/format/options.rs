@@ -24,6 +24,8 @@ pub struct Options {
     pub keys: Vec<String>,
     pub sums: Vec<String>,
     pub keep: Option<Keep>,
+    /// The records are only shown, so they need no default key, which some types cannot give.
+    pub only_shows: bool,
 }
 
 /// The shape of a record that is just this many bytes.
@@ -123,10 +125,14 @@ impl Options {
         let others = key.iter().copied().chain(sums.fields()).map(|field| (String::new(), field));
         let last = others.chain(named).max_by_key(|(_, field)| field.range().end);
         let last = last.map(|(name, field)| (format!("{name}{field}"), field.range().end));
-        if self.keys.is_empty() {
+        if self.keys.is_empty() && self.only_shows {
+            key.push(Field::new(0, FieldType::Bytes(1)));
+        } else if self.keys.is_empty() {
             key = names.everything(sums.fields())?;
         }
-        sums.check_apart_from(&key)?;
+        if !self.only_shows {
+            sums.check_apart_from(&key)?;
+        }
         Ok(Resolved { options: self.clone(), record: record.clone(), key, sums, last })
     }
 }

@@ -47,6 +47,34 @@ fn text_files() {
     damage(probes::text, &["0cd\nab\n\n", "1\u{FEFF}h\r\nb\r\na\r\n\x1A", "2\n\nb\na", "0a"]);
 }
 
+#[test]
+fn text_trailers() {
+    damage(
+        probes::trailer,
+        &["0cd\nab\nend\n\n", "1\u{FEFF}b\r\na\r\n--\r\n2 \r\n\x1A", "2\n \nb\na"],
+    );
+}
+
+/// Their fields have fixed places, so bytes are changed and none is moved.
+#[test]
+fn las_and_fits_files() {
+    let random = &mut Gen::from_size_and_seed(100, 1);
+    for name in ["old.las", "new.las", "plain.fits", "heap.fits"] {
+        let clean = fixture(&format!("science/{name}"));
+        let is_text = name.ends_with("fits");
+        let places: Vec<_> =
+            (0..clean.len()).filter(|&at| !is_text || clean[at].is_ascii_digit()).collect();
+        for _ in 0..300 {
+            let mut bytes = clean.clone();
+            for _ in 0..=below(random, 3) {
+                let values: &[u8] = if is_text { b"0123456789-' " } else { b"\0\x01\x04\x7F\xFF" };
+                bytes[*random.choose(&places).unwrap()] = *random.choose(values).unwrap();
+            }
+            probes::science(&bytes);
+        }
+    }
+}
+
 #[cfg(feature = "serde")]
 #[test]
 fn layout_files() {

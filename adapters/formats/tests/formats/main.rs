@@ -2,17 +2,21 @@
 
 mod engine;
 mod fields;
+mod fits;
 mod garbage;
+mod las;
 #[cfg(feature = "serde")]
 mod layout_file;
 mod line_key;
 mod npy;
 mod probes;
 mod raw;
+mod show;
 #[cfg(feature = "serde")]
 mod slot;
 mod sum;
 mod text;
+mod trailer;
 
 use std::path::Path;
 
@@ -21,6 +25,13 @@ use quickcheck::{Arbitrary, Gen};
 
 fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(name)).unwrap()
+}
+
+/// A copy of `file` with `bytes` written over it from `offset`.
+fn patched(file: &[u8], offset: usize, bytes: &[u8]) -> Vec<u8> {
+    let mut file = file.to_vec();
+    file[offset..offset + bytes.len()].copy_from_slice(bytes);
+    file
 }
 
 /// A number below `end`.

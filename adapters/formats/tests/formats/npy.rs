@@ -129,3 +129,22 @@ fn bfloat16_is_carried_but_is_no_key() {
     assert_refused(&FileFormat::new(), &[&input], &["bfloat16", "cannot be part of a key"]);
     assert_eq!(split(&sorted(&FileFormat::new().key("id"), &[&input])).1, b"1bb2aa");
 }
+
+#[test]
+fn fortran_order_gives_sorted_rows_in_c_order() {
+    let fortran = |shape: &str, data: &[u8]| {
+        file_with(&header("'|S1'", shape).replace("False", "True"), data)
+    };
+    let in_c_order = |shape: &str, data: &[u8]| {
+        sorted(&FileFormat::new(), &[&file_with(&header("'|S1'", shape), data)])
+    };
+    let output = sorted(&FileFormat::new(), &[&fortran("(3, 2)", b"cab312")]);
+    assert_eq!(output, in_c_order("(3, 2)", b"a1b2c3"));
+    let output = sorted(&FileFormat::new(), &[&fortran("(2, 2, 3)", b"aAdDbBeEcCfF")]);
+    assert_eq!(output, in_c_order("(2, 2, 3)", b"ABCDEFabcdef"));
+
+    assert_refused(&FileFormat::new(), &[&fortran("(3, 2)", b"cab31")], &["cut off"]);
+    assert_refused(&FileFormat::new(), &[&fortran("(3, 2)", b"cab3120")], &["more data"]);
+    let zeros = fixture("npy/fortran.npy");
+    assert_refused(&FileFormat::new().header(128).record_size(3), &[&zeros], &["Fortran order"]);
+}

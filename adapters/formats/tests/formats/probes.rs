@@ -45,8 +45,28 @@ pub fn key(bytes: &[u8]) {
 }
 
 pub fn npy(bytes: &[u8]) {
+    checked(extsort::show(&FileFormat::new(), extsort::Input::reader("in", bytes), 3));
     if let Some(output) = sort(&FileFormat::new(), bytes) {
         assert_eq!(sort(&FileFormat::new(), &output), Some(output));
+    }
+}
+
+/// A LAS or FITS file. An output is a valid input, and is sorted already.
+pub fn science(bytes: &[u8]) {
+    let format = FileFormat::new().key("0:bytes2");
+    checked(extsort::show(&format, extsort::Input::reader("in", bytes), 3));
+    if let Some(output) = sort(&format, bytes) {
+        assert_eq!(sort(&format, &output), Some(output));
+    }
+}
+
+/// The first byte gives the lines of the trailer. Files and streams find the same one.
+pub fn trailer(bytes: &[u8]) {
+    let Some((first, input)) = bytes.split_first() else { return };
+    let format = FileFormat::new().kind(FormatKind::Text).trailer(u64::from(first % 3) + 1);
+    let text = |bytes: &[u8]| bytes.iter().filter(|byte| byte.is_ascii_graphic()).count();
+    if let Some(output) = sort(&format, input) {
+        assert_eq!(text(&output), text(input));
     }
 }
 

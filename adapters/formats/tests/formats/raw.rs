@@ -132,3 +132,40 @@ fn compressed_files_are_refused_by_name_unless_raw_is_named() {
     let chance = b"\x1F\x8B\x08\x08\x10\x32\x54\x76\x98\x03";
     assert_eq!(sorted(&raw(10), &[chance]), chance);
 }
+
+#[test]
+fn record_descriptor_words_are_named_as_the_likely_cause() {
+    let input: &[u8] = b"\0\x07\0\0abc\0\x05\0\0d\0\x06\0\0ef";
+    assert_refused(&raw(7), &[input], &["18 bytes", "variable-length records"]);
+    assert!(crate::warnings(&raw(6), &[input]).contains("record descriptor word"));
+    assert_eq!(crate::warnings(&raw(5), &[b"\0\x05\0\0b\0\x05\0\0a"]), "");
+}
+
+#[test]
+fn a_format_keeps_a_stated_length_of_a_file_and_of_a_stream_alike() {
+    use extsort::formats::{Format, Schema, Source};
+    use extsort::{Input, Result, Sorter};
+
+    /// One byte gives the number of records, and anything may follow them.
+    struct Counted;
+    impl Format for Counted {
+        fn open(&self, sources: &mut [Source<'_>]) -> Result<Schema> {
+            for source in &mut *sources {
+                let count = source.peek(0..1)?[0];
+                source.skip(1)?;
+                source.keep(count.into())?;
+            }
+            raw(1).open(sources)
+        }
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, b"\x02dbxx").unwrap();
+    let sort = Sorter::new().format(Counted);
+    let mut output = Vec::new();
+    sort.sort([Input::file(&file), Input::reader("pipe", &b"\x02cayyy"[..])])
+        .write_to(&mut output)
+        .unwrap();
+    assert_eq!(output, b"abcd");
+    let error = sort.sort([Input::reader("pipe", &b"\x03ca"[..])]).write_to(output).unwrap_err();
+    assert_says(&error, &["pipe: it is cut off", "3 bytes", "2 follow"]);
+}

@@ -144,3 +144,19 @@ fn inputs_and_fields_must_fit_the_lines() {
     let format = text().header(1).key("0:dec2");
     assert_refused(&format, &[b"n\n 1\n 2\n 3\nx4\n"], &["record 4 (line 5)", "\"x4\""]);
 }
+
+#[test]
+fn a_binary_type_is_no_key_and_no_sum_in_text() {
+    let input: &[u8] = b"  12.500\n  -3.250\n   7.000\n -10.750\n";
+    for key in ["0:f64", "0:i8", "0:u32", "0:i64be", "0:time64", "0:bits0-2"] {
+        assert_refused(&text().key(key), &[input], &["is binary", "numN"]);
+    }
+    for sum in ["4:u8", "4:u32be", "4:f32", "4:packed2"] {
+        assert_refused(&text().key("0:u8").sum(sum), &[input], &["is binary", "numN"]);
+    }
+    assert_eq!(sorted(&text().key("0:u32be"), &[input]), sorted(&text().key("0:bytes4"), &[input]));
+    assert_eq!(
+        sorted(&text().key("0:num8"), &[input]),
+        b" -10.750\n  -3.250\n   7.000\n  12.500\n"
+    );
+}

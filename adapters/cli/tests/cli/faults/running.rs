@@ -299,3 +299,25 @@ fn any_layout_file_is_read_within_the_budget() {
         assert!(status == expected && peak <= 8 + 16, "{layout:.20}: status {status}, {peak} MiB");
     }
 }
+
+#[test]
+fn many_parts_of_large_records_stay_within_the_budget() {
+    let dir = Dir::new();
+    dir.ok("truncate -s 64M in");
+    let (status, peak) =
+        peak_of(&dir, "extsort sort in --record-size 1048576 -S 32M --parts 64 -o p");
+    assert!(status == 0 && peak <= 32 + 16, "status {status}, {peak} MiB");
+}
+
+#[test]
+fn fortran_order_and_a_large_unit_are_copied_within_the_budget() {
+    let dir = crate::formats::with_fixtures();
+    let header = "{'descr': '<f8', 'fortran_order': True, 'shape': (100000, 64), }";
+    dir.write("in.npy", [b"\x93NUMPY\x01\0\x76\0", format!("{header:118}").as_bytes()].concat());
+    dir.ok("truncate -s +51200000 in.npy; cp science/plain.fits in.fits; truncate -s +50M in.fits");
+    for input in ["in.npy", "in.fits"] {
+        let (status, peak) = peak_of(&dir, &format!("extsort sort {input} -S 8M -o out"));
+        assert!(status == 0 && peak <= 8 + 16, "{input}: status {status}, {peak} MiB");
+        assert_eq!(dir.text("wc -c < out"), dir.text(&format!("wc -c < {input}")));
+    }
+}

@@ -12,13 +12,12 @@ impl Checksum {
         let (words, rest) = bytes.as_chunks::<4>();
         let mut last = [0; 4];
         last[..rest.len()].copy_from_slice(rest);
-        // This sum is the same in either byte order, but for the order of its own bytes.
-        let mut sum = Self(u32::from_ne_bytes(last));
+        let mut sum = Self(u32::from_be_bytes(last));
         for batch in words.chunks(BATCH) {
-            sum.add_wide(batch.iter().map(|&word| u64::from(u32::from_ne_bytes(word))).sum());
+            sum.add_wide(batch.iter().map(|&word| u64::from(u32::from_be_bytes(word))).sum());
         }
-        // Likewise, moving all bytes one place on turns the sum by one byte.
-        self.add_wide(u32::from_be(sum.0).rotate_right(8 * (offset % 4) as u32).into());
+        // Moving all bytes one place on turns such a sum by one byte.
+        self.add_wide(sum.0.rotate_right(8 * (offset % 4) as u32).into());
     }
 
     /// Carries wrap round to the low end.

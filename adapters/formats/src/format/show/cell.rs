@@ -96,16 +96,18 @@ impl Column {
 /// Text as it is, and other bytes as `\xNN`, in quotes so that blanks at the ends show.
 pub fn quoted(bytes: &[u8]) -> String {
     let mut text = String::from('"');
-    for chunk in bytes[..bytes.len().min(MAX_STRING)].utf8_chunks() {
-        for character in chunk.valid().chars() {
-            match character {
-                '\'' => text.push(character),
-                _ if character.is_ascii() => text += &(character as u8).escape_ascii().to_string(),
-                _ => text += &printable(character),
-            }
+    let shown = &bytes[..bytes.len().min(MAX_STRING)];
+    // Binary bytes that are UTF-8 here and there are no characters. The cut may split a true one.
+    let characters = str::from_utf8(bytes).ok().and(shown.utf8_chunks().next());
+    let characters = characters.map_or("", |chunk| chunk.valid());
+    for character in characters.chars() {
+        match character {
+            '\'' => text.push(character),
+            _ if character.is_ascii() => text += &(character as u8).escape_ascii().to_string(),
+            _ => text += &printable(character),
         }
-        text += &chunk.invalid().escape_ascii().to_string();
     }
+    text += &shown[characters.len()..].escape_ascii().to_string();
     text + if bytes.len() > MAX_STRING { "\"..." } else { "\"" }
 }
 

@@ -1,0 +1,77 @@
+"""Arrays as pandas saves them, trailers, lists of files, and a look at a file."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import extsort
+from samples import same, saved, trades
+
+
+@pytest.fixture(autouse=True)
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"),
+    [
+        ((200_000, 3), "<f8"),
+        ((3, 50), ">i2"),
+        ((1, 2, 3), "u1"),
+        ((900, 4, 3, 2), "<i4"),
+        ((1100, 1000), "<f4"),
+        ((0, 3), "<f8"),
+    ],
+)
+def test_fortran_order(shape, dtype):
+    array = np.random.default_rng(1).integers(0, 100, shape).astype(dtype)
+    np.save("in.npy", np.asfortranarray(array))
+    np.save("c.npy", array)
+    key = ".".join("1" for _ in shape[1:])
+    extsort.sort_file(["in.npy", "c.npy"], "out.npy", key=key, memory="4M")
+    both = np.concatenate([array, array], dtype=dtype)
+    column = both[(slice(None), *(1 for _ in shape[1:]))]
+    assert same(np.load("out.npy"), both[np.argsort(column, kind="stable")])
+
+
+def test_keep_last():
+    records = trades(5000)
+    lasts = records[::-1][np.unique(records["time"][::-1], return_index=True)[1]]
+    options = {"key": "time", "keep": "last", "chunk_size": "8K"}
+    extsort.sort_file(saved("in.npy", records), "out.npy", unique=True, **options)
+    assert same(np.load("out.npy"), lasts)
+
+    extsort.sort_file("in.npy", "out.npy", sum="serial", **options)
+    lasts["serial"] = [records["serial"][records["time"] == time].sum() for time in lasts["time"]]
+    assert same(np.load("out.npy"), lasts)
+    with pytest.raises(ValueError, match="unique or sum"):
+        extsort.sort_file("in.npy", "out.npy", **options)
+
+
+def test_a_trailer_and_a_list_of_files():
+    Path("one").write_text("HDR\nzed\nabe\nTRL\n")
+    Path("two").write_text("HDR\nmia\nEND\n")
+    Path("list").write_text("one\ntwo\n")
+    layout = {"format": "text", "header": 1, "trailer": 1}
+    for src in (None, []):
+        extsort.sort_file(src, "out", files_from="list", **layout)
+        assert Path("out").read_text() == "HDR\nabe\nmia\nzed\nTRL\n"
+    assert extsort.check_file("two", files_from=Path("list"), **layout).records == 4
+
+
+def test_compress_and_no_space_check():
+    np.save("in.npy", np.arange(200_000)[::-1])
+    options = {"chunk_size": "200K", "no_space_check": True}
+    plain = extsort.sort_file("in.npy", "out.npy", compress="none", **options)
+    assert plain.scratch_bytes_stored >= plain.scratch_bytes > 0
+    packed = extsort.sort_file("in.npy", "out.npy", compress="auto", **options)
+    assert 0 < packed.scratch_bytes_stored < packed.scratch_bytes / 2
+
+
+@pytest.mark.parametrize("unit", ["Y", "M", "W", "D", "h", "15m", "s", "ms", "us", "ns", "as"])
+def test_times_are_shown_as_numpy_prints_them(unit):
+    times = np.array([0, 1234, -1234, "NaT"], f"M8[{unit}]")
+    shown = extsort.show_file(saved("in.npy", times))
+    assert shown.split()[-4:] == [str(time) for time in times]
