@@ -6,7 +6,7 @@ use extsort::{Sort, Sorter};
 
 use super::{Data, KIB, MIB, many_passes};
 
-/// Short lines that make five runs in [`in_many_passes`].
+/// Short lines that make five runs or more in [`in_many_passes`].
 pub fn text() -> Vec<u8> {
     let line = |number| format!("{:x}\n", Data::hash(number) >> (44 + number % 20));
     (0..16_000).map(line).collect::<String>().into()
@@ -27,5 +27,5 @@ pub fn in_many_passes(sorter: Sorter) -> Sort<Bytes> {
     let mut tuning = many_passes(1);
     tuning.read_size = Some(32 * KIB);
     tuning.write_size = Some(32 * KIB);
-    sorter.memory(4 * MIB).tuning(tuning).format(format())
+    sorter.memory(3 * MIB).tuning(tuning).format(format())
 }

@@ -11,9 +11,9 @@ use extsort::{Compress, Report, Sort};
 
 use crate::support::{Rng, sorter, tuning};
 
-pub const BUDGET: usize = 4 << 20;
+const BUDGET: usize = 4 << 20;
 /// The longest line that the budget must take.
-pub const LONGEST: usize = BUDGET / 32;
+const LONGEST: usize = BUDGET / 32;
 
 /// What the lines are like.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -165,7 +165,7 @@ impl Case {
             [a, b].map(|line| line.strip_suffix(b"\r\n").unwrap_or(&line[..line.len() - 1]));
         match self.key {
             Key::Line => directed(a.cmp(b)),
-            Key::Bytes => directed(part(b, 2, 5).cmp(part(a, 2, 5)).then(a.cmp(b))),
+            Key::Bytes => directed(part(b, 2, 5).cmp(part(a, 2, 5)).then(part(a, 0, 6000).cmp(part(b, 0, 6000)))),
             Key::CharsAndNumber => {
                 let text = |line| str::from_utf8(line).unwrap();
                 let word = |line| text(line).chars().skip(5).take(2);
@@ -227,7 +227,7 @@ impl Case {
         let format = format.header(self.header as u64).trailer(self.trailer as u64);
         let format = match self.key {
             Key::Line => format,
-            Key::Bytes => format.keys(["2:bytes3:desc", "0:bytes1000000"]),
+            Key::Bytes => format.keys(["2:bytes3:desc", "0:bytes6000"]),
             Key::CharsAndNumber => format.chars().keys(["5:bytes2", "0:num4:nulls-last"]),
         };
         let sort = match self.keep {

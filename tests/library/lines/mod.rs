@@ -6,7 +6,7 @@ use extsort::backend::Memory;
 use extsort::formats::{FileFormat, FormatKind};
 use extsort::{Error, Input};
 
-use self::case::{BUDGET, Case, LONGEST, for_all};
+use self::case::{Case, for_all};
 use crate::support::{Rng, Trickle, assert_fails, assert_same, disk_with, drain, sorter};
 
 fn lines() -> FileFormat {
@@ -171,9 +171,12 @@ fn a_check_and_a_merge_find_the_first_line_out_of_order() {
 
 #[test]
 fn a_line_beyond_its_share_is_refused_with_the_budget_that_takes_it() {
-    // Two wide fields make a key that is larger than its line.
+    /// A key of wide fields doubles the buffers, and so the smallest budget.
+    const BUDGET: usize = 8 << 20;
+    const LONGEST: usize = BUDGET / 32;
+    // Several wide fields make a key that is larger than its line.
     let wide = lines().keys(["0:bytes9999999", "1:bytes9999999", "2:bytes9999999"]);
-    let cases = [(lines(), LONGEST + 100), (lines().key("0:bytes3"), 9 * LONGEST), (wide, LONGEST)];
+    let cases = [(lines(), LONGEST + 100), (lines().key("0:bytes3"), 3 * LONGEST), (wide, LONGEST)];
     for (format, size) in cases {
         for end in ["", "\n", "\nc\n"] {
             let long = "x".repeat(size);
