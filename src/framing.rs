@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use extsort_core::pairs::PairSchema;
 use extsort_core::{Format, Schema, Source};
 
 use crate::{Error, Layout, Result};
@@ -37,6 +38,11 @@ impl Framing {
                 if sources.is_empty() { slot.clone() } else { Arc::new(slot.validating()) };
             Schema::new(layout).take_header(sources, header)
         })
+    }
+
+    pub fn pairs(pairs: PairSchema) -> Self {
+        let schema = Schema::of_pairs(pairs);
+        Self::new(move |_, _| Ok(schema.clone()))
     }
 
     pub fn format(format: impl Format + 'static) -> Self {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use extsort_core::pipeline::Blocks;
 
 use crate::failure::Failure;
-use crate::records::Records;
+use crate::records::Pushable;
 use crate::{Error, Report, Result};
 
 /// The records of a [`Sorted`](crate::Sorted), in order. It is `Send`, and ends after an error.
@@ -17,16 +17,65 @@ pub struct Iter<R> {
     blocks: Result<Blocks, Failure>,
     /// Where the next record is in the current block.
     offset: usize,
+    /// A combined pair that came in several blocks.
+    joined: Vec<u8>,
 }
 
-impl<R: Records> Iter<R> {
+impl<R> Iter<R> {
     pub(crate) fn new(records: Arc<R>, blocks: Result<Blocks>) -> Self {
-        Self { records, blocks: blocks.map_err(Failure::unreported), offset: 0 }
+        Self { records, blocks: blocks.map_err(Failure::unreported), offset: 0, joined: Vec::new() }
     }
 
     /// Ends the sort wherever it is, and returns its report. It is an error if the sort has failed.
     pub fn finish(self) -> Result<Report> {
         self.blocks.map(Blocks::finish).map_err(|mut failure| failure.report())
+    }
+
+    /// The bytes of the next record, and the kind that reads them.
+    #[inline]
+    pub(crate) fn next_record(&mut self) -> Option<Result<(&R, &[u8])>> {
+        if self.blocks.as_ref().is_ok_and(|blocks| self.offset == blocks.block().len()) {
+            self.advance();
+        }
+        let mut size = 0;
+        let mut is_joined = false;
+        if let Ok(blocks) = &self.blocks {
+            if blocks.block().is_empty() {
+                return None;
+            }
+            size = blocks.record_size_at(self.offset);
+            is_joined = self.offset + size > blocks.block().len();
+        }
+        if is_joined {
+            self.join(size);
+        }
+        let record = match &mut self.blocks {
+            Ok(_) if is_joined => &self.joined[..],
+            Ok(blocks) => {
+                self.offset += size;
+                &blocks.block()[self.offset - size..self.offset]
+            }
+            Err(failure) => return failure.unreported.take().map(Err),
+        };
+        Some(Ok((&*self.records, record)))
+    }
+
+    /// Collects a record of `size` bytes from this block and the next ones, unless the sort fails.
+    #[cold]
+    fn join(&mut self, size: usize) {
+        self.joined.clear();
+        self.joined.reserve_exact(size);
+        while let Ok(blocks) = &self.blocks {
+            let rest = &blocks.block()[self.offset..];
+            assert!(!rest.is_empty(), "the blocks end with a whole record");
+            let piece = &rest[..rest.len().min(size - self.joined.len())];
+            self.joined.extend_from_slice(piece);
+            self.offset += piece.len();
+            if self.joined.len() == size {
+                return;
+            }
+            self.advance();
+        }
     }
 
     /// The sort counts as failed meanwhile, and stays so if a panic comes through.
@@ -45,23 +94,16 @@ impl<R: Records> Iter<R> {
     }
 }
 
-impl<R: Records> Iterator for Iter<R> {
+impl<R: Pushable> Iterator for Iter<R> {
     type Item = Result<R::Item>;
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        if self.blocks.as_ref().is_ok_and(|blocks| self.offset == blocks.block().len()) {
-            self.advance();
-        }
-        let blocks = match &mut self.blocks {
-            Ok(blocks) if blocks.block().is_empty() => return None,
-            Ok(blocks) => blocks,
-            Err(failure) => return failure.unreported.take().map(Err),
-        };
-        let record = &blocks.block()[self.offset..][..blocks.record_size_at(self.offset)];
-        self.offset += record.len();
-        Some(self.records.decode(record).map_err(|error| self.fail(error)))
+        Some(match self.next_record()? {
+            Ok((records, bytes)) => records.item(bytes).map_err(|error| self.fail(error)),
+            Err(error) => Err(error),
+        })
     }
 }
 
-impl<R: Records> FusedIterator for Iter<R> {}
+impl<R: Pushable> FusedIterator for Iter<R> {}

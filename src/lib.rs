@@ -62,6 +62,7 @@
 //! The engine is compiled in `extsort-core`, not in your crate. For full speed without `--release`,
 //! give that package `opt-level = 3` in your `[profile.dev.package]`.
 
+mod buffer;
 mod failure;
 mod files;
 mod framing;
@@ -69,22 +70,26 @@ mod iter;
 #[cfg(feature = "serde")]
 #[doc(hidden)]
 pub mod options;
+pub mod pairs;
 mod push;
 pub mod records;
 mod sort;
 mod sorted;
 mod sorter;
+#[cfg(feature = "serde")]
+mod values;
 
 #[doc(hidden)]
 pub use extsort_core::printable;
 pub use extsort_core::{
     CancelToken, CheckReport, Compress, Error, Input, Phase, Progress, Report, Result, Tuning,
 };
-pub use extsort_core::{FixedKey, Key, KeyEncoder, Layout, strategy};
+pub use extsort_core::{FixedKey, Key, KeyEncoder, KeyPart, KeyWriter, Layout, strategy};
 pub use extsort_derive::FixedKey;
 pub use extsort_formats::{gensort, limits};
 pub use files::{files_from, show};
 pub use iter::Iter;
+use pairs::{PairCursor, PairLane, PairPusher, PairSort, SortedPairs};
 pub use push::{Lane, Pusher};
 pub use sort::Sort;
 pub use sorted::{Part, Sorted};
@@ -126,6 +131,7 @@ macro_rules! opaque_debug {
     )*};
 }
 opaque_debug!(Sort<R>, Sorted<'a, R>, Pusher<R>, Lane<'a, R>, Iter<R>);
+opaque_debug!(PairSort, SortedPairs<'a>, PairPusher, PairLane<'a>, PairCursor);
 
 /// Reads a size such as `512M` or `512MiB` (both binary), `1.5g`, `400MB` (decimal), or `25%` of
 /// the memory that this process may use.

@@ -3,14 +3,13 @@
 use std::borrow::Borrow;
 use std::sync::{Arc, Mutex};
 
+use extsort_core::pairs::Pair;
 use extsort_core::pipeline::{Intake, Job};
 
+use crate::buffer::{Buffer, Inlet};
 use crate::failure::Failure;
-use crate::records::{Records, check_size};
+use crate::records::Pushable;
 use crate::{Result, Sorted};
-
-/// Records gather in a buffer of this size, so that the lock is taken rarely.
-const BUFFER_SIZE: usize = 32 << 10;
 
 /// A sort that is taking in records. Full chunks are sorted and spilled in the background.
 ///
@@ -26,27 +25,34 @@ struct Shared<R> {
     intake: Mutex<Result<Intake, Failure>>,
 }
 
-impl<R> Shared<R> {
-    fn push(&self, bytes: &[u8]) -> Result<()> {
+impl<R> Inlet for &Shared<R> {
+    fn enter(&mut self, push: impl FnOnce(&mut Intake) -> Result<()>) -> Result<()> {
         let mut state = self.intake.lock().map_err(|_| Failure::panic().report())?;
         let intake = state.as_mut().map_err(Failure::report)?;
-        intake.push(bytes).inspect_err(|error| *state = Err(Failure::reported(error)))
+        push(intake).inspect_err(|error| *state = Err(Failure::reported(error)))
     }
 }
 
-impl<R: Records> Pusher<R> {
+impl<R: Pushable> Pusher<R> {
+    /// Adds a record. It waits only when records arrive faster than they can be spilled.
+    ///
+    /// A record that has the wrong size, is too large or cannot be encoded is refused, and the sort goes
+    /// on. After any other error the sort has failed.
+    #[inline]
+    pub fn push(&mut self, record: impl Borrow<R::Record>) -> Result<()> {
+        self.shared.records.push(record.borrow(), &mut self.buffer, &self.shared)
+    }
+}
+
+impl<R> Pusher<R> {
     pub(crate) fn new(records: Arc<R>, intake: Intake) -> Self {
-        let buffer = Buffer::new(intake.record_size());
+        let buffer = Buffer::new(&intake);
         Self { shared: Shared { records, intake: Mutex::new(Ok(intake)) }, buffer }
     }
 
-    /// Adds a record. It waits only when records arrive faster than they can be spilled.
-    ///
-    /// A record that has the wrong size or cannot be encoded is refused, and the sort goes on. After
-    /// any other error the sort has failed.
     #[inline]
-    pub fn push(&mut self, record: impl Borrow<R::Record>) -> Result<()> {
-        self.buffer.push(&*self.shared.records, record.borrow(), |bytes| self.shared.push(bytes))
+    pub(crate) fn push_pair(&mut self, pair: Pair<'_>) -> Result<()> {
+        self.buffer.push_pair(pair, &self.shared)
     }
 
     /// A way in for one more thread.
@@ -66,12 +72,12 @@ impl<R: Records> Pusher<R> {
     /// # Ok::<(), extsort::Error>(())
     /// ```
     pub fn lane(&self) -> Lane<'_, R> {
-        Lane { shared: &self.shared, buffer: Buffer::new(self.buffer.record_size) }
+        Lane { shared: &self.shared, buffer: self.buffer.another() }
     }
 
     /// Ends the input. It is an error if the sort has failed, on any lane.
     pub fn finish(mut self) -> Result<Sorted<'static, R>> {
-        self.buffer.flush(|bytes| self.shared.push(bytes))?;
+        self.buffer.flush(&self.shared)?;
         let Shared { records, intake } = self.shared;
         let intake = intake.into_inner().unwrap_or_else(|_| Err(Failure::panic()));
         let intake = intake.map_err(|mut failure| failure.report())?;
@@ -85,11 +91,18 @@ pub struct Lane<'a, R> {
     buffer: Buffer,
 }
 
-impl<R: Records> Lane<'_, R> {
+impl<R: Pushable> Lane<'_, R> {
     /// As [`Pusher::push`].
     #[inline]
     pub fn push(&mut self, record: impl Borrow<R::Record>) -> Result<()> {
-        self.buffer.push(&*self.shared.records, record.borrow(), |bytes| self.shared.push(bytes))
+        self.shared.records.push(record.borrow(), &mut self.buffer, self.shared)
+    }
+}
+
+impl<R> Lane<'_, R> {
+    #[inline]
+    pub(crate) fn push_pair(&mut self, pair: Pair<'_>) -> Result<()> {
+        self.buffer.push_pair(pair, self.shared)
     }
 }
 
@@ -98,9 +111,7 @@ impl<R> Drop for Lane<'_, R> {
         // A push may continue a panic of the key function, which must not happen during another.
         let outcome = match std::thread::panicking() {
             true => Err(Failure::panic()),
-            false => {
-                self.buffer.flush(|bytes| self.shared.push(bytes)).map_err(Failure::unreported)
-            }
+            false => self.buffer.flush(self.shared).map_err(Failure::unreported),
         };
         if let (Err(failure), Ok(mut state)) = (outcome, self.shared.intake.lock()) {
             match &mut *state {
@@ -109,40 +120,5 @@ impl<R> Drop for Lane<'_, R> {
                 Err(first) => first.unreported = first.unreported.take().or(failure.unreported),
             }
         }
-    }
-}
-
-/// Encodes records, and passes them on in bulk.
-pub(crate) struct Buffer {
-    record_size: usize,
-    bytes: Vec<u8>,
-    scratch: Vec<u8>,
-}
-
-impl Buffer {
-    pub fn new(record_size: usize) -> Self {
-        Self { record_size, bytes: Vec::new(), scratch: Vec::new() }
-    }
-
-    #[inline]
-    pub fn push<R: Records>(
-        &mut self,
-        records: &R,
-        record: &R::Record,
-        pass: impl FnOnce(&[u8]) -> Result<()>,
-    ) -> Result<()> {
-        let bytes = records.encode(record, &mut self.scratch)?;
-        check_size(bytes, self.record_size)?;
-        if bytes.len() > BUFFER_SIZE / 2 {
-            return pass(bytes);
-        }
-        self.bytes.extend_from_slice(bytes);
-        if self.bytes.len() + bytes.len() > BUFFER_SIZE { self.flush(pass) } else { Ok(()) }
-    }
-
-    pub fn flush(&mut self, pass: impl FnOnce(&[u8]) -> Result<()>) -> Result<()> {
-        let outcome = pass(&self.bytes);
-        self.bytes.clear();
-        outcome
     }
 }

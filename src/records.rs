@@ -6,9 +6,12 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::{Error, Key, KeyEncoder, Layout, Result};
+use crate::buffer::{Buffer, Inlet};
+#[cfg(feature = "serde")]
+pub use crate::values::Values;
+use crate::{Error, Key, KeyEncoder, Layout, Result, Sort};
 
-/// A kind of records. It cannot be implemented outside this crate.
+/// A kind of fixed-width records, which files can hold. It cannot be implemented outside this crate.
 pub trait Records: Send + Sync + Sized + 'static + sealed::Sealed {
     /// What is pushed, and what `combine` sees.
     type Record: ?Sized;
@@ -35,7 +38,47 @@ pub trait Records: Send + Sync + Sized + 'static + sealed::Sealed {
     fn key_words(key: &Self::Key, layout: &dyn Layout) -> Result<Vec<u64>>;
 }
 
-mod sealed {
+/// A kind of records that can be pushed, and taken from an iterator: all [`Records`], and serde values
+/// of any length. It cannot be implemented outside this crate.
+pub trait Pushable: Send + Sync + Sized + 'static + sealed::Sealed {
+    /// What is pushed, and what `combine` sees.
+    type Record: ?Sized;
+    /// What an iterator yields.
+    type Item;
+
+    #[doc(hidden)]
+    fn push(&self, record: &Self::Record, buffer: &mut Buffer, inlet: impl Inlet) -> Result<()>;
+    #[doc(hidden)]
+    fn item(&self, bytes: &[u8]) -> Result<Self::Item>;
+    #[doc(hidden)]
+    fn combining(
+        sort: Sort<Self>,
+        combine: impl Fn(&mut Self::Record, &Self::Record) + Send + Sync + 'static,
+    ) -> Sort<Self>;
+}
+
+impl<R: Records> Pushable for R {
+    type Record = R::Record;
+    type Item = R::Item;
+
+    #[inline]
+    fn push(&self, record: &R::Record, buffer: &mut Buffer, inlet: impl Inlet) -> Result<()> {
+        buffer.push_fixed(self, record, inlet)
+    }
+    #[inline]
+    fn item(&self, bytes: &[u8]) -> Result<R::Item> {
+        self.decode(bytes)
+    }
+    fn combining(
+        sort: Sort<R>,
+        combine: impl Fn(&mut R::Record, &R::Record) + Send + Sync + 'static,
+    ) -> Sort<R> {
+        let records = sort.records().clone();
+        sort.fold(move |first, next| records.combine(first, next, &combine))
+    }
+}
+
+pub(crate) mod sealed {
     pub trait Sealed {}
 }
 

@@ -10,9 +10,9 @@ use extsort_core::pairs::{Combine, Unique};
 use extsort_core::pipeline::{self, Intake, Job, Probe, Settings};
 use extsort_core::{Accumulator, Fold};
 
+use crate::buffer::Buffer;
 use crate::framing::Framing;
-use crate::push::Buffer;
-use crate::records::Records;
+use crate::records::{Pushable, Records};
 use crate::{CheckReport, Error, Input, Pusher, Report, Result, Sorted, Sorter};
 
 /// An order on records of kind `R`, with the resources to sort them. It serves any number of sorts.
@@ -25,7 +25,7 @@ pub struct Sort<R> {
     framing: Framing,
     reverse: bool,
     fold: Option<Arc<dyn Fold>>,
-    /// The fold again, for a format whose records turn out to vary in length.
+    /// The fold, should the records vary in length.
     combine: Option<Arc<dyn Combine>>,
     limit: Option<u64>,
 }
@@ -43,17 +43,11 @@ impl<R> Clone for Sort<R> {
     }
 }
 
-impl<R: Records> Sort<R> {
+impl<R: 'static> Sort<R> {
     pub(crate) fn new(sorter: &Sorter, records: R, framing: Framing) -> Self {
         let sorter = sorter.clone();
         let records = Arc::new(records);
         Self { sorter, records, framing, reverse: false, fold: None, combine: None, limit: None }
-    }
-
-    /// Each input that is not empty starts with this many bytes that are no records. Those of the
-    /// first start every output file and stream. A format finds its header itself.
-    pub fn header(self, bytes: u64) -> Self {
-        Self { framing: self.framing.header(bytes), ..self }
     }
 
     /// Puts the largest key first. Equal keys still keep their input order.
@@ -63,9 +57,68 @@ impl<R: Records> Sort<R> {
 
     /// Keeps only the first record of each key. It replaces a [`combine`](Self::combine).
     pub fn unique(self) -> Self {
-        Self { combine: Some(Arc::new(Unique::First)), ..self.fold(|_, _| Ok(())) }
+        self.fold(|_, _| Ok(())).combine_pairs(Unique::First)
     }
 
+    /// Keeps only the first `records` of the result, counted after any fold. Nothing is spilled if
+    /// they fit in a fifth of the budget, for a budget of 16 MiB or more, and no format sums them.
+    /// Records of varying length are spilled all the same.
+    pub fn limit(self, records: u64) -> Self {
+        Self { limit: Some(records), ..self }
+    }
+
+    /// Starts a sort that takes its records one at a time.
+    pub fn start(&self) -> Result<Pusher<R>> {
+        Ok(Pusher::new(self.records.clone(), Intake::open(self.settings(None))?))
+    }
+
+    pub(crate) fn fold(
+        self,
+        add: impl Fn(&mut [u8], &[u8]) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { fold: Some(Arc::new(Pairwise(Arc::new(add)))), combine: None, ..self }
+    }
+
+    pub(crate) fn records(&self) -> &Arc<R> {
+        &self.records
+    }
+
+    /// The fold of records of any length.
+    pub(crate) fn combine_pairs(self, combine: impl Combine + 'static) -> Self {
+        Self { combine: Some(Arc::new(combine)), ..self }
+    }
+
+    /// Sorts what `push` pushes, once the result has a place to go.
+    pub(crate) fn filled_by<'a>(
+        &self,
+        push: impl FnOnce(&mut Buffer, &mut Intake) -> Result<()> + 'a,
+    ) -> Sorted<'a, R> {
+        let fill = |intake: &mut Intake| {
+            let mut buffer = Buffer::new(intake);
+            push(&mut buffer, intake)?;
+            buffer.flush(intake)
+        };
+        self.later(|settings| Ok(Job::pushed(Intake::open(settings)?, fill)))
+    }
+
+    fn later<'a>(&self, job: impl FnOnce(Settings) -> Result<Job<'a>> + 'a) -> Sorted<'a, R> {
+        let sort = self.clone();
+        Sorted::new(self.records.clone(), move |output| job(sort.settings(output)))
+    }
+
+    fn settings(&self, output: Option<&Path>) -> Settings {
+        Settings {
+            format: Arc::new(self.framing.clone()),
+            reverse: self.reverse,
+            fold: self.fold.clone(),
+            combine: self.combine.clone(),
+            limit: self.limit,
+            resources: self.sorter.resources(output),
+        }
+    }
+}
+
+impl<R: Pushable> Sort<R> {
     /// Folds the records of each key into the first, in input order. It replaces a
     /// [`unique`](Self::unique).
     ///
@@ -73,41 +126,14 @@ impl<R: Records> Sort<R> {
     /// before records are spilled, so its second argument may be a fold of several records itself.
     /// Otherwise which records come out, and in what order, is unspecified. Adding floats is not
     /// quite associative, so such a total's last digits vary with the threads and the budget.
+    ///
+    /// A serde value with no capacity may grow to 4 GiB. It is finished on the way out, where the value
+    /// of one key is held outside the budget: decoded, and up to three times encoded.
     pub fn combine(
         self,
         combine: impl Fn(&mut R::Record, &R::Record) + Send + Sync + 'static,
     ) -> Self {
-        let records = self.records.clone();
-        self.fold(move |first, next| records.combine(first, next, &combine))
-    }
-
-    fn fold(self, add: impl Fn(&mut [u8], &[u8]) -> Result<()> + Send + Sync + 'static) -> Self {
-        Self { fold: Some(Arc::new(Pairwise(Arc::new(add)))), combine: None, ..self }
-    }
-
-    /// Keeps only the first `records` of the result, counted after any fold. Nothing is spilled if
-    /// they fit in a fifth of the budget, for a budget of 16 MiB or more, and no format sums them.
-    pub fn limit(self, records: u64) -> Self {
-        Self { limit: Some(records), ..self }
-    }
-
-    /// Sorts the file `input` into `output`, which may be the same file.
-    pub fn sort_file(&self, input: impl AsRef<Path>, output: impl AsRef<Path>) -> Result<Report> {
-        self.sort([input]).write_file(output)
-    }
-
-    /// Sorts `inputs`, paths or [`Input`]s, as one sequence.
-    pub fn sort<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
-        let inputs = collect(inputs);
-        self.later(|settings| Job::sort(settings, inputs))
-    }
-
-    /// Merges `inputs` that are sorted already; among equal keys, an earlier input goes first. An
-    /// input that turns out unsorted is an error, even beyond a limit. Streams are merged as they come, but
-    /// go through scratch for parts, an iterator, or a stream whose header states its count.
-    pub fn merge<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
-        let inputs = collect(inputs);
-        self.later(|settings| Job::merge(settings, inputs))
+        R::combining(self, combine)
     }
 
     /// Sorts the records of an iterator, which runs on the calling thread.
@@ -137,21 +163,38 @@ impl<R: Records> Sort<R> {
         E: Into<Box<dyn std::error::Error + Send + Sync>>,
     {
         let records = self.records.clone();
-        let fill = move |intake: &mut Intake| {
-            let mut buffer = Buffer::new(intake.record_size());
-            for item in items() {
-                buffer.push(&*records, item.map_err(Error::other)?.borrow(), |bytes| {
-                    intake.push(bytes)
-                })?;
-            }
-            buffer.flush(|bytes| intake.push(bytes))
-        };
-        self.later(|settings| Ok(Job::pushed(Intake::open(settings)?, fill)))
+        self.filled_by(move |buffer, intake| {
+            items().try_for_each(|item| {
+                records.push(item.map_err(Error::other)?.borrow(), buffer, &mut *intake)
+            })
+        })
+    }
+}
+
+impl<R: Records> Sort<R> {
+    /// Each input that is not empty starts with this many bytes that are no records. Those of the
+    /// first start every output file and stream. A format finds its header itself.
+    pub fn header(self, bytes: u64) -> Self {
+        Self { framing: self.framing.header(bytes), ..self }
     }
 
-    /// Starts a sort that takes its records one at a time.
-    pub fn start(&self) -> Result<Pusher<R>> {
-        Ok(Pusher::new(self.records.clone(), Intake::open(self.settings(None))?))
+    /// Sorts the file `input` into `output`, which may be the same file.
+    pub fn sort_file(&self, input: impl AsRef<Path>, output: impl AsRef<Path>) -> Result<Report> {
+        self.sort([input]).write_file(output)
+    }
+
+    /// Sorts `inputs`, paths or [`Input`]s, as one sequence.
+    pub fn sort<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
+        let inputs = collect(inputs);
+        self.later(|settings| Job::sort(settings, inputs))
+    }
+
+    /// Merges `inputs` that are sorted already; among equal keys, an earlier input goes first. An
+    /// input that turns out unsorted is an error, even beyond a limit. Streams are merged as they come, but
+    /// go through scratch for parts, an iterator, or a stream whose header states its count.
+    pub fn merge<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
+        let inputs = collect(inputs);
+        self.later(|settings| Job::merge(settings, inputs))
     }
 
     /// Sorts each chunk of `inputs` into a lasting file in the directory `dir`, which must be absent
@@ -194,22 +237,6 @@ impl<R: Records> Sort<R> {
         let low = keys.start_bound().map(probe::<R>);
         let high = keys.end_bound().map(probe::<R>);
         pipeline::lookup(self.settings(None), input.into(), low, high)
-    }
-
-    fn later<'a>(&self, job: impl FnOnce(Settings) -> Result<Job<'a>> + 'a) -> Sorted<'a, R> {
-        let sort = self.clone();
-        Sorted::new(self.records.clone(), move |output| job(sort.settings(output)))
-    }
-
-    fn settings(&self, output: Option<&Path>) -> Settings {
-        Settings {
-            format: Arc::new(self.framing.clone()),
-            reverse: self.reverse,
-            fold: self.fold.clone(),
-            combine: self.combine.clone(),
-            limit: self.limit,
-            resources: self.sorter.resources(output),
-        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use extsort_core::pipeline::{Job, PartFile};
 
-use crate::records::{Bytes, Plain, Records};
+use crate::records::{Bytes, Plain, Pushable, Records};
 use crate::{Iter, Key, Report, Result};
 
 type Prepare<'a> = Box<dyn FnOnce(Option<&Path>) -> Result<Job<'a>> + 'a>;
@@ -36,7 +36,7 @@ pub struct Part<K> {
     pub last_key: Option<K>,
 }
 
-impl<'a, R: Records> Sorted<'a, R> {
+impl<'a, R> Sorted<'a, R> {
     pub(crate) fn new(
         records: Arc<R>,
         prepare: impl FnOnce(Option<&Path>) -> Result<Job<'a>> + 'a,
@@ -44,6 +44,12 @@ impl<'a, R: Records> Sorted<'a, R> {
         Self { records, prepare: Box::new(prepare) }
     }
 
+    pub(crate) fn start_iter(self) -> Iter<R> {
+        Iter::new(self.records, (self.prepare)(None).and_then(Job::into_blocks))
+    }
+}
+
+impl<R: Records> Sorted<'_, R> {
     /// Writes a file, which may be an input. It appears whole and synced, or not at all. A FIFO or a
     /// device is written as a stream.
     pub fn write_file(self, path: impl AsRef<Path>) -> Result<Report> {
@@ -120,12 +126,12 @@ impl Sorted<'_, Bytes> {
     }
 }
 
-impl<R: Records> IntoIterator for Sorted<'_, R> {
+impl<R: Pushable> IntoIterator for Sorted<'_, R> {
     type Item = Result<R::Item>;
     type IntoIter = Iter<R>;
 
     /// Reads and splits the whole input. If that fails, the error is the first item.
     fn into_iter(self) -> Iter<R> {
-        Iter::new(self.records, (self.prepare)(None).and_then(Job::into_blocks))
+        self.start_iter()
     }
 }

@@ -10,6 +10,7 @@ mod format;
 mod frame;
 pub mod io;
 mod key;
+mod key_writer;
 mod layout;
 #[doc(hidden)]
 pub mod pairs;
@@ -31,9 +32,10 @@ pub use format::{Format, MAX_HEADER_SIZE, Schema};
 #[doc(hidden)]
 pub use frame::{Copied, Frame, Origin, Tally};
 pub use key::{FixedKey, Key, KeyEncoder};
+pub use key_writer::{KeyPart, KeyWriter};
 pub use layout::{ByKey, Layout, MAX_KEY_SIZE, MAX_RECORD_SIZE, Typed};
 #[doc(hidden)]
-pub use pipeline::run::codec::planes;
+pub use pipeline::run::codec::{planes, prefixes};
 pub use plan::Tuning;
 pub use progress::{CancelToken, Phase, Progress};
 pub use report::{CheckReport, Report};

@@ -58,7 +58,7 @@ fn sweep_sorter(
 }
 
 /// A cut at the end of the file shows as a short read, and any other as a mismatch.
-fn assert_blames(temp: &Path, outcome: Result<()>) {
+pub fn assert_blames(temp: &Path, outcome: Result<()>) {
     match outcome {
         Err(
             Error::DamagedScratch { path, .. } | Error::Io { path, action: "read scratch", .. },

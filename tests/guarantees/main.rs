@@ -2,6 +2,7 @@
 //!
 //! A test runs on every real backend of the build, so use `--all-features`.
 
+mod any_length;
 mod damage;
 mod faults;
 mod keys;

@@ -32,10 +32,15 @@ fn each_runs_without_arguments_and_cleans_up() {
         ("gensort_sort", "validated 1000000 records in order"),
         ("trades", "the latest of 250000 ACME trades"),
         ("graph_edges", "2000000 clicks along 10000 links"),
+        ("search_index", "merge is in 100000 documents"),
         ("custom_merger", "both mergers agree"),
         ("custom_backend", "backend   plain-files"),
         #[cfg(feature = "serde")]
         ("serde_events", "does not fit"),
+        #[cfg(feature = "serde")]
+        ("genome_fragments", "chr1:0-51 has 10 barcodes\nchr1:0-50 has 10 barcodes\nchr1:4-55"),
+        #[cfg(feature = "serde")]
+        ("any_order", "299/300\n298/299\n297/298\n"),
     ];
     for (name, expected) in examples {
         let dir = workplace();

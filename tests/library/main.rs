@@ -14,9 +14,12 @@ mod merge;
 mod operations;
 mod order;
 mod outputs;
+mod pairs;
 mod records;
 mod search;
 #[cfg(feature = "serde")]
 mod slots;
 mod structure;
 mod support;
+#[cfg(feature = "serde")]
+mod values;

@@ -8,7 +8,7 @@ use extsort_core::{Error, Key, KeyEncoder, Layout, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Field, FieldLayout, FieldType, RoundTrip};
+use crate::{Field, FieldLayout, FieldType, RoundTrip, decode_value};
 
 /// The [`Layout`] of a serde type: a record holds the encoded key, then the value in [postcard]'s
 /// encoding, then zeros.
@@ -107,8 +107,7 @@ impl<T, K: Key> Slot<T, K> {
     where
         T: DeserializeOwned,
     {
-        postcard::from_bytes(record.get(K::SIZE..).unwrap_or_default())
-            .map_err(|error| Error::other(format!("cannot deserialize a value: {error}")))
+        decode_value(record.get(K::SIZE..).unwrap_or_default())
     }
 }
 

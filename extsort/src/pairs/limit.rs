@@ -25,11 +25,13 @@ impl PairLimit {
     }
 
     /// The size of the largest record.
+    #[inline]
     pub fn record_size(self) -> usize {
         (self.budget / RECORD_SHARE).min(MAX_RECORD_SIZE as u64) as usize + MARGIN
     }
 
     /// The size of the largest pair, with its header.
+    #[inline]
     pub fn pair_size(self) -> usize {
         HEADER_SIZE + self.record_size() + self.extra_size.unwrap_or(self.record_size())
     }

@@ -9,11 +9,12 @@ use std::fs::File;
 use extsort::{Error, Input};
 use rustix::process::{Resource, Rlimit, setrlimit};
 
-use self::case::{Case, Keep, Sink, Source, status};
+pub use self::case::status;
+use self::case::{Case, Keep, Sink, Source};
 use self::pairs::pairwise;
 use crate::support::{Data, KIB, MIB, Stage, backends, in_children, layout, on_backend};
 
-const ALLOWANCE: u64 = 16 * MIB;
+pub const ALLOWANCE: u64 = 16 * MIB;
 const GIB: u64 = 1 << 30;
 /// Stands for the smallest budget that the library accepts.
 const MINIMUM: u64 = 0;

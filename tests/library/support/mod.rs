@@ -51,7 +51,7 @@ pub fn on_both_paths(disk: &Memory, bytes: usize, sort: impl Fn(Sorter) -> Repor
 }
 
 /// All items of a sort, and its report.
-pub fn drain<R: extsort::records::Records>(
+pub fn drain<R: extsort::records::Pushable>(
     sorted: extsort::Sorted<'_, R>,
 ) -> (Vec<R::Item>, Report) {
     let mut items = sorted.into_iter();

@@ -1,23 +1,45 @@
 //! The jobs by typed-extsort, under the options' memory, threads and temp directory.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use extsort::Sorter;
+use extsort::pairs::PairSort;
 use extsort_peers::pairs;
 
 use crate::Options;
 use crate::digest::Digest;
+use crate::records::{Fragment, Records};
 
-/// Pushes every pair, joins the values of a word, and gives each result to [`Digest::pair`].
-pub fn postings(_options: &Options, _input: pairs::Reader, _digest: &mut Digest) -> Result<()> {
-    bail!("typed-extsort does not sort byte pairs")
+fn sorter(options: &Options) -> Sorter {
+    Sorter::new().memory(options.memory as u64).threads(options.threads).temp_dir(&options.temp_dir)
 }
 
-/// Pushes every pair, and gives each result to [`Digest::pair`].
-pub fn tiles(_options: &Options, _input: pairs::Reader, _digest: &mut Digest) -> Result<()> {
-    bail!("typed-extsort does not sort byte pairs")
+pub fn postings(options: &Options, input: pairs::Reader, digest: &mut Digest) -> Result<()> {
+    let sort = sorter(options).pairs().combine(|_, list, more| list.extend_from_slice(more));
+    sort_pairs(&sort, input, digest)
 }
 
-/// Sorts the [`Records`](crate::records::Records) of the input as serde values, and gives each to
-/// [`Digest::fragment`].
-pub fn fragments(_options: &Options, _input: pairs::Reader, _digest: &mut Digest) -> Result<()> {
-    bail!("typed-extsort does not sort serde values without a capacity")
+pub fn tiles(options: &Options, input: pairs::Reader, digest: &mut Digest) -> Result<()> {
+    sort_pairs(&sorter(options).pairs(), input, digest)
+}
+
+fn sort_pairs(sort: &PairSort, mut input: pairs::Reader, digest: &mut Digest) -> Result<()> {
+    let mut pusher = sort.start()?;
+    while let Some((key, value)) = input.next_pair()? {
+        pusher.push(key, value)?;
+    }
+    let mut sorted = pusher.finish()?.cursor();
+    while let Some((key, value)) = sorted.next()? {
+        digest.pair(key, value);
+    }
+    Ok(())
+}
+
+pub fn fragments(options: &Options, input: pairs::Reader, digest: &mut Digest) -> Result<()> {
+    let sort = sorter(options)
+        .values(|f: &Fragment, key| key.add(&f.chromosome).add(&f.start).add(&f.end));
+    let sorted = sort.try_sort_iter(Records::<Fragment>::new(input));
+    for fragment in sorted {
+        digest.fragment(&fragment?);
+    }
+    Ok(())
 }

@@ -9,7 +9,7 @@ use super::sorted::{Records, Sorted};
 use super::sorted_inputs::{self, Streams};
 use super::space;
 use crate::io::{File, Opened};
-use crate::pairs::PairLimit;
+use crate::pairs::{Pair, PairLimit};
 use crate::pipeline::Settings;
 use crate::pipeline::merge::Feeds;
 use crate::pipeline::sink::{Blocks, Consume, Directory, FileSink, PartFile};
@@ -198,9 +198,9 @@ impl Intake {
         self.operation.spec.pairs.as_ref().map(|pairs| pairs.limit)
     }
 
-    /// The records that have been pushed.
-    pub fn records(&self) -> u64 {
-        self.inner.records()
+    /// Appends one pair that is within the limit. It spares a large one the copy into a buffer.
+    pub fn push_pair(&mut self, pair: Pair<'_>) -> Result<()> {
+        self.inner.push_pair(pair)
     }
 
     /// Appends whole records, or whole pairs that are within the limit.

@@ -5,7 +5,7 @@ use std::thread::JoinHandle;
 use super::Split;
 use super::chunk::Chunk;
 use super::spill::{Handover, Outcome, Spiller};
-use crate::pairs::pairs;
+use crate::pairs::{Pair, pairs};
 use crate::pipeline::input::{InputReader, TextReader};
 use crate::pipeline::run::RunSink;
 use crate::pipeline::runtime::join;
@@ -61,9 +61,19 @@ impl<S: RunSink> Intake<S> {
         Ok(())
     }
 
-    /// The records that have been taken in.
-    pub fn records(&self) -> u64 {
-        self.taken.records
+    /// Appends one pair.
+    pub fn push_pair(&mut self, pair: Pair<'_>) -> Result<()> {
+        let write = |out: &mut [u8], _| match pair.size() <= out.len() {
+            true => Ok(Amount { records: 1, bytes: pair.write_to(out) as u64 }),
+            false => Ok(Amount::default()),
+        };
+        let mut added = Amount::default();
+        while added.is_empty() {
+            self.make_room()?;
+            added = self.chunk.add_pairs(&self.split, write)?;
+        }
+        self.taken += added;
+        self.split.meter.count_input(added.size())
     }
 
     /// Appends whole records.

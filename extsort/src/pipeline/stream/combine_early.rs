@@ -29,7 +29,7 @@ impl Stream for CombiningEarly<'_> {
         let size = inner.fill(out, most)?.size();
         let Some(pair_spec) = &spec.pairs else { unreachable!("only pairs are combined") };
         runtime.in_pool(|| {
-            let pieces = spec.pieces(&out[..size], PIECE_SIZE);
+            let pieces = spec.pieces(&out[..size], PIECE_SIZE.min(spec.largest_record()));
             let sizes = || pieces.iter().map(|piece| piece.size());
             let kept: Vec<Amount> = (cut_mut(out, sizes()).into_par_iter())
                 .map_init(

@@ -1,7 +1,7 @@
 //! The codecs of scratch. A new one is a module here, and a variant of [`Codec`].
 
 pub mod planes;
-mod prefixes;
+pub mod prefixes;
 
 use crate::pipeline::spec::Spec;
 
@@ -16,7 +16,8 @@ const LZ4_SAMPLE: usize = 4 << 10;
 const LARGEST_CODED_PAIRS: usize = 256 << 10;
 
 /// Stored bytes that are not those of any records.
-pub(super) struct Malformed;
+#[derive(Debug)]
+pub struct Malformed;
 
 /// How a segment is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,6 +15,7 @@ use crate::pipeline::spec::shared_size;
 
 const START_SIZE: usize = size_of::<u32>();
 
+/// The stored form of `records`, which are whole pairs.
 pub fn encode(records: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(records.len() + START_SIZE);
     out.resize(START_SIZE, 0);
@@ -38,6 +39,7 @@ pub fn encode(records: &[u8]) -> Vec<u8> {
     out
 }
 
+/// Fills `records` from `stored`. Any bytes are safe, and give whole pairs or an error.
 pub fn decode(stored: &[u8], records: &mut [u8]) -> Result<(), Malformed> {
     let (start, rest) = stored.split_first_chunk::<START_SIZE>().ok_or(Malformed)?;
     let sizes_size = u32::from_le_bytes(*start) as usize;
