@@ -1,4 +1,4 @@
-//! Sorts fixed-width records that are far larger than memory.
+//! Sorts more records than memory holds: structs, lines, byte pairs and serde values.
 //!
 //! ```
 //! use bytemuck::{Pod, Zeroable};
@@ -23,7 +23,8 @@
 //! 1. A [`Sorter`] holds the means: memory, threads, temp directories, backend. Then say what the
 //!    records are: a [`FixedKey`] type ([`records`](Sorter::records)), any plain-data type with a
 //!    key closure ([`by_key`](Sorter::by_key)), a layout built at run time
-//!    ([`layout`](Sorter::layout)), or a file format ([`format`](Sorter::format)).
+//!    ([`layout`](Sorter::layout)), or a file format ([`format`](Sorter::format)). Records of any
+//!    length are byte pairs ([`pairs`](Sorter::pairs)) or serde values (`values`).
 //! 2. A [`Sort`] holds the order: [`reverse`](Sort::reverse), [`unique`](Sort::unique),
 //!    [`combine`](Sort::combine), [`limit`](Sort::limit). Then give it records: files or readers
 //!    ([`sort`](Sort::sort), [`merge`](Sort::merge)), an iterator ([`sort_iter`](Sort::sort_iter)),
@@ -57,7 +58,7 @@
 //! |---|---|
 //! | `bypass` | A backend that leaves the page cache alone, and makes it the default |
 //! | `glommio` | A backend on io_uring (Linux), and makes it the default |
-//! | `serde` | Records that are not plain data, layout files, and a report that serializes |
+//! | `serde` | Records of serde types, layout files, and a report that serializes |
 //!
 //! The engine is compiled in `extsort-core`, not in your crate. For full speed without `--release`,
 //! give that package `opt-level = 3` in your `[profile.dev.package]`.
@@ -143,6 +144,6 @@ pub fn parse_size(text: &str) -> Result<u64> {
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "serde"))]
 #[doc = include_str!("../docs/library.md")]
 struct LibraryManual;

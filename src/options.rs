@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use crate::backend::{backend_named, preferred_backend};
 use crate::formats::{FileFormat, Format, FormatKind};
 use crate::records::Bytes;
-use crate::strategy::{LoserTree, PriorityQueue};
+use crate::strategy::{LoserTree, PriorityQueue, RangeSort};
 use crate::{Compress, Error, Report, Result, Sort, Sorted, Sorter, Tuning, files_from};
 
 /// The backend where none is named. It falls back where it cannot run.
@@ -276,14 +276,16 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Resources,
         value_name: "MERGER",
-        help: "How runs are merged",
+        help: "How runs are merged [default: range-sort for records of up to 64 bytes, else \
+               loser-tree]",
         setter: Setter::Choice(
-            || vec!["loser-tree", "priority-queue"],
+            || vec!["loser-tree", "priority-queue", "range-sort"],
             |o, name| match name.to_ascii_lowercase().as_str() {
                 "loser-tree" => Ok(Options { sorter: o.sorter.merger(LoserTree), ..o }),
                 "priority-queue" => Ok(Options { sorter: o.sorter.merger(PriorityQueue), ..o }),
+                "range-sort" => Ok(Options { sorter: o.sorter.merger(RangeSort), ..o }),
                 _ => Err(Error::invalid_option(format!(
-                    "{name:?} is not a merger; choose loser-tree or priority-queue"
+                    "{name:?} is not a merger; choose loser-tree, priority-queue or range-sort"
                 ))),
             },
         ),

@@ -149,7 +149,8 @@ fn words<K: Key>(key: &K) -> Result<Vec<u64>> {
 /// | `tag`, `untagged`, `flatten`, and types such as `serde_json::Value` | Refused |
 ///
 /// Only the first value of each shape is decoded. So code of your own that rejects or changes some
-/// numbers or strings as it reads them may do so only on the way out.
+/// numbers or strings as it reads them may escape the check. A value that it rejects is then an error
+/// on the way out, and one that it changes comes back changed.
 #[cfg(feature = "serde")]
 pub struct Serde<T, K>(pub(crate) Arc<extsort_formats::Slot<T, K>>);
 

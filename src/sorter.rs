@@ -81,12 +81,13 @@ impl Sorter {
     }
 
     /// How a chunk is ordered. The default is [`Direct`](crate::strategy::Direct) for records of up
-    /// to 16 bytes, and [`KeyIndex`](crate::strategy::KeyIndex) for larger ones.
+    /// to 32 bytes, and [`KeyIndex`](crate::strategy::KeyIndex) for larger ones.
     pub fn run_strategy(self, strategy: impl RunStrategy + 'static) -> Self {
         Self { run_strategy: Some(Arc::new(strategy)), ..self }
     }
 
-    /// How runs are merged. The default is the [`LoserTree`](crate::strategy::LoserTree).
+    /// How runs are merged. The default is [`RangeSort`](crate::strategy::RangeSort) for records of up
+    /// to 64 bytes, and the [`LoserTree`](crate::strategy::LoserTree) for larger ones.
     pub fn merger(self, strategy: impl MergeStrategy + 'static) -> Self {
         Self { merger: Some(Arc::new(strategy)), ..self }
     }

@@ -24,8 +24,8 @@ type WriteKey<T> = dyn for<'k> Fn(&T, &'k mut KeyWriter) -> &'k mut KeyWriter + 
 /// through an iterator. [`Sorter::values`] and [`Sorter::values_by`] sort them.
 ///
 /// A value that would not come back equal is refused when it is pushed.
-/// [`Serde`](crate::records::Serde) lists the attributes that work. Here a value is always refused if
-/// `skip_serializing_if` leaves out one of its fields.
+/// [`Serde`](crate::records::Serde) lists the attributes that work, and what the check cannot see. Here a
+/// value is always refused if `skip_serializing_if` leaves out one of its fields.
 pub struct Values<T> {
     /// `None` under a comparator.
     write_key: Option<Box<WriteKey<T>>>,

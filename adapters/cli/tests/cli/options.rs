@@ -89,7 +89,7 @@ fn means_and_tuning_show_in_the_report_and_never_in_the_result() {
     assert_eq!(report("--memory 25%")["memory"], report("")["memory"]);
     assert_eq!(report("--threads 3")["threads"], 3);
     assert_eq!(report("--parallel=1")["threads"], 1);
-    for merger in ["loser-tree", "priority-queue"] {
+    for merger in ["loser-tree", "priority-queue", "range-sort"] {
         let tuning = "--chunk-size 50kB --read-size 8K --write-size 12k --writer-depth 1";
         let report = report(&format!("--merger {merger} {tuning}"));
         assert_eq!([&report["records"], &report["runs"], &report["passes"]], [5000, 10, 1]);
