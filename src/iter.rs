@@ -78,6 +78,12 @@ impl<R> Iter<R> {
         }
     }
 
+    /// The result as blocks of encoded records, in place of single ones. Call it before `next`.
+    #[doc(hidden)]
+    pub fn into_blocks(self) -> Result<Blocks> {
+        self.blocks.map_err(|mut failure| failure.report())
+    }
+
     /// The sort counts as failed meanwhile, and stays so if a panic comes through.
     #[cold]
     fn advance(&mut self) {

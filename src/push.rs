@@ -55,6 +55,13 @@ impl<R> Pusher<R> {
         self.buffer.push_pair(pair, &self.shared)
     }
 
+    /// Adds many records at once, as the bytes that they encode to. They must be whole.
+    #[doc(hidden)]
+    pub fn push_encoded(&mut self, records: &[u8]) -> Result<()> {
+        self.buffer.flush(|bytes| self.shared.push(bytes))?;
+        self.shared.push(records)
+    }
+
     /// A way in for one more thread.
     ///
     /// Equal keys keep their order within a lane. Between lanes, and between a lane and the pusher

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use extsort::printable::printable;
@@ -21,7 +20,7 @@ pub fn warn(warnings: &[String]) {
 }
 
 /// Prints the help or the version, or boils clap's paragraphs down to the cause and the cure.
-pub fn usage(error: &clap::Error) -> ExitCode {
+pub fn usage(error: &clap::Error) -> u8 {
     if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
         error.exit();
     }
@@ -33,5 +32,5 @@ pub fn usage(error: &clap::Error) -> ExitCode {
     // Clap offers to take any unknown option for a file's name, which is seldom what was meant.
     let tip = tip.filter(|tip| !tip.starts_with("to pass"));
     say(tip.unwrap_or("add --help for the options and examples"));
-    ExitCode::from(FAILURE)
+    FAILURE
 }

@@ -12,8 +12,9 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -120,18 +121,23 @@ def measure(contender: Contender, expected: Records) -> float:
     return seconds
 
 
-def race(contenders: list[Contender], expected: Records, rounds: int) -> str:
-    """A table of times, and of ratios to the first contender's."""
-    times: list[list[float]] = [[] for _ in contenders]
+def race_files(contenders: list[Contender], expected: Records, rounds: int) -> str:
+    return race({each.name: partial(measure, each, expected) for each in contenders}, rounds)
+
+
+def race(timers: Mapping[str, Callable[[], float]], rounds: int) -> str:
+    """A table of the times that `timers` return, and of ratios to the first one's."""
+    names = list(timers)
+    times: list[list[float]] = [[] for _ in names]
     for round_ in range(rounds):
-        for turn in range(len(contenders)):
-            index = (round_ + turn) % len(contenders)
-            times[index].append(measure(contenders[index], expected))
+        for turn in range(len(names)):
+            index = (round_ + turn) % len(names)
+            times[index].append(timers[names[index]]())
     rows = ["| Sorter | Seconds | Ratio | Lowest to highest ratio |", "|---|--:|--:|--:|"]
-    for contender, own in zip(contenders, times, strict=True):
+    for name, own in zip(names, times, strict=True):
         ratios = [seconds / first for seconds, first in zip(own, times[0], strict=True)]
         rows.append(
-            f"| {contender.name} | {statistics.median(own):.2f} | {statistics.median(ratios):.2f} "
+            f"| {name} | {statistics.median(own):.2f} | {statistics.median(ratios):.2f} "
             f"| {min(ratios):.2f} to {max(ratios):.2f} |"
         )
     return "\n".join(rows)
@@ -191,7 +197,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=options.dir) as name:
         directory = Path(name)
         save(directory / "trades.npy", records)
-        print(race(on_one_machine(directory / "trades.npy"), expected, options.rounds))
+        print(race_files(on_one_machine(directory / "trades.npy"), expected, options.rounds))
 
         # Room for Ray Data to hold the records without spilling.
         object_store = max(100 * MIB, 3 * records.nbytes)
@@ -202,7 +208,9 @@ def main() -> None:
             for contender in on_a_cluster(directory / "warm-up", few):
                 measure(contender, lexsorted(few))
             print(f"\nRay {ray.__version__}, {NODES} nodes on one machine\n")
-            print(race(on_a_cluster(directory / "cluster", records), expected, options.rounds))
+            print(
+                race_files(on_a_cluster(directory / "cluster", records), expected, options.rounds)
+            )
 
 
 if __name__ == "__main__":

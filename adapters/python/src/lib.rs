@@ -1,11 +1,15 @@
 //! `extsort._native`, which the Python package wraps. Its interface is in `_native.pyi`.
 
+mod argsort;
+mod batches;
 mod error;
-mod interrupt;
+mod format;
 mod options;
+mod program;
 mod shards;
 mod sort;
 mod staged;
+mod task;
 
 use pyo3::prelude::*;
 
@@ -14,8 +18,12 @@ mod _native {
     #[pymodule_export]
     use crate::options::{option_names, parse_size};
     #[pymodule_export]
-    use crate::{shards::Shards, sort::Sort, staged::StagedDir};
+    use crate::sort::{Sort, argsort_files, files_from};
+    #[pymodule_export]
+    use crate::{batches::Batches, program::program, shards::Shards, staged::StagedParts};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const BATCH_SIZE: usize = crate::batches::BATCH_SIZE;
 }

@@ -1,25 +1,24 @@
-//! The steps of a sort across a cluster, each one call of the library.
+//! The steps of a sort across a cluster, each a call or two of the library.
 //!
 //! A shard is sorted into a run: bare records, with no header and not yet summed. So a format never
 //! has to recognise what a shard happens to start or end with.
 
-use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use extsort::backend::Pread;
-use extsort::formats::{Format, Schema, Source};
+use extsort::formats::{FileFormat, Format, Schema, Source};
 use extsort::options::Options;
-use extsort::{Input, Result};
+use extsort::{Error, Input, Report, Result, Tuning};
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
 
-use crate::interrupt;
+use crate::format::{FormatFn, Recording};
 use crate::options::from_keywords;
 use crate::sort::json;
+use crate::task;
 
-/// A file, and a range of its records.
+/// A file, and a range of its records, or for lines of their bytes.
 type Piece = (PathBuf, u64, u64);
 
 /// The records of some inputs, to be sorted a shard at a time.
@@ -28,109 +27,179 @@ pub struct Shards {
     options: Options,
     inputs: Vec<PathBuf>,
     schema: Schema,
-    /// The records in each input.
+    /// The first inputs, which are enough to settle the header and the layout.
     #[pyo3(get)]
-    counts: Vec<u64>,
+    leading: Vec<PathBuf>,
 }
 
 #[pymethods]
 impl Shards {
-    /// Reads only the headers of `inputs`. A bad option or budget shows here.
+    /// Reads only the headers of `inputs`. A bad option, budget or format shows here.
     #[new]
-    fn new(options: &Bound<'_, PyDict>, inputs: Vec<PathBuf>) -> PyResult<Self> {
-        let py = options.py();
-        let options = from_keywords(options)?;
-        let format = options.format.clone();
-        let found = Arc::new(OnceLock::new());
-        let finding = found.clone();
-        let survey = FormatFn(move |sources: &mut [Source<'_>]| {
-            let schema = format.open(sources)?;
-            let size = schema.layout().record_size() as u64;
-            let counts = sources.iter().map(|source| source.size().unwrap_or(0) / size).collect();
-            finding.get_or_init(|| (schema.clone(), counts));
-            Ok(schema)
-        });
-        let pieces = headers(&inputs);
-        interrupt::run(py, &options, move |options| {
-            options.sort_as(survey)?.check(pieces.into_iter().map(input))
-        })?;
-        let (schema, counts) = found.get().cloned().expect("a check opens its format");
-        Ok(Self { options, inputs, schema, counts })
+    fn new(keywords: &Bound<'_, PyDict>, inputs: Vec<PathBuf>) -> PyResult<Self> {
+        let options = from_keywords(keywords)?;
+        task::run(keywords.py(), &options.clone(), None, move |running| {
+            let format = Recording::new(cuttable(options.format.clone()));
+            // Two lines show all there is to text.
+            let last =
+                running.sort_as(format.clone())?.cutter(&inputs)?.first_with_two_records()?;
+            let leading = inputs[..last.map_or(inputs.len(), |last| last + 1)].to_vec();
+            Ok(Self { options, inputs, schema: format.schema().clone(), leading })
+        })
     }
 
+    /// What the format has to say about the inputs.
     #[getter]
-    fn record_size(&self) -> usize {
+    fn warnings(&self) -> Vec<String> {
+        self.schema.warnings().to_vec()
+    }
+
+    /// The bytes in one step of a piece's range.
+    #[getter]
+    fn position_size(&self) -> usize {
         self.schema.layout().record_size()
+    }
+
+    /// Shards that each fit the budget, and `least` of them if there are as many records.
+    fn cut(&self, py: Python<'_>, least: u64) -> PyResult<Vec<Vec<Piece>>> {
+        let inputs = self.inputs.clone();
+        task::run(py, &self.options, None, move |mut options| {
+            // A small `chunk_size` is no reason for more tasks.
+            options.sorter = options.sorter.tuning(Tuning::default());
+            let shards = options.sort()?.cutter(&inputs)?.shards(least)?;
+            let named = |shard: Vec<_>| {
+                shard.into_iter().map(|(number, range)| piece(&inputs, number, range)).collect()
+            };
+            Ok(shards.into_iter().map(named).collect())
+        })
     }
 
     /// Sorts pieces of files like the inputs into a run.
     fn sort(&self, py: Python<'_>, pieces: Vec<Piece>, run: PathBuf) -> PyResult<String> {
         let format = self.options.format.clone();
-        let bare = FormatFn(move |sources: &mut [Source<'_>]| {
-            Ok(Schema::new(format.open(sources)?.layout().clone()))
-        });
-        // A file of one line may not show which line end it lacks.
-        let pieces = headers(&self.inputs).into_iter().chain(pieces);
-        interrupt::run(py, &self.options, move |options| {
-            json(options.sort_as(bare)?.sort(pieces.map(input)).write_file(run)?)
+        let bare = FormatFn(move |sources: &mut [Source<'_>]| Ok(format.open(sources)?.bare()));
+        let pieces = with_leading(&self.leading, pieces);
+        let has_lines = self.schema.has_lines();
+        task::run(py, &self.options, None, move |options| {
+            let (format, inputs) = select(bare, &pieces, has_lines);
+            match options.sort_as(format)?.sort(inputs).write_file(run) {
+                Err(error) if has_lines => Err(with_true_line_number(&options, &pieces, error)),
+                written => json(written?),
+            }
         })
     }
 
-    /// The indices of a sample's records, in the order of the sort.
-    fn order(&self, py: Python<'_>, sample: Vec<PyBackedBytes>) -> Vec<usize> {
-        let mut indices: Vec<_> = (0..sample.len()).collect();
-        py.detach(|| {
-            indices.sort_by(|&a, &b| {
-                let (a, b) = if self.options.reverse { (b, a) } else { (a, b) };
-                self.schema.layout().compare(&sample[a], &sample[b])
-            });
-        });
-        indices
-    }
-
-    /// How many records of a run go before the key of `record`, with or without those that have it.
-    fn rank(&self, py: Python<'_>, run: PathBuf, record: &[u8], equals: bool) -> PyResult<u64> {
-        let format = self.runs();
-        let bound = if equals { Included(record.to_vec()) } else { Excluded(record.to_vec()) };
-        let keys = if self.options.reverse { (bound, Unbounded) } else { (Unbounded, bound) };
-        // Searches of one run share their first probes, which the page cache then serves.
-        let mut cached = self.options.clone();
-        cached.sorter = cached.sorter.backend(Arc::new(Pread::default()));
-        interrupt::run(py, &cached, move |options| {
-            Ok(options.sort_as(format)?.lookup(run, keys)?.end)
-        })
-    }
-
-    /// Merges pieces of runs into a file of the inputs' format.
-    fn merge(&self, py: Python<'_>, pieces: Vec<Piece>, part: PathBuf) -> PyResult<String> {
-        let format = self.runs();
-        interrupt::run(py, &self.options, move |options| {
-            json(options.sort_as(format)?.merge(pieces.into_iter().map(input)).write_file(part)?)
-        })
-    }
-}
-
-impl Shards {
-    /// Reads bare records, and writes them as the inputs' format does.
-    fn runs(&self) -> impl Format + 'static {
+    /// Merges what belongs to part number `part` of `parts` from all `runs`, into a file of the
+    /// inputs' format.
+    fn merge(
+        &self,
+        py: Python<'_>,
+        runs: Vec<PathBuf>,
+        part: u64,
+        parts: u64,
+        output: PathBuf,
+    ) -> PyResult<String> {
         let schema = self.schema.clone();
-        FormatFn(move |_: &mut [Source<'_>]| Ok(schema.clone()))
+        task::run(py, &self.options, None, move |options| {
+            let pieces = pieces_of_part(&options, &schema, &runs, part, parts)?;
+            json(merge(&options, &schema, &pieces, output)?)
+        })
     }
 }
 
-/// Shows these files to a format, and takes none of their records.
-fn headers(inputs: &[PathBuf]) -> Vec<Piece> {
-    inputs.iter().map(|path| (path.clone(), 0, 0)).collect()
+/// Refuses the inputs that `format` cannot read a piece of.
+fn cuttable(format: FileFormat) -> impl Format {
+    FormatFn(move |sources: &mut [Source<'_>]| {
+        refuse_streams(sources, "it is a pipe or a device", "save it as a file")?;
+        let schema = format.open(sources)?;
+        let cure = "save it in C order, or sort it on one machine";
+        refuse_streams(sources, "it is an .npy file in Fortran order", cure)?;
+        Ok(schema)
+    })
 }
 
-fn input((path, start, end): Piece) -> Input<'static> {
-    Input::file(path).range(start..end)
+fn refuse_streams(sources: &[Source<'_>], what: &str, cure: &str) -> Result<()> {
+    let Some(stream) = sources.iter().find(|source| source.size().is_none()) else { return Ok(()) };
+    let reason = format!("{what}, which cannot be cut into shards; {cure}");
+    Err(Error::invalid_input(stream.name(), reason))
 }
 
-struct FormatFn<F>(F);
+fn piece(files: &[PathBuf], number: usize, range: std::ops::Range<u64>) -> Piece {
+    (files[number].clone(), range.start, range.end)
+}
 
-impl<F: Fn(&mut [Source<'_>]) -> Result<Schema> + Send + Sync> Format for FormatFn<F> {
-    fn open(&self, sources: &mut [Source<'_>]) -> Result<Schema> {
-        self.0(sources)
-    }
+/// Adds an empty piece of each `leading` input that a shard lacks, since a file of one line may not
+/// show which line end it needs. None comes twice: a later FITS input may have no heap.
+fn with_leading(leading: &[PathBuf], shard: Vec<Piece>) -> Vec<Piece> {
+    let is_in_shard = |path: &PathBuf| shard.iter().any(|(other, ..)| other == path);
+    let (before, rest) = leading.split_at(leading.iter().take_while(|p| !is_in_shard(p)).count());
+    let empty = |path: &PathBuf| (path.clone(), 0, 0);
+    let after = rest.iter().filter(|path| !is_in_shard(path)).map(empty);
+    before.iter().map(empty).chain(shard.iter().cloned()).chain(after).collect()
+}
+
+/// Reads bare records, and writes them as the inputs' format does.
+fn runs_format(schema: &Schema) -> impl Format + 'static {
+    let schema = schema.clone();
+    FormatFn(move |_: &mut [Source<'_>]| Ok(schema.clone()))
+}
+
+/// Two tasks find the cut between their parts each for itself. It is exact, so they agree.
+fn pieces_of_part(
+    options: &Options,
+    schema: &Schema,
+    runs: &[PathBuf],
+    part: u64,
+    parts: u64,
+) -> Result<Vec<Piece>> {
+    // Searches of one run share their first probes, which the page cache then serves.
+    let mut cached = options.clone();
+    cached.sorter = cached.sorter.backend(Arc::new(Pread::default()));
+    let cutter = cached.sort_as(runs_format(schema))?.cutter(runs)?;
+    let starts = cutter.part_start(part, parts)?;
+    let ends = cutter.part_start(part + 1, parts)?;
+    let ranges = starts.into_iter().zip(ends).map(|(start, end)| start..end).enumerate();
+    let ranges = ranges.filter(|(_, range)| !range.is_empty());
+    Ok(ranges.map(|(number, range)| piece(runs, number, range)).collect())
+}
+
+fn merge(options: &Options, schema: &Schema, pieces: &[Piece], output: PathBuf) -> Result<Report> {
+    let (format, inputs) = select(runs_format(schema), pieces, schema.has_lines());
+    options.sort_as(format)?.merge(inputs).write_file(output)
+}
+
+/// A format and inputs that give the records of `pieces`. An input selects records of one size by
+/// their numbers. Lines have none that are known, so the format selects their bytes.
+fn select<F: Format + 'static>(
+    format: F,
+    pieces: &[Piece],
+    has_lines: bool,
+) -> (impl Format + use<F>, Vec<Input<'static>>) {
+    let input = |(path, start, end): &Piece| match has_lines {
+        true => Input::file(path),
+        false => Input::file(path).range(*start..*end),
+    };
+    let ranges: Vec<_> = pieces.iter().map(|&(_, start, end)| start..end).collect();
+    let selecting = FormatFn(move |sources: &mut [Source<'_>]| {
+        let schema = format.open(sources)?;
+        if has_lines {
+            for (source, bytes) in sources.iter_mut().zip(&ranges) {
+                source.set_end(bytes.end, &[]);
+                source.skip(bytes.start)?;
+            }
+        }
+        Ok(schema)
+    });
+    (selecting, pieces.iter().map(input).collect())
+}
+
+/// The `error` of a shard counts lines from the start of a piece. Reading the file from its own
+/// start finds the fault again, and gives the number that an editor shows.
+fn with_true_line_number(options: &Options, pieces: &[Piece], error: Error) -> Error {
+    let Error::InvalidInput { path: faulty, .. } = &error else { return error };
+    let Some((path, _, end)) = pieces.iter().rfind(|(path, ..)| path == faulty) else {
+        return error;
+    };
+    let (format, inputs) = select(options.format.clone(), &[(path.clone(), 0, *end)], true);
+    options.sort_as(format).and_then(|sort| sort.check(inputs)).err().unwrap_or(error)
 }

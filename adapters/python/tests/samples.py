@@ -1,5 +1,8 @@
 """Records, and NumPy's answer for them."""
 
+import subprocess
+import sys
+
 import numpy as np
 
 TRADE = np.dtype([("symbol", "S4"), ("time", "<i8"), ("price", ">f4"), ("serial", "<u8")])
@@ -17,8 +20,26 @@ def trades(count, times=1000):
     return records
 
 
+def order(records):
+    return np.lexsort([-records["time"], records["symbol"]])
+
+
 def by_key(records):
-    return records[np.lexsort([-records["time"], records["symbol"]])]
+    return records[order(records)]
+
+
+def memory_growth(work):
+    """The most that this code adds to the resident size of a new Python."""
+    script = f"""
+import extsort, numpy as np
+def status(name):
+    return next(int(l.split()[1]) << 10 for l in open("/proc/self/status") if l.startswith(name))
+generator = np.random.default_rng(0)
+before = status("VmRSS")
+{work}
+print(status("VmHWM") - before)
+"""
+    return int(subprocess.check_output([sys.executable, "-c", script]))
 
 
 def saved(path, records):

@@ -1,8 +1,10 @@
 """Failures are the usual Python exceptions, and leave nothing behind."""
 
+import dataclasses
 import errno
 import io
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -51,8 +53,11 @@ def test_os_errors_have_a_number_and_a_file(tmp_path, src, dst, options, kind, n
     ("options", "kind", "message"),
     [
         ({"key": "tmie"}, ValueError, "tmie"),
-        ({"key": 3}, TypeError, "key: "),
-        ({"key": [3]}, TypeError, "key: "),
+        ({"key": 4}, ValueError, "key: there is no column 4"),
+        ({"key": [1.0]}, TypeError, "key: "),
+        ({"key": True}, TypeError, "key: "),
+        ({"key": b"a"}, TypeError, "key: "),
+        ({"progress": True}, TypeError, "progress: "),
         ({"key": {"time", "symbol"}}, TypeError, "key: "),
         ({"key": {"time": "desc"}}, TypeError, "key: "),
         ({"key": []}, ValueError, "key: the list is empty"),
@@ -60,7 +65,10 @@ def test_os_errors_have_a_number_and_a_file(tmp_path, src, dst, options, kind, n
         ({"temp_dir": io.BytesIO(b"a")}, TypeError, "give a path or a list"),
         ({"memory": 4}, ValueError, "the minimum is"),
         ({"memory": "G"}, ValueError, "memory: .* is not a size"),
-        ({"memory": 1e9}, TypeError, "memory: "),
+        ({"memory": -1e9}, ValueError, "memory: .* is negative"),
+        ({"memory": float("inf")}, ValueError, "memory: .* too large"),
+        ({"memory": float("nan")}, ValueError, "memory: give a number"),
+        ({"limit": 1.5}, TypeError, "limit: "),
         ({"threads": 0}, ValueError, "at least 1"),
         ({"limit": -1}, ValueError, "limit: -1 is negative"),
         ({"header": True}, TypeError, "header: give a number"),
@@ -145,7 +153,16 @@ def test_another_ctrl_c_leaves_a_read_that_blocks(tmp_path):
 
 
 def test_the_typed_keywords_are_the_library_s_options():
-    assert set(_native.option_names()) == SortOptions.__optional_keys__
+    assert {*_native.option_names(), "progress"} == SortOptions.__optional_keys__
+
+
+def test_every_keyword_and_entry_of_a_report_is_documented():
+    manual = (Path(__file__).parents[3] / "docs/python.md").read_text()
+    for name in SortOptions.__optional_keys__:
+        assert re.search(rf"^ +(\w+, )*{name}[,:]", extsort.sort_file.__doc__, re.MULTILINE), name
+        assert f"`{name}`" in manual
+    for field in dataclasses.fields(extsort.Report):
+        assert f"`{field.name}`" in manual
 
 
 def test_a_number_type_that_numpy_lacks_is_no_key():

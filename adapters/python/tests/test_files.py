@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import extsort
-from samples import KEY, TRADE, by_key, names, same, saved, trades
+from samples import KEY, TRADE, by_key, memory_growth, names, same, saved, trades
 
 
 @pytest.fixture
@@ -20,19 +20,21 @@ def out(tmp_path):
 def test_ten_times_the_budget_equals_lexsort_within_the_budget(tmp_path, out):
     budget = 8 << 20
     records = trades(10 * budget // TRADE.itemsize + 1)
-    script = f"""
-import sys, extsort
-def status(name):
-    return next(int(l.split()[1]) << 10 for l in open("/proc/self/status") if l.startswith(name))
-before = status("VmRSS")
-report = extsort.sort_file(sys.argv[1], sys.argv[2], key={KEY}, memory="8MiB")
-print(report.runs, status("VmHWM") - before)
-"""
-    command = [sys.executable, "-c", script, saved(tmp_path / "in.npy", records), out]
-    runs, growth = map(int, subprocess.check_output(command).split())
+    paths = str(saved(tmp_path / "in.npy", records)), str(out)
+    work = f"assert extsort.sort_file(*{paths}, key={KEY}, memory={budget}).runs > 10"
+    assert memory_growth(work) <= budget + (16 << 20)
     assert same(np.load(out), by_key(records))
-    assert runs > 10
-    assert growth <= budget + (16 << 20)
+
+
+def test_a_key_may_be_a_number_and_a_size_a_float(tmp_path, out):
+    records = trades(1000)
+    source = saved(tmp_path / "in.npy", records)
+    report = extsort.sort_file(source, out, key=[0, "time:desc"], memory=4e7, limit=1e2)
+    assert report.memory == 40_000_000
+    assert same(np.load(out), by_key(records)[:100])
+    assert extsort.check_file(out, key=-4, memory=np.float32(1e8), no_space_check=True)
+    extsort.sort_file(saved(source, np.array([[1, 9], [2, 8]])), out, key=1, memory=1e8 / 3)
+    assert np.load(out).tolist() == [[2, 8], [1, 9]]
 
 
 def test_the_report(tmp_path, out):

@@ -10,9 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import laspy
 import numpy as np
 import pytest
 import ray
+from astropy.io import fits
 
 import extsort
 import loopback
@@ -124,11 +126,16 @@ def test_both_nodes_work(tmp_path, monkeypatch):
         {"key": KEY, "sum": "price"},
         {"key": "symbol", "sum": "serial", "reverse": True},
         {"sum": "serial"},
+        {"key": [0, 1], "unique": True, "keep": "last"},
+        {"key": "price:nulls-first", "reverse": True},
+        {"key": "price:nulls-last", "reverse": True},
     ],
     ids=str,
 )
 def test_the_parts_equal_the_sort_on_one_machine(tmp_path, options):
-    pieces = np.split(trades(100_000), [0, 1, 70_000, 70_010])
+    records = trades(100_000)
+    records["price"][::9] = np.nan if "sum" not in options else 0
+    pieces = np.split(records, [0, 1, 70_000, 70_010])
     inputs = [saved(tmp_path / f"{number}.npy", piece) for number, piece in enumerate(pieces)]
     alone = extsort.sort_file(inputs, tmp_path / "alone", **options)
     report = extsort.ray.sort(inputs, tmp_path / "out", parts=7, memory="2M", **options)
@@ -151,7 +158,7 @@ def test_parts_are_even_and_shards_fit_whatever_the_keys(tmp_path, pattern):
     source = saved(tmp_path / "in.npy", records)
     report = extsort.ray.sort(source, tmp_path / "out", parts=5, key="time", memory="2M")
     assert same(joined(report), records[np.argsort(records["time"], kind="stable")])
-    assert all(abs(merge.records - 40_000) < 1000 for merge in report.merges)
+    assert [merge.records for merge in report.merges] == [40_000] * 5
     assert {(sort.memory, sort.runs) for sort in report.sorts} == {(2 << 20, 0)}
 
 
@@ -175,6 +182,121 @@ def test_every_text_part_has_the_first_header(tmp_path, monkeypatch):
     report = extsort.ray.sort(list("0123"), "out", parts=2, layout="layout.toml", temp_dir=".")
     found = [part.read_bytes() for part in report.parts]
     assert found == [b"first\r\naa\r\nbb\r\n", b"first\r\ncc\r\nzz\r\n"]
+
+
+def write_numbers(path, count):
+    values = np.random.default_rng(count).normal(size=count) * 100
+    lines = [f"{value:9.2e}" if number % 9 else " " * 9 for number, value in enumerate(values)]
+    path.write_text("\n".join(["title", *lines, "the end\n"]))
+    return {"format": "text", "header": 1, "trailer": 1, "key": "0:num9:desc:nulls-last"}
+
+
+def write_las(path, count):
+    cloud = laspy.create(point_format=3)
+    cloud.X, cloud.Y, cloud.Z = np.random.default_rng(count).integers(-999, 999, (3, count))
+    with path.open("wb") as file:
+        cloud.write(file)
+    return {"key": ["Z", "X:desc"]}
+
+
+def write_fits(path, count):
+    table = fits.BinTableHDU(
+        trades(count)[["time", "price"]].astype([("time", "i8"), ("price", "f4")])
+    )
+    table.writeto(path, checksum=True)
+    return {"key": "time"}
+
+
+@pytest.mark.parametrize("write", [write_numbers, write_las, write_fits])
+def test_parts_with_headers_and_trailers_equal_those_of_one_machine(tmp_path, write):
+    inputs = [tmp_path / "a", tmp_path / "b"]
+    write(inputs[0], 700)
+    options = write(inputs[1], 301) | {"parts": 3}
+    alone = extsort.sort_file(inputs, tmp_path / "alone", **options)
+    report = extsort.ray.sort(inputs, tmp_path / "out", **options)
+    for part in report.parts:
+        assert part.read_bytes() == (tmp_path / "alone" / part.name).read_bytes()
+    assert set(report.warnings) == set(alone.warnings)
+
+
+def test_a_fits_table_keeps_its_heap(tmp_path):
+    lists = np.array([np.arange(row % 5, dtype="i2") + row for row in range(100)], object)
+    columns = [
+        fits.Column("row", "K", array=np.arange(100)),
+        fits.Column("list", "PI()", array=lists),
+    ]
+    fits.BinTableHDU.from_columns(columns).writeto(tmp_path / "in.fits")
+    report = extsort.ray.sort(tmp_path / "in.fits", tmp_path / "out", parts=2, key="row:desc")
+    found = [row.tolist() for part in report.parts for row in fits.getdata(part)["list"]]
+    assert found == [row.tolist() for row in lists[::-1]]
+
+
+def random_lines(count):
+    """Each has a letter of two bytes or one, a number or blanks, and a tail of any length."""
+    generator = np.random.default_rng(count)
+    letters = generator.choice(["a", "b", "\N{GREEK SMALL LETTER PI}"], count)
+    numbers = generator.choice(["   ", "1e2", "100", "-.5", "  7"], count)
+    tails = ("x" * length for length in generator.integers(0, 200, count))
+    return ["".join(pieces) for pieces in zip(letters, numbers, tails, strict=True)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"reverse": True, "unique": True},
+        {"key": "1:num3:nulls-first", "chars": True, "reverse": True},
+        {"key": "1:num3:nulls-last", "chars": True, "reverse": True},
+        {"key": "0:bytes5", "unique": True, "keep": "last"},
+    ],
+    ids=str,
+)
+def test_parts_of_lines_equal_the_sort_on_one_machine(tmp_path, options):
+    lines = random_lines(30_000)
+    # The first shows no line end, so the second settles which one it gets.
+    texts = ["b  1", "\r\n".join(lines[:20_000]), "", "\n".join(lines[20_000:])]
+    inputs = [tmp_path / str(number) for number in range(len(texts))]
+    for path, text in zip(inputs, texts, strict=True):
+        path.write_bytes(text.encode())
+    options = options | {"format": "lines"}
+    alone = extsort.sort_file(inputs, tmp_path / "alone", **options)
+    report = extsort.ray.sort(inputs, tmp_path / "out", parts=5, memory="4M", **options)
+    found = b"".join(part.read_bytes() for part in report.parts)
+    assert found == (tmp_path / "alone").read_bytes()
+    assert (report.records, report.records_out) == (alone.records, alone.records_out)
+    assert len(report.sorts) > 2
+
+
+def test_parts_of_equal_lines_are_even_and_have_the_header_and_trailer(tmp_path):
+    (tmp_path / "in").write_text("title\n" + "same\n" * 900 + "the end")
+    layout = {"format": "lines", "header": 1, "trailer": 1}
+    report = extsort.ray.sort(tmp_path / "in", tmp_path / "out", parts=3, **layout)
+    expected = "title\n" + "same\n" * 300 + "the end\n"
+    assert [part.read_text() for part in report.parts] == [expected] * 3
+
+
+def test_a_bad_line_in_a_later_shard_has_its_number_in_the_file(tmp_path):
+    (tmp_path / "in").write_text("title\n" + "1 and more\n" * 1000 + "?\n")
+    layout = {"format": "lines", "header": 1, "key": "0:num1"}
+    with pytest.raises(ValueError, match="line 1002"):
+        extsort.ray.sort(tmp_path / "in", tmp_path / "out", parts=2, **layout)
+
+
+def test_what_cannot_be_cut_is_named(tmp_path):
+    source = saved(tmp_path / "in.npy", np.zeros((4, 2), order="F"))
+    with pytest.raises(ValueError, match="Fortran order, which cannot be cut"):
+        extsort.ray.sort(source, tmp_path / "out", parts=2)
+    with pytest.raises(ValueError, match="a pipe or a device, which cannot be cut"):
+        extsort.ray.sort("/dev/null", tmp_path / "out", parts=2, record_size=1)
+    assert names(tmp_path) == ["in.npy"]
+
+
+def test_progress_comes_as_tasks_end(tmp_path):
+    records, seen = trades(1000), []
+    source = saved(tmp_path / "in.npy", records)
+    extsort.ray.sort(source, tmp_path / "out", parts=3, progress=seen.append)
+    assert [now.phase for now in seen] == ["split"] * 2 + ["output"] * 3
+    assert seen[1].done == seen[4].done == seen[4].total == records.nbytes
 
 
 def test_a_run_may_start_like_an_npy_file(tmp_path):

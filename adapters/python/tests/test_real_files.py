@@ -1,4 +1,4 @@
-"""Arrays as pandas saves them, trailers, lists of files, and a look at a file."""
+"""Arrays as pandas saves them, lines, trailers, lists of files, and a look at a file."""
 
 from pathlib import Path
 
@@ -59,6 +59,17 @@ def test_a_trailer_and_a_list_of_files():
         extsort.sort_file(src, "out", files_from="list", **layout)
         assert Path("out").read_text() == "HDR\nabe\nmia\nzed\nTRL\n"
     assert extsort.check_file("two", files_from=Path("list"), **layout).records == 4
+
+
+def test_lines_of_any_length():
+    Path("in").write_bytes("\N{GREEK SMALL LETTER PI}2 two\na3\nb1 one\n".encode())
+    report = extsort.sort_file("in", "out", format="lines", chars=True, key="1:num1")
+    assert Path("out").read_bytes().decode() == "b1 one\n\N{GREEK SMALL LETTER PI}2 two\na3\n"
+    assert (report.records, report.record_size) == (3, 0)
+    with pytest.raises(ValueError, match="sort_batches needs records of one size"):
+        next(extsort.sort_batches("in", format="lines"))
+    with pytest.raises(ValueError, match="argsort_file needs records of one size"):
+        extsort.argsort_file("in", "order", format="lines")
 
 
 def test_compress_and_no_space_check():

@@ -20,6 +20,6 @@ mod spec;
 mod split;
 mod stream;
 
-pub use ops::{Intake, Job, Probe, check, is_sorted, lookup, split};
+pub use ops::{Cutter, Intake, Job, Probe, Scan, check, is_sorted, lookup, split};
 pub use settings::{Resources, Settings};
-pub use sink::{Blocks, PartFile};
+pub use sink::{Blocks, PartFile, part_names};

@@ -165,7 +165,9 @@ impl Case {
             [a, b].map(|line| line.strip_suffix(b"\r\n").unwrap_or(&line[..line.len() - 1]));
         match self.key {
             Key::Line => directed(a.cmp(b)),
-            Key::Bytes => directed(part(b, 2, 5).cmp(part(a, 2, 5)).then(part(a, 0, 6000).cmp(part(b, 0, 6000)))),
+            Key::Bytes => directed(
+                part(b, 2, 5).cmp(part(a, 2, 5)).then(part(a, 0, 6000).cmp(part(b, 0, 6000))),
+            ),
             Key::CharsAndNumber => {
                 let text = |line| str::from_utf8(line).unwrap();
                 let word = |line| text(line).chars().skip(5).take(2);

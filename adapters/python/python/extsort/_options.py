@@ -2,34 +2,45 @@
 
 import io
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from . import _native
+from ._reports import Progress
+from ._rows import Row, descr, field_name, row_in_file
+
 AnyPath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Paths: TypeAlias = AnyPath | Iterable[AnyPath]
-Size: TypeAlias = int | str
+Size: TypeAlias = int | float | str
+Fields: TypeAlias = str | int | Iterable[str | int]
+
+# In each of these classes, `None` means the default.
 
 
-class LayoutOptions(TypedDict, total=False):
-    """The keywords of `show_file`, which every function takes. `None` means the default."""
+class _Key(TypedDict, total=False):
+    key: Fields | None
+    layout: AnyPath | None
 
-    key: str | Iterable[str] | None
+
+class _Format(TypedDict, total=False):
     dtype: DTypeLike | None
     format: str | None
     record_size: int | None
     header: int | None
     trailer: int | None
-    layout: AnyPath | None
+    chars: bool | None
 
 
-class CheckOptions(LayoutOptions, total=False):
-    """The keywords of `check_file`."""
-
+class _Inputs(_Format, total=False):
     files_from: AnyPath | None
+
+
+class _Order(_Key, total=False):
     reverse: bool | None
+    progress: Callable[[Progress], object] | None
     memory: Size | None
     threads: int | None
     temp_dir: Paths | None
@@ -43,30 +54,103 @@ class CheckOptions(LayoutOptions, total=False):
     writer_depth: int | None
 
 
-class RayOptions(CheckOptions, total=False):
-    """The keywords of `extsort.ray.sort`, besides `parts`."""
-
+class _Unique(TypedDict, total=False):
     unique: bool | None
-    sum: str | Iterable[str] | None
     keep: str | None
 
 
-class SortOptions(RayOptions, total=False):
+class _Sum(_Unique, total=False):
+    sum: Fields | None
+
+
+class _Limit(TypedDict, total=False):
+    limit: int | None
+
+
+class LayoutOptions(_Key, _Format, total=False):
+    """The keywords of `show_file`."""
+
+
+class CheckOptions(_Order, _Inputs, total=False):
+    """The keywords of `check_file`."""
+
+
+class ArgsortOptions(CheckOptions, _Unique, _Limit, total=False):
+    """The keywords of `argsort_file`."""
+
+
+class RayOptions(CheckOptions, _Sum, total=False):
+    """The keywords of `extsort.ray.sort`, besides `parts`."""
+
+
+class ArrayOptions(_Order, _Sum, _Limit, total=False):
+    """The keywords of `sort_array`."""
+
+
+class BatchOptions(ArrayOptions, _Inputs, total=False):
+    """The keywords of `sort_batches`."""
+
+
+class SortOptions(BatchOptions, total=False):
     """The keywords of `sort_file` and `merge_files`."""
 
-    limit: int | None
     parts: int | None
 
 
-def sources(given: Paths | None, options: Mapping[str, Any]) -> list[str]:
-    """The inputs that are named directly. With `files_from` there may be none."""
-    if options.get("files_from") is not None and (
-        given is None or (isinstance(given, list | tuple) and not given)
-    ):
-        return []
-    if given is None:
-        raise TypeError("give a path or a list of them, or files_from")
-    return paths(given)
+class Keywords:
+    """The keywords of one call, as plain values. Any that are not `known` are refused."""
+
+    def __init__(self, function: str, options: Mapping[str, Any], known: frozenset[str]) -> None:
+        for name in sorted(options.keys() - known):
+            raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
+        given = {name: _plain(name, value) for name, value in options.items() if value is not None}
+        self.progress: Callable[[Progress], object] | None = given.pop("progress", None)
+        self.given = given
+
+    def sources(self, named: Paths | None) -> list[str]:
+        """The inputs that are `named`, and then those of `files_from`."""
+        if "files_from" not in self.given:
+            if named is None:
+                raise TypeError("give a path or a list of them, or files_from")
+            return paths(named)
+        listed = paths(_native.files_from(self.given["files_from"]))
+        if named is None or (isinstance(named, list | tuple) and not named):
+            return listed
+        return paths(named) + listed
+
+    def for_files(self, inputs: list[str]) -> dict[str, Any]:
+        """What Rust takes, for a sort of these files."""
+        if (row := self.given.get("dtype")) is not None:
+            return self.for_rows(row) | {"dtype": descr(row)}
+        fields = [*self.given.get("key", []), *self.given.get("sum", [])]
+        has_numbers = any(isinstance(field, int) for field in fields)
+        return self.for_rows(row_in_file(inputs[0]) if has_numbers else None)
+
+    def for_rows(self, row: Row | None) -> dict[str, Any]:
+        """What Rust takes, but for `dtype`. Columns are named as they are in `row`, if known."""
+        ready = dict(self.given)
+        ready.pop("dtype", None)
+        ready.pop("files_from", None)
+        for name in {"key", "sum"} & ready.keys():
+            ready[name] = [field_name(name, field, row) for field in ready[name]]
+        return ready
+
+    def callback(self, size: int | None = None) -> Callable[[str, int, int | None], object] | None:
+        """What Rust calls with its progress. `size` is that of an input which Rust cannot see."""
+        progress = self.progress
+        if progress is None:
+            return None
+
+        def report(phase: str, done: int, total: int | None) -> object:
+            if phase == "split" and total is None:
+                total = size
+            return progress(Progress(phase=phase, done=done, total=total))
+
+        return report
+
+
+def is_path(given: object) -> bool:
+    return isinstance(given, str | bytes | os.PathLike)
 
 
 def paths(given: Paths) -> list[str]:
@@ -82,38 +166,33 @@ def paths(given: Paths) -> list[str]:
     return found
 
 
-def for_rust(function: str, options: Mapping[str, Any], known: frozenset[str]) -> dict[str, Any]:
-    """Refuses keywords that are not `known`, and makes plain values of the others."""
-    for name in sorted(options.keys() - known):
-        raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
-    plain = {name: value for name, value in options.items() if value is not None}
-    for name in ("key", "sum"):
-        if name in plain:
-            plain[name] = _fields(name, plain[name])
-    if "dtype" in plain:
-        plain["dtype"] = repr(_descr(np.dtype(plain["dtype"])))
-    for name in ("layout", "files_from"):
-        if name in plain:
-            plain[name] = os.fsdecode(plain[name])
-    if "temp_dir" in plain:
-        plain["temp_dir"] = paths(plain["temp_dir"])
-    return plain
+def _plain(name: str, value: Any) -> Any:
+    match name:
+        case "key" | "sum":
+            return _field_list(name, value)
+        case "dtype":
+            return np.dtype(value)
+        case "layout" | "files_from":
+            return os.fsdecode(value)
+        case "temp_dir":
+            return paths(value)
+        case "progress" if not callable(value):
+            raise TypeError(f"progress: give a function that takes a Progress, not {value!r}")
+    return float(value) if isinstance(value, np.floating) else value
 
 
-def _fields(name: str, given: object) -> list[object]:
-    if isinstance(given, str):
-        return [given]
-    # A set would give its fields in another order in each process, and a dict drop its values.
-    if isinstance(given, Iterable) and not isinstance(given, set | frozenset | Mapping):
-        if fields := list(given):
-            return fields
+def _field_list(name: str, given: object) -> list[str | int]:
+    # A set would give its fields in another order in each process, a dict would drop its values,
+    # and bytes would pass for the numbers of columns.
+    is_no_list = isinstance(given, str | bytes | set | frozenset | Mapping)
+    fields: list[str | int] = []
+    for field in [given] if is_no_list or not isinstance(given, Iterable) else given:
+        if isinstance(field, bool) or not isinstance(field, str | int | np.integer):
+            raise TypeError(
+                f"{name}: give a field such as 'time', the number of a column, or a list of them, "
+                f"not {field!r}"
+            )
+        fields.append(field if isinstance(field, str) else int(field))
+    if not fields:
         raise ValueError(f"{name}: the list is empty; give a field, or None for the default")
-    raise TypeError(f"{name}: give a field such as 'time' or a list of them, not {given!r}")
-
-
-def _descr(dtype: np.dtype[Any]) -> object:
-    """What an .npy header would hold. NumPy's own `descr` reduces a sub-array to plain bytes."""
-    if dtype.subdtype is not None:
-        base, shape = dtype.subdtype
-        return _descr(base), shape
-    return np.lib.format.dtype_to_descr(dtype)
+    return fields

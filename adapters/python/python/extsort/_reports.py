@@ -1,8 +1,32 @@
 """What a sort or a check tells its caller. The names are those of the Rust library."""
 
+import warnings
 from dataclasses import dataclass, field
 
-# Callers may construct these classes, so a new field needs a default.
+
+class SortWarning(UserWarning):
+    """What you should know although a sort succeeds, such as that its scratch went to RAM."""
+
+
+def warn(messages: list[str]) -> None:
+    """Gives warnings that point at whoever called the function that calls this one."""
+    for message in messages:
+        warnings.warn(message, SortWarning, stacklevel=3)
+
+
+# Callers may construct the classes below, so a new field needs a default.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    """How far a phase of a sort has come."""
+
+    phase: str
+    """One of "split" (reading), "merge" (each pass, if any is needed), "output" and "check"."""
+    done: int
+    """The bytes of records that the phase has taken in."""
+    total: int | None
+    """The bytes that it will take in, if that is known. A limit may end it sooner."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,8 +38,9 @@ class Report:
     records_out: int
     """The records that came out: fewer after `unique`, `sum` or `limit`."""
     record_size: int
+    """0 for lines, which vary in length."""
     runs: int
-    """The sorted runs that were written, or the inputs of a merge. 0 if all fit in memory."""
+    """The sorted runs that were written, or the inputs of a merge. 0 if none was needed."""
     passes: int
     """The most merges that any record went through."""
     split_time: float

@@ -13,6 +13,7 @@ mod table;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub(super) use self::cut::{Searchable, Splitter, cut};
 use self::round::Merge;
 pub(super) use self::table::RunTable;
 

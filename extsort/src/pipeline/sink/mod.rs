@@ -11,7 +11,7 @@ mod text;
 pub use self::blocks::{Blocks, Consume};
 pub(super) use self::file::FileSink;
 pub(super) use self::parts::Directory;
-pub use self::parts::PartFile;
+pub use self::parts::{PartFile, part_names};
 use super::runtime::{Meter, Runtime};
 use super::spec::Spec;
 use crate::Schema;

@@ -13,6 +13,16 @@ use crate::{Error, Result};
 /// Part names have five digits, and must sort as their numbers do.
 const MAX_PARTS: usize = 100_000;
 
+/// The names of this many parts, for a caller that has other processes write them.
+pub fn part_names(parts: usize) -> Result<Vec<String>> {
+    Directory::check_parts(parts)?;
+    Ok((0..parts as u64).map(part_name).collect())
+}
+
+fn part_name(number: u64) -> String {
+    format!("part-{number:05}")
+}
+
 /// One file of a directory of parts.
 #[derive(Debug)]
 pub struct PartFile {
@@ -49,7 +59,7 @@ impl Directory {
     /// Writes the next part: an even share of `records` among the `left` parts that are to come.
     pub fn write_part(&mut self, records: &mut dyn Stream, left: usize) -> Result<PartFile> {
         let count = if left == 1 { u64::MAX } else { records.estimate()?.div_ceil(left as u64) };
-        let file = self.create_file(&format!("part-{:05}", self.files))?;
+        let file = self.create_file(&part_name(self.files))?;
         let path = file.path().to_owned();
         let output = &self.output;
         let most = Some(count.min(records.most().records));

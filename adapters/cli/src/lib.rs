@@ -1,0 +1,68 @@
+//! The `extsort` program: a thin client of the library.
+//!
+//! It is a library only so that the Python package can bring the same program. This is no stable
+//! interface.
+
+mod args;
+mod check;
+mod generate;
+mod help;
+mod input;
+mod manual;
+mod messages;
+mod output;
+mod progress;
+mod settings;
+mod show;
+mod signals;
+mod sort;
+mod stats;
+mod stdout;
+mod terminal;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+use extsort::Result;
+
+use crate::args::{Cli, Command};
+
+const SUCCESS: u8 = 0;
+const DISORDER: u8 = 1;
+const FAILURE: u8 = 2;
+
+/// Runs a command line, whose first word is the program's name, and returns the exit status. It
+/// takes over the signals of the process, and may end it.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let outcome = match Cli::try_parse_from(arguments) {
+        Ok(cli) => run(cli.command),
+        Err(error) => return messages::usage(&error),
+    };
+    signals::die_if_caught();
+    match outcome {
+        Ok(status) => status,
+        Err(error) if output::is_unread(&error) => SUCCESS,
+        Err(error) => {
+            messages::say(error);
+            FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> Result<u8> {
+    signals::install()?;
+    match command {
+        Command::Sort { inputs, options } => sort::run(sort::Mode::Sort, &inputs, &options)?,
+        Command::Merge { inputs, options } => sort::run(sort::Mode::Merge, &inputs, &options)?,
+        Command::Check(options) => {
+            if !check::run(&options)? {
+                return Ok(DISORDER);
+            }
+        }
+        Command::Show(options) => show::run(&options)?,
+        Command::Gen(options) => generate::run(&options)?,
+        Command::Completions { shell } => manual::completions(shell)?,
+        Command::Man => manual::man_page()?,
+    }
+    Ok(SUCCESS)
+}

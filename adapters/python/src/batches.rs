@@ -1,0 +1,186 @@
+//! A sort whose result comes back in batches, and whose input may come in them.
+
+use std::path::PathBuf;
+
+use crossbeam_channel::{Sender, bounded};
+use extsort::options::Options;
+use extsort::{Error, Result};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::error::exception;
+use crate::format::{Recording, of_one_size};
+use crate::task::{Callback, Link, Task};
+
+/// The bytes of records that pass between Python and the sort at once. Up to three such batches are
+/// in memory, outside the budget. Smaller ones would cost more in switches between the threads.
+pub const BATCH_SIZE: usize = 2 << 20;
+
+/// A smaller copy takes less time than getting the GIL back may.
+const COPY_WITHOUT_GIL: usize = 64 << 10;
+
+enum Message {
+    /// The sort is ready for more records. `None` ends its input.
+    Ready(Sender<Option<Vec<u8>>>),
+    /// The next records of the result.
+    Sorted(Vec<u8>),
+}
+
+/// A sort that is running. Records go in and come out as bytes.
+#[pyclass(module = "extsort._native")]
+pub struct Batches {
+    /// It ends with the warnings of the sort.
+    task: Task<Message, Vec<String>>,
+    format: Recording,
+    /// Records that were pushed, and that the sort has yet to get.
+    gathered: Vec<u8>,
+    #[pyo3(get)]
+    warnings: Vec<String>,
+}
+
+impl Batches {
+    /// Sorts these files, or with none the records that are pushed.
+    pub fn start(
+        options: &Options,
+        inputs: Option<Vec<PathBuf>>,
+        progress: Callback,
+    ) -> PyResult<Self> {
+        let format = Recording::new(of_one_size(options.format.clone(), "sort_batches"));
+        let twin = format.clone();
+        let work = move |options, link| sort(&options, inputs, twin, &link);
+        let task = Task::start(options, progress, work)?;
+        Ok(Self { task, format, gathered: Vec::new(), warnings: Vec::new() })
+    }
+
+    /// Gives the sort what has been gathered. It fails if the sort has.
+    fn flush(&mut self, py: Python<'_>) -> PyResult<()> {
+        let Some(Message::Ready(reply)) = self.task.next(py)? else {
+            return Err(exception(self.task.outcome(py).err().unwrap_or(Error::Cancelled)));
+        };
+        // If the sort is gone, the next call says why.
+        let _ = reply.send(Some(std::mem::take(&mut self.gathered)));
+        Ok(())
+    }
+}
+
+#[pymethods]
+impl Batches {
+    /// Adds a copy of whole records. They should be no more than a batch.
+    fn push(&mut self, py: Python<'_>, records: PyReadonlyArray1<'_, u8>) -> PyResult<()> {
+        let records = records.as_slice()?;
+        if self.gathered.len() + records.len() > BATCH_SIZE {
+            self.flush(py)?;
+        }
+        let gathered = &mut self.gathered;
+        gathered.reserve_exact(BATCH_SIZE.saturating_sub(gathered.len()));
+        match records.len() < COPY_WITHOUT_GIL {
+            true => gathered.extend_from_slice(records),
+            false => py.detach(|| gathered.extend_from_slice(records)),
+        }
+        Ok(())
+    }
+
+    /// Ends the input, and returns the next records of the result, if there are any.
+    fn take<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyArray1<u8>>>> {
+        if !self.gathered.is_empty() {
+            self.flush(py)?;
+        }
+        while let Some(message) = self.task.next(py)? {
+            match message {
+                Message::Ready(reply) => drop(reply.send(None)),
+                Message::Sorted(records) => return Ok(Some(records.into_pyarray(py))),
+            }
+        }
+        self.warnings = self.task.outcome(py).map_err(exception)?;
+        Ok(None)
+    }
+
+    /// The size of a record, and the header of an output that has none. Call it after `take`.
+    fn layout(&self) -> (usize, Vec<u8>) {
+        let schema = self.format.schema();
+        (schema.layout().record_size(), schema.header_for(0))
+    }
+
+    /// Stops the sort wherever it is, and frees its memory and its scratch.
+    fn close(&mut self, py: Python<'_>) -> PyResult<()> {
+        self.task.stop(py)?;
+        // An error in work that nobody waits for any more is no news.
+        self.warnings.extend(self.task.outcome(py).unwrap_or_default());
+        Ok(())
+    }
+}
+
+fn sort(
+    options: &Options,
+    inputs: Option<Vec<PathBuf>>,
+    format: Recording,
+    link: &Link<Message>,
+) -> Result<Vec<String>> {
+    let sort = options.sort_as(format.clone())?;
+    let sorted = match inputs {
+        Some(inputs) => sort.sort(inputs),
+        None => {
+            let mut pusher = sort.start()?;
+            while let Some(records) = ask_for_records(link)? {
+                pusher.push_encoded(&records)?;
+            }
+            pusher.finish()?
+        }
+    };
+
+    let mut blocks = sorted.into_iter().into_blocks()?;
+    let mut batcher = Batcher::new(format.schema().layout().record_size(), link);
+    let mut hand_out = || {
+        while blocks.advance()? {
+            batcher.add(blocks.block())?;
+        }
+        batcher.flush()
+    };
+    match hand_out() {
+        // A caller that stops early still gets the warnings.
+        Ok(()) | Err(Error::Cancelled) => Ok(blocks.finish().warnings),
+        Err(error) => Err(error),
+    }
+}
+
+fn ask_for_records(link: &Link<Message>) -> Result<Option<Vec<u8>>> {
+    let (reply, replied) = bounded(1);
+    link.send(Message::Ready(reply))?;
+    replied.recv().map_err(|_| Error::Cancelled)
+}
+
+/// Makes batches of one size from the engine's blocks, whose size follows the budget.
+struct Batcher<'a> {
+    link: &'a Link<Message>,
+    batch: Vec<u8>,
+    /// The bytes in a full batch: whole records.
+    size: usize,
+}
+
+impl<'a> Batcher<'a> {
+    fn new(record_size: usize, link: &'a Link<Message>) -> Self {
+        Self { link, batch: Vec::new(), size: (BATCH_SIZE / record_size).max(1) * record_size }
+    }
+
+    fn add(&mut self, mut records: &[u8]) -> Result<()> {
+        while !records.is_empty() {
+            let room = self.size - self.batch.len();
+            let (fitting, rest) = records.split_at(room.min(records.len()));
+            self.batch.reserve_exact(room);
+            self.batch.extend_from_slice(fitting);
+            records = rest;
+            if self.batch.len() == self.size {
+                self.flush()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if self.batch.is_empty() {
+            return Ok(());
+        }
+        self.batch.shrink_to_fit();
+        self.link.send(Message::Sorted(std::mem::take(&mut self.batch)))
+    }
+}
