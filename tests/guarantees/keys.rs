@@ -1,6 +1,7 @@
 //! A key function that contradicts itself may fail the sort, but cannot hang it or lose a record.
 //! A key that contradicts its size always fails it.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -25,6 +26,13 @@ const LIES: [(&str, Lie); 7] = [
 /// What the standard library's sorts say when they notice. Any other panic is the engine's fault.
 const NO_TOTAL_ORDER: &str = "does not correctly implement a total order";
 
+#[track_caller]
+pub fn assert_noticed_disorder(panic: &(dyn Any + Send)) {
+    let literal = panic.downcast_ref::<&str>().copied();
+    let message = literal.or(panic.downcast_ref::<String>().map(String::as_str));
+    assert!(message.is_some_and(|message| message.contains(NO_TOTAL_ORDER)), "{message:?}");
+}
+
 /// Sorts records of `WORDS` words under every lie.
 fn sweep<const WORDS: usize>(stage: &Stage, setting: &str, sorter: &Sorter, records: u64) {
     for (name, lie) in LIES {
@@ -39,11 +47,7 @@ fn sweep<const WORDS: usize>(stage: &Stage, setting: &str, sorter: &Sorter, reco
                 assert!(is_whole, "records are lost, repeated or changed");
             }
             Ok(Err(error)) => assert!(matches!(error, Error::InconsistentKey), "{error}"),
-            Err(panic) => {
-                let literal = panic.downcast_ref::<&str>().copied();
-                let message = literal.or(panic.downcast_ref::<String>().map(String::as_str));
-                assert!(message.is_some_and(|m| m.contains(NO_TOTAL_ORDER)), "{message:?}");
-            }
+            Err(panic) => assert_noticed_disorder(&*panic),
         }
     }
 }

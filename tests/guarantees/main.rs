@@ -8,7 +8,9 @@ mod faults;
 mod keys;
 mod manual;
 mod one_answer;
+mod paths;
 mod pools;
+mod room;
 mod stopping;
 mod support;
 

@@ -380,3 +380,35 @@ fn record_numbers_past_32_bits_do_not_wrap() {
     assert!(merged.by_ref().take(4).map(Result::unwrap).eq([0, 0, 1, 1]));
     assert_eq!(merged.finish().unwrap().records, 1 << 34);
 }
+
+#[test]
+fn a_missing_temp_directory_is_a_warning_until_it_is_needed() {
+    let dir = tempfile::tempdir().unwrap();
+    let missing = dir.path().join("missing");
+    let sorter = Sorter::new().backend(extsort::backend::backend_named("pread").unwrap());
+    let push = |sorter: Sorter, count: u64| {
+        let mut pusher = sorter.memory(2 << 20).records::<u64>().start()?;
+        (0..count).rev().try_for_each(|number| pusher.push(number))?;
+        pusher.finish()?.write_to(std::io::sink())
+    };
+    assert_eq!(push(sorter.clone().temp_dir(&dir), 3).unwrap().warnings, [""; 0]);
+
+    let warnings = push(sorter.clone().temp_dir(&missing), 3).unwrap().warnings;
+    let cause = format!("{}: no such temp directory", missing.display());
+    assert!(warnings.len() == 1 && warnings[0].starts_with(&cause), "{warnings:?}");
+    let spilled = push(sorter.temp_dir(&missing), 1 << 19);
+    assert_fails!(spilled, Error::Io { path, .. } if *path == missing);
+}
+
+#[test]
+fn is_sorted_stops_at_the_first_disorder_of_an_endless_input() {
+    use std::io::{Read, repeat};
+    let sort = sorter(&Memory::new()).records::<u8>();
+    for sorted_len in [1, 100_000] {
+        let mut rest = repeat(b'c').take(u64::MAX);
+        let input = repeat(b'b').take(sorted_len).chain(&b"a"[..]).chain(&mut rest);
+        assert!(!sort.is_sorted([Input::reader("in", input)]).unwrap());
+        assert!(u64::MAX - rest.limit() <= sorted_len + 1, "it read on");
+    }
+    assert!(sort.is_sorted([Input::reader("in", &b"abbc"[..])]).unwrap());
+}

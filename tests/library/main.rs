@@ -2,6 +2,7 @@
 //!
 //! A property runs each of its seeded cases twice: once in memory, and once through tiny runs.
 
+mod bytes_written;
 mod control;
 mod examples;
 mod failure_cases;
@@ -19,6 +20,7 @@ mod records;
 mod search;
 #[cfg(feature = "serde")]
 mod slots;
+mod small_budgets;
 mod structure;
 mod support;
 #[cfg(feature = "serde")]

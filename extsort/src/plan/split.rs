@@ -161,7 +161,8 @@ impl SplitPlan {
         self.spilled_size = if excess == 0 { 0 } else { self.spilled_size - held };
     }
 
-    fn fits_one_chunk(&self) -> bool {
+    /// Whether the input is known to need no runs.
+    pub fn fits_one_chunk(&self) -> bool {
         self.input_size.is_some_and(|size| size <= self.whole_size as u64)
     }
 

@@ -3,10 +3,11 @@
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 
+use extsort::formats::{FileFormat, FormatKind};
 use extsort::records::Bytes;
 use extsort::{Error, Input, Report, Result, Sort, Sorted, Sorter};
 
-use crate::support::{Data, Stage, layout};
+use crate::support::{Data, Keys, Payload, Stage, Writers, layout};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Source {
@@ -15,6 +16,8 @@ pub enum Source {
     Pusher,
     /// Sorted files.
     Merge,
+    /// Sorted readers.
+    Streams,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,6 +37,17 @@ pub enum Keep {
     Unique,
     /// The records that fill an eighth of the budget, which are never spilled.
     Best,
+    /// For each key, the total of the 8 bytes after it.
+    Sums,
+}
+
+/// What shows the path that a sort took.
+pub struct Trace {
+    pub report: Report,
+    /// The share of the input that went to scratch.
+    pub spilled: f64,
+    /// The threads that each made a part of the output.
+    pub writers: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +61,12 @@ pub struct Case {
     pub source: Source,
     pub sink: Sink,
     pub keep: Keep,
+    /// The inputs of a merge are sorted whatever this says.
+    pub keys: Keys,
+    pub payload: Payload,
+    pub temp_dirs: usize,
+    /// Whether the sort took the path that the case is meant for.
+    pub is_taken: fn(&Trace) -> bool,
 }
 
 const MERGED_FILES: u64 = 40;
@@ -60,11 +80,16 @@ pub fn status(field: &str) -> u64 {
 
 impl Case {
     fn sort(&self, sorter: Sorter, budget: u64) -> Sort<Bytes> {
-        let sort = sorter.memory(budget).threads(self.threads).layout(layout(self.record_size));
+        let sorter = sorter.memory(budget).threads(self.threads);
+        let sort = sorter.layout(layout(self.record_size));
         match self.keep {
             Keep::All => sort,
             Keep::Unique => sort.unique(),
             Keep::Best => sort.limit(self.best(budget)),
+            Keep::Sums => {
+                let format = FileFormat::new().kind(FormatKind::Raw).record_size(self.record_size);
+                sorter.format(format.key("0:bytes8").sum("8:u64"))
+            }
         }
     }
 
@@ -86,19 +111,27 @@ impl Case {
     pub fn measure(&self) -> u64 {
         let baseline = status("VmRSS");
         let (stage, budget) = (Stage::new(self.backend), self.accepted_budget());
-        let (data, copies) = match self.source {
-            Source::Merge => {
-                let data = Data::of_size(self.record_size, self.input_size / MERGED_FILES);
-                (data.sorted(), MERGED_FILES)
-            }
-            _ => (Data::of_size(self.record_size, self.input_size), 1),
+        let (copies, keys) = match self.source {
+            Source::Merge | Source::Streams => (MERGED_FILES, Keys::Sorted),
+            _ => (1, self.keys),
         };
+        let size = Data::of_size(self.record_size, self.input_size / copies);
+        let data = Data { keys, payload: self.payload, ..size };
         if matches!(self.source, Source::File | Source::Merge) {
             data.write(&stage.path("in"));
         }
-        let report = self.run(&stage, &self.sort(stage.sorter(), budget), data).unwrap();
+        let writers = Writers::default();
+        let mut sorter = writers.watch(stage.sorter());
+        for dir in (1..self.temp_dirs).map(|number| stage.path(&format!("temp{number}"))) {
+            fs::create_dir(&dir).unwrap();
+            sorter = sorter.temp_dir(dir);
+        }
+        let report = self.run(&stage, &self.sort(sorter, budget), data).unwrap();
         let rise = status("VmHWM") - baseline;
 
+        let spilled = report.scratch_bytes as f64 / self.input_size as f64;
+        let trace = Trace { report: report.clone(), spilled, writers: writers.count() };
+        assert!((self.is_taken)(&trace), "the path is not taken:\n{report}");
         stage.assert_served(&report);
         let checker = stage.sorter().layout(layout(self.record_size));
         let output = checker.check(stage.files("out")).unwrap();
@@ -113,7 +146,7 @@ impl Case {
                 let input = checker.check([Input::reader("in", data.reader())]).unwrap();
                 assert_eq!(output.checksum, u128::from(copies) * input.checksum);
             }
-            Keep::Unique => assert!(output.records > 0 && output.duplicates == 0),
+            Keep::Unique | Keep::Sums => assert!(output.records > 0 && output.duplicates == 0),
             Keep::Best => assert_eq!(output.records, self.best(budget).min(report.records)),
         }
         rise
@@ -132,6 +165,9 @@ impl Case {
             _ if self.splits() => return sort.split([input], stage.path("out")),
             Source::File | Source::Reader => sort.sort([input]),
             Source::Merge => sort.merge((0..MERGED_FILES).map(|_| stage.path("in"))),
+            Source::Streams => {
+                sort.merge((0..MERGED_FILES).map(|_| Input::reader("in", data.reader())))
+            }
             Source::Pusher => {
                 let (mut pusher, mut record) = (sort.start()?, vec![0; self.record_size]);
                 for number in 0..data.records {

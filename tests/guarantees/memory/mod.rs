@@ -2,17 +2,19 @@
 
 mod case;
 mod lines;
+mod many;
 mod pairs;
 
 use std::fs::File;
 
-use extsort::{Error, Input};
+use extsort::{Compress, Error, Input};
 use rustix::process::{Resource, Rlimit, setrlimit};
 
 pub use self::case::status;
 use self::case::{Case, Keep, Sink, Source};
 use self::pairs::pairwise;
-use crate::support::{Data, KIB, MIB, Stage, backends, in_children, layout, on_backend};
+use crate::support::{Data, KIB, Keys, MIB, Payload, Stage};
+use crate::support::{backends, in_children, layout, on_backend};
 
 pub const ALLOWANCE: u64 = 16 * MIB;
 const GIB: u64 = 1 << 30;
@@ -28,6 +30,10 @@ const PLAIN: Case = Case {
     source: Source::File,
     sink: Sink::File,
     keep: Keep::All,
+    keys: Keys::Random,
+    payload: Payload::Random,
+    temp_dirs: 1,
+    is_taken: |_| true,
 };
 
 /// Returns how far each case raised the RSS.
@@ -49,7 +55,7 @@ type Row = (u64, u64, usize, usize, Source, Sink, Keep);
 
 fn case(backend: &'static str, row: Row) -> Case {
     let (budget, input_size, record_size, threads, source, sink, keep) = row;
-    Case { backend, budget, input_size, record_size, threads, source, sink, keep }
+    Case { backend, budget, input_size, record_size, threads, source, sink, keep, ..PLAIN }
 }
 
 /// The backends take the rows in turn.
@@ -77,6 +83,91 @@ fn budgets_larger_than_the_allowance_hold() {
         (48 * MIB, 100 * MIB, 1000, 2, Source::Reader, Sink::Parts, Keep::Unique),
         (48 * MIB, 60 * MIB, 16, 8, Source::Reader, Sink::Callback, Keep::Best),
     ]));
+}
+
+/// Each of these paths at a budget that is large beside the allowance.
+fn short_cuts(budget: u64) -> Vec<Case> {
+    let plain = Case { budget, input_size: 3 * budget / 2, threads: 8, ..PLAIN };
+    let late = Keys::Late(budget / 20 / plain.record_size as u64);
+    let compressed = Case {
+        payload: Payload::Regular,
+        is_taken: |trace| trace.report.scratch_bytes_stored < trace.report.scratch_bytes / 2,
+        ..plain
+    };
+    let unspilled = Case { is_taken: |trace| trace.spilled == 0.0, ..plain };
+    vec![
+        Case { source: Source::Pusher, sink: Sink::Writer, ..compressed },
+        // Held runs.
+        Case {
+            record_size: 16,
+            source: Source::Reader,
+            is_taken: |trace| 0.0 < trace.spilled && trace.spilled < 0.8,
+            ..plain
+        },
+        // Regions of scratch in stripes, and independent ranges.
+        Case {
+            payload: Payload::Mixed,
+            temp_dirs: 3,
+            is_taken: |trace| trace.spilled > 0.0 && trace.writers > 1,
+            ..plain
+        },
+        // Regions of an output.
+        Case {
+            input_size: budget * 2 / 3,
+            is_taken: |trace| trace.report.ranges == 0 && trace.writers > 1,
+            ..plain
+        },
+        Case { keys: late, ..unspilled },
+        Case { keys: Keys::Sorted, record_size: 16, source: Source::Reader, ..unspilled },
+        // The order ends.
+        Case {
+            keys: Keys::SortedAtFirst(80),
+            keep: Keep::Unique,
+            is_taken: |trace| trace.report.runs > 0 && trace.spilled < 0.3,
+            ..plain
+        },
+        Case { source: Source::Streams, ..unspilled },
+        Case { keep: Keep::Best, ..unspilled },
+        Case {
+            keys: Keys::Few(1000),
+            keep: Keep::Sums,
+            is_taken: |trace| 0.0 < trace.spilled && trace.spilled < 0.05,
+            ..compressed
+        },
+    ]
+}
+
+#[test]
+fn the_short_cuts_hold() {
+    assert_within_budget(&short_cuts(64 * MIB));
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn a_gibibyte_on_the_short_cuts_holds() {
+    let on_many_threads = |case| Case { threads: 64, ..case };
+    assert_within_budget(&short_cuts(GIB).into_iter().map(on_many_threads).collect::<Vec<_>>());
+}
+
+/// A segment is no longer than a read, and the index has 20 bytes for each.
+#[test]
+fn a_read_size_of_one_record_holds() {
+    const BUDGET: u64 = 24 * MIB;
+    const CHUNK_SIZE: u64 = 6 * MIB;
+    let rises = in_children(&[()], |()| {
+        let stage = Stage::new("pread");
+        let mut tuning = extsort::Tuning::default();
+        tuning.chunk_size = Some(CHUNK_SIZE);
+        tuning.read_size = Some(2);
+        tuning.write_size = Some(64 * KIB);
+        let baseline = status("VmRSS");
+        let sorter = stage.sorter().memory(BUDGET).tuning(tuning).compress(Compress::None);
+        let mut pusher = sorter.records::<u16>().start().unwrap();
+        // The third chunk waits until the first is spilled.
+        (0..=CHUNK_SIZE).for_each(|number| pusher.push(number as u16).unwrap());
+        status("VmHWM") - baseline
+    });
+    assert!(rises[0] <= BUDGET + ALLOWANCE, "{} MiB", rises[0] / MIB);
 }
 
 #[test]

@@ -22,17 +22,42 @@ pub fn oracle(records: &[u8], record_size: usize) -> Vec<u8> {
     records.concat()
 }
 
+/// How the keys of [`Data`] are arranged.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Keys {
+    Random,
+    /// At random, from this many values.
+    Few(u64),
+    Sorted,
+    /// Each record is up to this many places from its own.
+    Late(u64),
+    /// This percentage is sorted, and the rest is random.
+    SortedAtFirst(u64),
+}
+
+/// What follows the key.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Payload {
+    /// It does not compress.
+    Random,
+    /// The record's number, little-endian, and then zeros.
+    Regular,
+    /// Regular under the lower half of the keys, so that a run has segments of both kinds.
+    Mixed,
+}
+
 /// Records in which most keys repeat, and whose payloads tell equal keys apart.
 #[derive(Clone, Copy, Debug)]
 pub struct Data {
     pub record_size: usize,
     pub records: u64,
-    is_sorted: bool,
+    pub keys: Keys,
+    pub payload: Payload,
 }
 
 impl Data {
     pub fn new(record_size: usize, records: u64) -> Self {
-        Self { record_size, records, is_sorted: false }
+        Self { record_size, records, keys: Keys::Random, payload: Payload::Random }
     }
 
     /// At least `bytes` of records.
@@ -41,7 +66,7 @@ impl Data {
     }
 
     pub fn sorted(self) -> Self {
-        Self { is_sorted: true, ..self }
+        Self { keys: Keys::Sorted, ..self }
     }
 
     /// A well-mixed function of `n`.
@@ -56,14 +81,29 @@ impl Data {
     }
 
     pub fn fill(&self, number: u64, record: &mut [u8]) {
-        let value = match self.is_sorted {
-            true => u64::MAX / self.records * number,
-            false => Self::hash(Self::hash(number) % self.records.div_ceil(2)),
+        let in_order = |place: u64| u64::MAX / self.records * place;
+        let value = match self.keys {
+            Keys::Sorted => in_order(number),
+            Keys::Late(places) => in_order(number.saturating_sub(Self::hash(number) % places)),
+            Keys::SortedAtFirst(percent) if number * 100 < self.records * percent => {
+                in_order(number)
+            }
+            Keys::Few(count) => Self::hash(Self::hash(number) % count),
+            _ => Self::hash(Self::hash(number) % self.records.div_ceil(2)),
         };
         let (key, payload) = record.split_at_mut(key_size(self.record_size));
         key.copy_from_slice(&value.to_be_bytes()[..key.len()]);
+        let is_regular = match self.payload {
+            Payload::Random => false,
+            Payload::Regular => true,
+            Payload::Mixed => value < u64::MAX / 2,
+        };
         for (i, word) in payload.chunks_mut(8).enumerate() {
-            let value = Self::hash(number ^ (i as u64) << 40);
+            let value = match (is_regular, i) {
+                (true, 0) => number,
+                (true, _) => 0,
+                (false, _) => Self::hash(number ^ (i as u64) << 40),
+            };
             word.copy_from_slice(&value.to_le_bytes()[..word.len()]);
         }
     }

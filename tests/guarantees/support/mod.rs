@@ -3,13 +3,17 @@
 mod child;
 mod data;
 pub mod lines;
+mod rigged;
 mod stage;
+mod writers;
 
 use extsort::Tuning;
 
 pub use self::child::in_children;
-pub use self::data::{Data, layout, oracle};
+pub use self::data::{Data, Keys, Payload, layout, oracle};
+pub use self::rigged::Rigged;
 pub use self::stage::{Stage, backends, on_backend, on_each_backend};
+pub use self::writers::Writers;
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;

@@ -7,6 +7,7 @@
 use std::cmp::Ordering;
 
 use super::open::Operation;
+use super::space;
 use crate::Result;
 use crate::io::File;
 use crate::pipeline::merge::RunTable;
@@ -58,6 +59,7 @@ impl Presorted {
         let Operation { spec, plan, .. } = operation;
         // What was written must be valid as a run, which text is not. A limit has a better short cut.
         let is_resumable = spec.fold.as_ref().is_none_or(|fold| fold.is_associative());
+        let is_safe = |file: &File| space::may_abandon(operation, file.path());
         let mut presorted = Self {
             table,
             output: operation.output(),
@@ -65,7 +67,8 @@ impl Presorted {
             is_possible: plan.split.holds()
                 && is_resumable
                 && spec.limit.is_none()
-                && spec.pairs.is_none(),
+                && spec.pairs.is_none()
+                && file.as_ref().is_none_or(is_safe),
             distance: plan.split.order_distance,
             records: plan.split.input_size.map(|size| size / spec.record_size as u64),
             state: State::Unordered(None),
@@ -84,13 +87,17 @@ impl Presorted {
     }
 
     /// A file that has become a run is gone, and the result needs a new one.
-    pub fn finish(self) -> (RunTable, Target) {
+    pub fn finish(self) -> Result<(RunTable, Target)> {
         let target = match self.state {
             State::Watching(file) | State::Ordered(file) => Target::Untouched(Some(file)),
             State::Unordered(file) => Target::Untouched(file),
-            State::Writing(written) => Target::Begun(Box::new(written.sink)),
+            State::Writing(mut written) => {
+                // The table may yet write runs, and the budget has batches for one writer.
+                written.sink.flush()?;
+                Target::Begun(Box::new(written.sink))
+            }
         };
-        (self.table, target)
+        Ok((self.table, target))
     }
 
     /// Whether the first record of `run` may come after the last of `earlier`.

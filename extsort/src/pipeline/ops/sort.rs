@@ -60,7 +60,7 @@ fn sort<'a>(
         }
     };
     let _serial = operation.meter.serial_work();
-    let (table, target) = outcome.sink.finish();
+    let (table, target) = outcome.sink.finish()?;
     let records = match outcome.only_chunk {
         Some(chunk) => Records::Chunk(Box::new(chunk)),
         None => Records::Runs(table.reduce(&mut feeds)?),
@@ -98,13 +98,14 @@ impl<'a> Job<'a> {
             Opened::Stream(mut stream) => return self.write_stream(path, &mut stream),
         };
         self.check_space(Some(path))?;
+        let successor = self.early_successor(&file)?;
         let Self { operation, inputs } = self;
         let (sorted, feeds, target) = sort(&operation, inputs, Some(file), Streams::AsTheyCome)?;
         let serial = operation.meter.serial_work();
         let mut sink = match target {
             Target::Begun(sink) => *sink,
             Target::Untouched(file) => {
-                let file = file.map_or_else(|| create_again(&operation, path), Ok)?;
+                let file = file.or(successor).map_or_else(|| create_again(&operation, path), Ok)?;
                 FileSink::begin(&operation.output(), file, sorted.most())?
             }
         };
@@ -112,6 +113,16 @@ impl<'a> Job<'a> {
         sink.commit()?;
         drop(serial);
         Ok(operation.report())
+    }
+
+    /// A second output, in case `file` becomes a run. It is made ahead of the work only if it would
+    /// replace a file: an output notes that file as it is created, and checks it at the commit.
+    fn early_successor(&self, file: &File) -> Result<Option<File>> {
+        let plan = &self.operation.plan.split;
+        let is_split = !matches!(self.inputs, Inputs::Sorted(_));
+        let may_become_run = is_split && plan.holds() && !plan.fits_one_chunk();
+        let is_needed = may_become_run && file.version()?.is_some();
+        is_needed.then(|| create_again(&self.operation, file.path())).transpose()
     }
 
     /// Writes the result to `stream`, which errors call `name`.
@@ -166,7 +177,7 @@ impl<'a> Job<'a> {
     }
 }
 
-/// A second output, after the first has become a run.
+/// A second output, to take the place of one that has become a run.
 fn create_again(operation: &Operation, path: &Path) -> Result<File> {
     match operation.runtime.io.create(path)? {
         Opened::File(file) => Ok(file),

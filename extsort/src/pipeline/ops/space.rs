@@ -34,3 +34,16 @@ pub fn check(operation: &Operation, splits: bool, output: Option<&Path>) -> Resu
     }
     Ok(())
 }
+
+/// Whether the file `output` may be begun at the risk of becoming a run. The next output then grows
+/// beside it, which could fill a disk that has room for only one. So it may not if the temp
+/// directories have room for the input elsewhere.
+pub fn may_abandon(operation: &Operation, output: &Path) -> bool {
+    let resources = &operation.resources;
+    let volume = |path: &Path| resources.backend.volume(path);
+    let (Some(size), Some(own)) = (operation.input_size, volume(output)) else { return true };
+    let others =
+        resources.temp_dirs.iter().filter_map(|dir| volume(dir)).filter(|v| v.id != own.id);
+    let free: HashMap<u64, u64> = others.map(|other| (other.id, other.free)).collect();
+    own.free / 2 >= size || free.into_values().fold(0, u64::saturating_add) < size
+}

@@ -67,10 +67,15 @@ impl Scratch {
 
     /// Writes `records` as a run. It can be read after a [`flush`](Self::flush).
     pub fn write(&mut self, records: &mut dyn Stream, runtime: &Runtime) -> Result<Run> {
-        let size = (records.most().bytes as f64 * self.last_ratio.unwrap_or(1.0)) as u64;
-        let volumes: Vec<_> =
-            self.dirs.iter().map(|dir| runtime.io.backend().volume(&dir.path)).collect();
-        let mut chosen = with_room(&volumes, size);
+        let most = records.most().bytes;
+        let size = (most as f64 * self.last_ratio.unwrap_or(1.0)) as u64;
+        let volumes = self.volumes(&runtime.io);
+        // The run may not shrink as the last did, and the last one's batches may have yet to take
+        // their room. Only where that leaves no directory is the estimate trusted.
+        let in_flight = (self.plan.batch_size * self.plan.depth) as u64;
+        let mut chosen = with_room(&volumes, most, in_flight)
+            .or_else(|| with_room(&volumes, size, 0))
+            .unwrap_or_else(|| vec![roomiest(&volumes)]);
         let turn = self.runs_written % chosen.len();
         chosen.rotate_left(turn);
         self.runs_written += 1;
@@ -162,9 +167,15 @@ impl Scratch {
     pub(super) fn index_file(&mut self, io: &Io) -> Result<&mut IndexFile> {
         let file = match self.index_file.take() {
             Some(file) => file,
-            None => IndexFile::new(io.create_scratch(&self.dirs[0].path)?),
+            None => {
+                IndexFile::new(io.create_scratch(&self.dirs[roomiest(&self.volumes(io))].path)?)
+            }
         };
         Ok(self.index_file.insert(file))
+    }
+
+    fn volumes(&self, io: &Io) -> Vec<Option<Volume>> {
+        self.dirs.iter().map(|dir| io.backend().volume(&dir.path)).collect()
     }
 
     /// The place of a run of about `size` bytes in the `chosen` directories.
@@ -203,21 +214,28 @@ impl Scratch {
     }
 }
 
-/// The directories that have room for their share of a run of `size` bytes. The fullest are left
-/// out one by one, but never the last.
-fn with_room(volumes: &[Option<Volume>], size: u64) -> Vec<usize> {
+/// The first of the directories that have the most room.
+fn roomiest(volumes: &[Option<Volume>]) -> usize {
+    let room = |&dir: &usize| volumes[dir].map_or(u64::MAX, |volume| volume.free);
+    (0..volumes.len()).rev().max_by_key(room).expect("there is a temp directory")
+}
+
+/// The directories that have room for their share of a run of `size` bytes, and for `margin` more.
+/// The fullest are left out one by one, which may leave none.
+fn with_room(volumes: &[Option<Volume>], size: u64, margin: u64) -> Option<Vec<usize>> {
     let mut chosen: Vec<usize> = (0..volumes.len()).collect();
-    while chosen.len() > 1 {
+    loop {
         let room = |dir: usize| {
             let Some(volume) = volumes[dir] else { return u64::MAX };
             let shares_it = |other: &&usize| volumes[**other].is_some_and(|v| v.id == volume.id);
             volume.free / chosen.iter().filter(shares_it).count() as u64
         };
-        let fullest = chosen.iter().copied().min_by_key(|&dir| room(dir)).expect("there are two");
-        if room(fullest) > size / chosen.len() as u64 {
-            break;
+        let fullest = chosen.iter().copied().min_by_key(|&dir| room(dir))?;
+        let share = size / chosen.len() as u64;
+        // A directory may get one stripe more than its share.
+        if room(fullest) >= share.saturating_add(share / STRIPES_PER_DIRECTORY + margin) {
+            return Some(chosen);
         }
         chosen.retain(|&dir| dir != fullest);
     }
-    chosen
 }

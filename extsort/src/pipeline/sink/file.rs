@@ -46,6 +46,11 @@ impl FileSink {
         self.written
     }
 
+    /// Waits for the writes in flight, and frees their memory.
+    pub fn flush(&mut self) -> Result<()> {
+        self.pages.flush()
+    }
+
     /// Where the next record goes.
     pub fn end(&self) -> u64 {
         self.pages.end()
