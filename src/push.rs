@@ -58,8 +58,8 @@ impl<R> Pusher<R> {
     /// Adds many records at once, as the bytes that they encode to. They must be whole.
     #[doc(hidden)]
     pub fn push_encoded(&mut self, records: &[u8]) -> Result<()> {
-        self.buffer.flush(|bytes| self.shared.push(bytes))?;
-        self.shared.push(records)
+        self.buffer.flush(&self.shared)?;
+        (&self.shared).enter(|intake| intake.push(records))
     }
 
     /// A way in for one more thread.

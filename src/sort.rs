@@ -100,6 +100,162 @@ impl<R: 'static> Sort<R> {
         };
         self.later(|settings| Ok(Job::pushed(Intake::open(settings)?, fill)))
     }
+
+    fn later<'a>(&self, job: impl FnOnce(Settings) -> Result<Job<'a>> + 'a) -> Sorted<'a, R> {
+        let sort = self.clone();
+        Sorted::new(self.records.clone(), move |output| job(sort.settings(output)))
+    }
+
+    fn settings(&self, output: Option<&Path>) -> Settings {
+        Settings {
+            format: Arc::new(self.framing.clone()),
+            reverse: self.reverse,
+            fold: self.fold.clone(),
+            combine: self.combine.clone(),
+            limit: self.limit,
+            resources: self.sorter.resources(output),
+        }
+    }
+}
+
+impl<R: Pushable> Sort<R> {
+    /// Folds the records of each key into the first, in input order. It replaces a
+    /// [`unique`](Self::unique).
+    ///
+    /// `combine` must leave the key as it is, and must be associative: it runs in parallel and
+    /// before records are spilled, so its second argument may be a fold of several records itself.
+    /// Otherwise which records come out, and in what order, is unspecified. Adding floats is not
+    /// quite associative, so such a total's last digits vary with the threads and the budget.
+    ///
+    /// A serde value with no capacity may grow to 4 GiB. It is finished on the way out, where the value
+    /// of one key is held outside the budget: decoded, and up to three times encoded.
+    pub fn combine(
+        self,
+        combine: impl Fn(&mut R::Record, &R::Record) + Send + Sync + 'static,
+    ) -> Self {
+        R::combining(self, combine)
+    }
+
+    /// Sorts the records of an iterator, which runs on the calling thread.
+    pub fn sort_iter<'a>(
+        &self,
+        records: impl IntoIterator<Item: Borrow<R::Record>> + 'a,
+    ) -> Sorted<'a, R> {
+        self.pushing(|| records.into_iter().map(Ok::<_, Infallible>))
+    }
+
+    /// As [`sort_iter`](Self::sort_iter). The first error ends the sort, as an [`Error::Other`].
+    pub fn try_sort_iter<
+        'a,
+        T: Borrow<R::Record>,
+        E: Into<Box<dyn std::error::Error + Send + Sync>>,
+    >(
+        &self,
+        records: impl IntoIterator<Item = Result<T, E>> + 'a,
+    ) -> Sorted<'a, R> {
+        self.pushing(|| records.into_iter())
+    }
+
+    fn pushing<'a, I, T, E>(&self, items: impl FnOnce() -> I + 'a) -> Sorted<'a, R>
+    where
+        I: Iterator<Item = Result<T, E>>,
+        T: Borrow<R::Record>,
+        E: Into<Box<dyn std::error::Error + Send + Sync>>,
+    {
+        let records = self.records.clone();
+        self.filled_by(move |buffer, intake| {
+            items().try_for_each(|item| {
+                records.push(item.map_err(Error::other)?.borrow(), buffer, &mut *intake)
+            })
+        })
+    }
+}
+
+impl<R: Records> Sort<R> {
+    /// Each input that is not empty starts with this many bytes that are no records. Those of the
+    /// first start every output file and stream. A format finds its header itself.
+    pub fn header(self, bytes: u64) -> Self {
+        Self { framing: self.framing.header(bytes), ..self }
+    }
+
+    /// Sorts the file `input` into `output`, which may be the same file.
+    pub fn sort_file(&self, input: impl AsRef<Path>, output: impl AsRef<Path>) -> Result<Report> {
+        self.sort([input]).write_file(output)
+    }
+
+    /// Sorts `inputs`, paths or [`Input`]s, as one sequence.
+    pub fn sort<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
+        let inputs = collect(inputs);
+        self.later(|settings| Job::sort(settings, inputs))
+    }
+
+    /// Merges `inputs` that are sorted already; among equal keys, an earlier input goes first. An
+    /// input that turns out unsorted is an error, even beyond a limit. Streams are merged as they come, but
+    /// go through scratch for parts, an iterator, or a stream whose header states its count.
+    pub fn merge<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
+        let inputs = collect(inputs);
+        self.later(|settings| Job::merge(settings, inputs))
+    }
+
+    /// Sorts each chunk of `inputs` into a lasting file in the directory `dir`, which must be absent
+    /// or empty. The files are `run-0000000000` and so on, each with the header and then bare
+    /// records; a [`merge`](Self::merge) of them in name order gives what [`sort`](Self::sort) does.
+    pub fn split<'a>(
+        &self,
+        inputs: impl IntoIterator<Item: Into<Input<'a>>>,
+        dir: impl AsRef<Path>,
+    ) -> Result<Report> {
+        pipeline::split(self.settings(Some(dir.as_ref())), collect(inputs), dir.as_ref())
+    }
+
+    /// Reads `inputs` as one sequence, and reports on its order. Disorder is no error.
+    pub fn check<'a>(
+        &self,
+        inputs: impl IntoIterator<Item: Into<Input<'a>>>,
+    ) -> Result<CheckReport> {
+        pipeline::check(self.settings(None), collect(inputs))
+    }
+
+    /// Whether `inputs`, read as one sequence, are in order. It stops reading soon after the first
+    /// record that is not.
+    pub fn is_sorted<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Result<bool> {
+        pipeline::is_sorted(self.settings(None), collect(inputs))
+    }
+
+    /// The numbers of the records of a sorted file whose keys are in `keys`, found with a few dozen
+    /// small reads. To read them, [`merge`](Self::merge) that one [`Input::range`].
+    ///
+    /// The bounds are in the order of the keys even under [`reverse`](Self::reverse).
+    pub fn lookup<'a>(
+        &self,
+        input: impl Into<Input<'a>>,
+        keys: impl RangeBounds<R::Key>,
+    ) -> Result<Range<u64>> {
+        fn probe<R: Records>(key: &R::Key) -> Probe<'_> {
+            Box::new(|layout| R::key_words(key, layout))
+        }
+        let low = keys.start_bound().map(probe::<R>);
+        let high = keys.end_bound().map(probe::<R>);
+        pipeline::lookup(self.settings(None), input.into(), low, high)
+    }
+
+    /// Opens `inputs`, to read their records in the order that they are in.
+    #[doc(hidden)]
+    pub fn scan<'a>(
+        &self,
+        inputs: impl IntoIterator<Item: Into<Input<'a>>>,
+    ) -> Result<pipeline::Scan<'a>> {
+        pipeline::Scan::open(self.settings(None), collect(inputs))
+    }
+
+    /// Opens `inputs`, to cut them into the pieces of a sort that several machines share.
+    #[doc(hidden)]
+    pub fn cutter<'a>(
+        &self,
+        inputs: impl IntoIterator<Item: Into<Input<'a>>>,
+    ) -> Result<pipeline::Cutter> {
+        pipeline::Cutter::open(self.settings(None), collect(inputs))
+    }
 }
 
 fn collect<'a>(inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Vec<Input<'a>> {

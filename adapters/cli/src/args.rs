@@ -11,7 +11,7 @@ use extsort::options::Group;
 use crate::help;
 use crate::settings::{Groups, Settings};
 
-/// Sort files of fixed-width records that are far larger than memory
+/// Sort files of fixed-width records, or of lines, that are far larger than memory
 #[derive(Parser)]
 #[command(name = "extsort", version, after_help = help::OVERVIEW, max_term_width = 100)]
 #[command(args_override_self = true)]

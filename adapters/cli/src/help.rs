@@ -24,6 +24,9 @@ Examples:
   # The latest record of each shop
   extsort sort sales.npy -o latest.npy -k shop --unique --keep last
 
+  # Lines of any length, without duplicates
+  extsort sort sales.txt --format lines --unique
+
   # Fixed-width text under one heading line: the ten largest amounts in columns 6 to 11
   extsort sort sales.txt --format text --header 1 -k 5:dec6:desc --limit 10
 

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::formats::with_fixtures;
 use crate::harness::{Dir, source};
 
 fn reference() -> String {
@@ -43,6 +44,28 @@ fn every_command_in_the_reference_runs_and_prints_what_it_shows() {
         scripts += 1;
     }
     assert!(scripts >= 5);
+}
+
+#[test]
+fn every_recipe_runs() {
+    let dir = with_fixtures();
+    dir.write("words.txt", "b\nab\nb\n");
+    dir.write("table.txt", "Vega     0.03\nMira\n");
+    dir.write("names.txt", "Zoë  2\nAnn  1\n");
+    dir.write("stars.txt", "Vega     0.03\nMira         \n");
+    dir.write("report.txt", "NAME\nbbbbbbbb\naaaaaaaa\n2 lines\n");
+    dir.write("tran.dat", [7; 10 + 45 + 12]);
+    dir.write("pay.dat", [&[0xF1; 20][..], &[0, 0, 1, 0x2C], &[0x40; 56]].concat());
+    dir.write("trades.bin", [7; 48]);
+    dir.write("tiles.txt", "science/old.las\n");
+    dir.ok("cp npy/matrix.npy frame.npy; gzip < trades.bin > big.dat.gz");
+    dir.ok(r#"LC_ALL=C sed "s/'shop'/'id'  /" npy/sales.npy > log.npy"#);
+    dir.ok(r#"LC_ALL=C sed "s/'n  /'mag/" science/plain.fits > stars.fits"#);
+
+    let page = fs::read_to_string(source("docs/formats.md")).unwrap().replace(r"\|", "|");
+    let commands = page.split(['`', '\n']).filter(|piece| piece.contains("extsort sort "));
+    let outputs: Vec<_> = commands.map(|command| dir.ok(command)).collect();
+    assert!(outputs.len() >= 14);
 }
 
 #[test]

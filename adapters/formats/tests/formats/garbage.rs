@@ -55,6 +55,22 @@ fn text_trailers() {
     );
 }
 
+#[test]
+fn lines() {
+    damage(
+        probes::lines,
+        &["0b\n\na\r\nb", "3\u{FEFF}head\r\nZoë 1e2\r\nÅsa\r\nend", "1h\nabc -.5\n"],
+    );
+}
+
+#[test]
+fn numbers() {
+    damage(
+        probes::numbers,
+        &["0-1.5D+02 .25e-1  ", "0 99.5 0.75", "1 12-+007", "2001r+012", "3\x01-\x02,"],
+    );
+}
+
 /// Their fields have fixed places, so bytes are changed and none is moved.
 #[test]
 fn las_and_fits_files() {

@@ -97,6 +97,52 @@ pub fn text(bytes: &[u8]) {
     assert_eq!(lines(&output), expected);
 }
 
+/// The first byte gives the options. Whole lines come out in order, and no key loses a character.
+pub fn lines(bytes: &[u8]) {
+    let Some((first, input)) = bytes.split_first() else { return };
+    let format = FileFormat::new().kind(FormatKind::Lines);
+    let texts = |bytes: &[u8]| -> Vec<Vec<u8>> {
+        let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+        let lines = lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line));
+        lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line).to_vec()).collect()
+    };
+    if let Some(output) = sort(&format, input) {
+        let mut expected = texts(input);
+        expected.sort();
+        assert_eq!(texts(&output), expected);
+    }
+
+    let format = format.header((first & 1).into()).trailer((first >> 1 & 1).into());
+    let format = format.chars().keys(["4:num3:nulls-last", "1:bytes2:desc"]);
+    let text = |bytes: &[u8]| bytes.iter().filter(|byte| byte.is_ascii_graphic()).count();
+    if let Some(output) = sort(&format, input) {
+        assert_eq!(text(&output), text(input));
+    }
+}
+
+/// The first byte gives a type of number in digits, and the rest are two fields of that type.
+/// Text orders as the floats that it spells, and a total is a number of the same type.
+pub fn numbers(bytes: &[u8]) {
+    let Some((first, rest)) = bytes.split_first() else { return };
+    let kind = ["num", "dec", "zoned", "packed"][usize::from(first % 4)];
+    let size = rest.len() / 2;
+    // Each record is a key that ties, and the field.
+    let input = [b"k", &rest[..size], b"k", &rest[size..2 * size]].concat();
+    let format = FileFormat::new().kind(FormatKind::Raw).record_size(1 + size);
+    let field = format!("1:{kind}{size}");
+    let by_value = format.clone().key(&field);
+
+    let Some(output) = sort(&by_value, &input) else { return };
+    let float = |record: &[u8]| str::from_utf8(&record[1..]).ok()?.trim().parse::<f64>().ok();
+    let (low, high) = output.split_at(1 + size);
+    if let (Some(low), Some(high), "num" | "dec") = (float(low), float(high), kind) {
+        assert!(low <= high, "{low} came before {high}");
+    }
+    if let Some(total) = sort(&format.sum(field), &input) {
+        assert_eq!(sort(&by_value, &total), Some(total));
+    }
+}
+
 #[cfg(feature = "serde")]
 pub fn load(layout: &[u8]) -> Result<FileFormat> {
     let mut file = tempfile::NamedTempFile::new().unwrap();
