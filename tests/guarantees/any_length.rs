@@ -50,10 +50,11 @@ fn sort(sorter: &Sorter, pairs: &[Pair], sorted: &[Pair]) -> Result<Report> {
     cursor.finish()
 }
 
+/// Sorts with a fault at the nth call. Returns the kind of call that it hit, and the outcome.
+type Attempt<'a> = &'a dyn Fn(u64, Fault) -> (Option<Call>, Result<Report>);
+
 /// Gives `sweep` the calls of a sound sort, and a way to make one of them go wrong.
-fn on_each_stage(
-    sweep: fn(&Stage, &Faulty, &dyn Fn(u64, Fault) -> (Option<Call>, Result<Report>)),
-) {
+fn on_each_stage(sweep: fn(&Stage, &Faulty, Attempt<'_>)) {
     on_each_backend(move |stage| {
         let pairs = pairs();
         let mut sorted = pairs.clone();

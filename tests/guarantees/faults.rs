@@ -57,8 +57,9 @@ impl Task<'_> {
         let (mut injected, mut survived) = (0, 0);
         let faults = [Fault::NoSpace, Fault::Io, Fault::Interrupted, Fault::ShortCount];
         let in_turn = faults.map(|fault| (1..=sound.calls()).map(move |nth| (fault, nth)));
-        // Threads make their calls in no fixed order, so a call can slip through its turn.
-        let again = (1..=sound.calls()).rev().cycle().map(|nth| (Fault::Io, nth));
+        // Threads make their calls in no fixed order, and not always equally many. So a call can slip
+        // through its turn.
+        let again = (1..=sound.calls() * 9 / 8).rev().cycle().map(|nth| (Fault::Io, nth));
         let turns = faults.len() * sound.calls() as usize;
         for (turn, (fault, nth)) in in_turn.into_iter().flatten().chain(again).enumerate() {
             if turn >= turns && missed.is_empty() {

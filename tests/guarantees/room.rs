@@ -44,11 +44,12 @@ fn temp_directories_take_what_they_have_room_for() {
 
 #[test]
 fn temp_directories_that_suffice_only_together_are_enough() {
-    let input = Data::of_size(SIZE, 12 * MIB).to_vec();
-    let disks = Rigged::default().capacity("a", 4 * MIB).capacity("b", 8 * MIB);
-    let sorter = sorter(&disks).temp_dir("a").temp_dir("b").compress(Compress::None);
+    let input = Data::of_size(SIZE, 24 * MIB).to_vec();
+    let disks = Rigged::default().capacity("a", 8 * MIB).capacity("b", 16 * MIB);
+    let sorter =
+        sorter(&disks).memory(8 * MIB).temp_dir("a").temp_dir("b").compress(Compress::None);
     let report = sort(&disks, sorter, &input, &oracle(&input, SIZE)).unwrap();
-    assert!(report.scratch_bytes_stored > 8 * MIB, "{report}");
+    assert!(report.scratch_bytes_stored > 16 * MIB, "{report}");
 }
 
 #[test]
@@ -80,7 +81,6 @@ fn an_output_disk_with_just_enough_room_suffices_where_the_order_ends() {
     // The smallest keys come last.
     let data = Data::of_size(SIZE, 12 * MIB).sorted();
     let mut input = data.to_vec();
-
     input.rotate_left(1000 * SIZE);
     let disks = Rigged::default().capacity("out", data.size() + 128 * KIB).without_holes();
     sort(&disks, sorter(&disks).temp_dir("temp"), &input, &oracle(&input, SIZE)).unwrap();

@@ -9,11 +9,10 @@ use extsort::{Compress, Input, Report, Sort, Sorter};
 use crate::support::*;
 
 const MIB: usize = 1 << 20;
+const BUDGET: usize = 8 * MIB;
+/// A budget of which the threads and the batches take little.
+const LARGE_BUDGET: usize = 64 * MIB;
 const RECORDS: Shape = Shape::new(100, 0, 10);
-
-fn budget() -> usize {
-    std::env::var("M").unwrap().parse::<usize>().unwrap() * MIB
-}
 
 /// Sorts `input` within `budget`, and asserts that at `most` so many times its size is written.
 #[track_caller]
@@ -29,10 +28,7 @@ fn assert_writes<R: Records>(
     let report = sort.sort_file("in", "out").unwrap();
     assert!(sort.is_sorted(["out"]).unwrap());
     let ratio = report.bytes_written as f64 / input.len() as f64;
-    let times = input.len() as f64 / budget as f64;
-    let name = std::thread::current().name().unwrap_or_default().to_owned();
-    println!("{name}: {times:.1} times {} MiB: {ratio:.3} of at most {most:.3}", budget / MIB);
-    //ASSERT
+    assert!(ratio <= most, "{ratio:.3} times the input is written, not {most:.3}:\n{report}");
     report
 }
 
@@ -42,9 +38,9 @@ fn by_ten_bytes(sorter: &Sorter) -> Sort<extsort::records::Bytes> {
 
 #[test]
 fn ascii_gensort() {
-    let mut records = vec![Record::default(); 10 * budget() / 100];
+    let mut records = vec![Record::default(); 10 * BUDGET / 100];
     Generator::new().ascii(true).fill(0, &mut records);
-    assert_writes(bytes_of(&records), budget(), 1.3, Sorter::records::<Record>);
+    assert_writes(bytes_of(&records), BUDGET, 1.3, Sorter::records::<Record>);
 }
 
 /// Trades in order of time: a symbol by Zipf's law, nanoseconds, a price that walks, and round lots.
@@ -72,33 +68,34 @@ fn ticks(count: usize) -> Vec<[u64; 4]> {
 #[test]
 fn trade_ticks() {
     let sort = |sorter: &Sorter| sorter.by_key(|tick: &[u64; 4]| (tick[0].swap_bytes(), tick[1]));
-    assert_writes(bytes_of(&ticks(10 * budget() / 32)), budget(), 1.35, sort);
+    assert_writes(bytes_of(&ticks(10 * BUDGET / 32)), BUDGET, 1.35, sort);
 }
 
 #[test]
 fn random_numbers() {
-    assert_writes(&Rng(2).bytes(10 * budget()), budget(), 1.8, Sorter::records::<u64>);
+    assert_writes(&Rng(2).bytes(10 * BUDGET), BUDGET, 1.8, Sorter::records::<u64>);
 }
 
 #[test]
 fn numbers_that_nearly_fill_the_budget() {
-    let input = Rng(3).bytes(budget() / 10 * 8);
-    assert_writes(&input, budget(), 1.02, Sorter::records::<u64>);
+    let input = Rng(3).bytes(LARGE_BUDGET / 10 * 8);
+    assert_writes(&input, LARGE_BUDGET, 1.02, Sorter::records::<u64>);
 }
 
 #[test]
 fn random_records_a_little_over_the_budget() {
-    const BUDGET: usize = 64 * MIB;
-    let input = Rng(4).bytes(4 * BUDGET);
+    let input = Rng(4).bytes(4 * LARGE_BUDGET);
     for times in [0.8, 1.0, 2.0, 4.0] {
-        let size = (times * BUDGET as f64) as usize / 100 * 100;
-        assert_writes(&input[..size], BUDGET, 2.0 - 0.7 / times, by_ten_bytes);
+        let size = (times * LARGE_BUDGET as f64) as usize / 100 * 100;
+        assert_writes(&input[..size], LARGE_BUDGET, 2.0 - 0.7 / times, by_ten_bytes);
     }
 }
 
 #[test]
+#[ignore = "needs 4 GB of memory"]
 fn random_records_of_thirty_times_the_budget() {
-    assert_writes(&Rng(5).bytes(30 * budget() / 100 * 100), budget(), 2.03, by_ten_bytes);
+    const BUDGET: usize = 32 * MIB;
+    assert_writes(&Rng(5).bytes(30 * BUDGET / 100 * 100), BUDGET, 2.03, by_ten_bytes);
 }
 
 /// Random records with the key `key(i)` for the `i`th.
@@ -112,25 +109,25 @@ fn keyed(size: usize, mut key: impl FnMut(usize) -> usize) -> Vec<u8> {
 
 #[test]
 fn records_in_order_or_nearly() {
-    let distance = budget() / 20 / 100;
+    let distance = BUDGET / 20 / 100;
     let mut rng = Rng(7);
-    let sorted = keyed(5 * budget(), |i| i);
-    let late = keyed(5 * budget(), |i| i + rng.below(distance));
+    let sorted = keyed(5 * BUDGET, |i| i);
+    let late = keyed(5 * BUDGET, |i| i + rng.below(distance));
     // The worst case: every record is as far from its place as it may be.
-    let swapped = keyed(5 * budget(), |i| ((i / distance) ^ 1) * distance + i % distance);
+    let swapped = keyed(5 * BUDGET, |i| ((i / distance) ^ 1) * distance + i % distance);
     for input in [sorted, late, swapped] {
-        let report = assert_writes(&input, budget(), 1.05, by_ten_bytes);
+        let report = assert_writes(&input, BUDGET, 1.05, by_ten_bytes);
         assert_eq!((report.runs, report.scratch_bytes), (0, 0));
     }
 }
 
 #[test]
 fn records_in_order_at_first() {
-    let len = 5 * budget() / 100;
+    let len = 5 * BUDGET / 100;
     let mut rng = Rng(8);
     for end in [len / 20, len / 2, len - 1] {
         let input = keyed(100 * len, |i| if i < end { i } else { rng.below(end / 2) });
-        assert_writes(&input, budget(), 2.05, by_ten_bytes);
+        assert_writes(&input, BUDGET, 2.05, by_ten_bytes);
     }
 }
 
@@ -138,10 +135,10 @@ fn records_in_order_at_first() {
 fn a_sum_over_a_thousand_keys() {
     let mut rng = Rng(9);
     let term = |_| [rng.below(1000) as u64, rng.next() >> 32];
-    let records: Vec<_> = (0..10 * budget() / 16).map(term).collect();
+    let records: Vec<_> = (0..10 * BUDGET / 16).map(term).collect();
     let format = FileFormat::new().kind(FormatKind::Raw).record_size(16).key("0:u64").sum("8:u64");
     let sort = |sorter: &Sorter| sorter.format(format.clone());
-    assert_eq!(assert_writes(bytes_of(&records), budget(), 0.05, sort).records_out, 1000);
+    assert_eq!(assert_writes(bytes_of(&records), BUDGET, 0.05, sort).records_out, 1000);
 }
 
 #[test]

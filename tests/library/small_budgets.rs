@@ -7,14 +7,15 @@ use std::sync::Arc;
 use extsort::backend::Memory;
 use extsort::formats::{FileFormat, Format, FormatKind, Schema, Source};
 use extsort::records::Bytes;
+use extsort::strategy::{Direct, RunStrategy};
 use extsort::{Compress, Error, Input, Report, Result, Sort, Sorter};
 
 use crate::support::*;
 
 const CASES: u64 = 120;
 const BUDGET: usize = 2 << 20;
-/// About what a thread takes from the budget.
-const SECOND_THREAD: usize = 900 << 10;
+/// What a thread takes from the budget beside its strategy's memory.
+const THREAD_OVERHEAD: usize = 256 << 10;
 const KEY_SIZE: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -198,7 +199,7 @@ impl Trial {
 }
 
 /// A sorter with the small budget, and any threads, reads, directories and compression.
-fn any_sorter(disk: &Memory, rng: &mut Rng) -> Sorter {
+fn any_sorter(disk: &Memory, record_size: usize, rng: &mut Rng) -> Sorter {
     let tuning = tuning(|tuning| {
         let threads = rng.pick([(1, 1), (1, 1), (2, 2), (2, 2), (3, 3), (5, 5), (1, 3), (3, 2)]);
         tuning.split_threads = Some(threads.0);
@@ -211,20 +212,21 @@ fn any_sorter(disk: &Memory, rng: &mut Rng) -> Sorter {
     });
     let compress = rng.pick([Compress::Auto, Compress::Auto, Compress::None]);
     let threads = tuning.split_threads.max(tuning.merge_threads).unwrap();
-    let budget = BUDGET + (threads - 1) * SECOND_THREAD;
+    let strategy_memory = Direct.thread_memory(record_size);
+    let budget = BUDGET + (threads - 1) * (THREAD_OVERHEAD + strategy_memory);
     let sorter = sorter(disk).memory(budget as u64).tuning(tuning).compress(compress);
     (0..rng.pick([1, 1, 3])).fold(sorter, |sorter, dir| sorter.temp_dir(format!("temp{dir}")))
 }
 
 #[test]
 fn any_order_of_the_input_gives_the_stable_order_and_a_good_one_needs_no_scratch() {
-    for seed in std::env::var("S").map_or(0..CASES, |s| s.parse().unwrap()..100000) {
+    for seed in 0..CASES {
         let mut rng = Rng(seed);
         let trial = Trial::new(seed, &mut rng);
         println!("{trial:?}");
         let records = trial.records(&mut rng);
         let disk = Memory::new().alignment(rng.pick([1, 512, 4096]));
-        let sort = trial.sort(&any_sorter(&disk, &mut rng));
+        let sort = trial.sort(&any_sorter(&disk, trial.shape.record_size, &mut rng));
         let report = trial.run(&sort, &disk, &records).unwrap();
 
         let expected = trial.expected(&records);

@@ -113,7 +113,7 @@ fn short_cuts(budget: u64) -> Vec<Case> {
         },
         // Regions of an output.
         Case {
-            input_size: budget * 2 / 3,
+            input_size: budget / 2,
             is_taken: |trace| trace.report.ranges == 0 && trace.writers > 1,
             ..plain
         },

@@ -64,7 +64,7 @@ pub fn scenarios() -> Vec<Scenario> {
     let keyed = |keys| Data { keys, ..data };
     let held = Scenario {
         name: "held runs of a file",
-        data: Data::of_size(SIZE, BUDGET),
+        data: Data::of_size(SIZE, BUDGET / 2),
         source: Source::File,
         keep: Keep::All,
         temp_dirs: &["temp"],

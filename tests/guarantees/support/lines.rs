@@ -27,5 +27,5 @@ pub fn in_many_passes(sorter: Sorter) -> Sort<Bytes> {
     let mut tuning = many_passes(1);
     tuning.read_size = Some(32 * KIB);
     tuning.write_size = Some(32 * KIB);
-    sorter.memory(3 * MIB).tuning(tuning).format(format())
+    sorter.memory(7 * MIB / 2).tuning(tuning).format(format())
 }

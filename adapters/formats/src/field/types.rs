@@ -8,9 +8,9 @@ use extsort_core::{Error, Result};
 use super::number;
 use crate::limits::{MAX_DIGITS, MAX_RECORD_SIZE};
 
-const CHOICES: &str = "bytesN, u8, i8, u16, i16, u24 and so on to u128, i128, f16, f32, f64, \
-                       time64, morton64 (from 16 bits up with le or be, as in u32be), bits0-2 and \
-                       the like, numN, decN, packedN, zonedN";
+const CHOICES: &str = "bytesN, u8, i8, u16, i16, u24, i24, u32, i32 and so on to u128, i128, f16, \
+                       f32, f64, time64, morton64 (from 16 bits up with le or be, as in u32be), \
+                       bits0-2 and the like, numN, decN, packedN, zonedN";
 
 /// The widest binary integer, in bytes.
 const MAX_INTEGER_SIZE: usize = 16;

@@ -28,7 +28,7 @@ pub enum FormatKind {
 impl FormatKind {
     /// Every format.
     pub const ALL: &[Self] =
-        &[Self::Gensort, Self::Raw, Self::Text, Self::Lines, Self::Npy, Self::Las, Self::Fits];
+        &[Self::Gensort, Self::Raw, Self::Text, Self::Npy, Self::Lines, Self::Las, Self::Fits];
 
     /// Its name on the command line and in a layout file.
     pub fn name(self) -> &'static str {

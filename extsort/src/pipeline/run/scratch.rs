@@ -69,13 +69,7 @@ impl Scratch {
     pub fn write(&mut self, records: &mut dyn Stream, runtime: &Runtime) -> Result<Run> {
         let most = records.most().bytes;
         let size = (most as f64 * self.last_ratio.unwrap_or(1.0)) as u64;
-        let volumes = self.volumes(&runtime.io);
-        // The run may not shrink as the last did, and the last one's batches may have yet to take
-        // their room. Only where that leaves no directory is the estimate trusted.
-        let in_flight = (self.plan.batch_size * self.plan.depth) as u64;
-        let mut chosen = with_room(&volumes, most, in_flight)
-            .or_else(|| with_room(&volumes, size, 0))
-            .unwrap_or_else(|| vec![roomiest(&volumes)]);
+        let (volumes, mut chosen) = self.choose_dirs(most, size, &runtime.io)?;
         let turn = self.runs_written % chosen.len();
         chosen.rotate_left(turn);
         self.runs_written += 1;
@@ -115,6 +109,28 @@ impl Scratch {
             }
         }
         Ok(run)
+    }
+
+    /// The volumes of all directories, and the numbers of those that get the next run. It takes `most`
+    /// bytes if it does not shrink, and is expected to take `expected`.
+    fn choose_dirs(
+        &mut self,
+        most: u64,
+        expected: u64,
+        io: &Io,
+    ) -> Result<(Vec<Option<Volume>>, Vec<usize>)> {
+        let volumes = self.volumes(io);
+        // The last run's batches may have yet to take their room.
+        let in_flight = (self.plan.batch_size * self.plan.depth) as u64;
+        if let Some(chosen) = with_room(&volumes, most, in_flight) {
+            return Ok((volumes, chosen));
+        }
+        self.flush()?;
+        let volumes = self.volumes(io);
+        let chosen = with_room(&volumes, most, 0)
+            .or_else(|| with_room(&volumes, expected, 0))
+            .unwrap_or_else(|| vec![roomiest(&volumes)]);
+        Ok((volumes, chosen))
     }
 
     /// Writes all `slices` at once. Each gets the room that it would need if it did not shrink.
