@@ -3,7 +3,7 @@
 #![no_main]
 
 use extsort_core::pairs::{Pair, pairs};
-use extsort_core::prefixes::{decode, encode};
+use extsort_core::prefixes::{Encoder, decode};
 
 libfuzzer_sys::fuzz_target!(|input: (u8, Vec<(&[u8], &[u8])>, &[u8])| {
     let (size, list, garbage) = input;
@@ -11,7 +11,9 @@ libfuzzer_sys::fuzz_target!(|input: (u8, Vec<(&[u8], &[u8])>, &[u8])| {
     let mut records = Vec::new();
     list.into_iter().for_each(|(key, value)| Pair { key, value }.append_to(&mut records));
     let mut restored = vec![0; records.len()];
-    decode(&encode(&records), &mut restored).expect("it was just encoded");
+    let mut stored = vec![0; 2 * records.len() + 100];
+    let stored_size = Encoder::default().encode(&records, &mut stored).expect("there is room");
+    decode(&stored[..stored_size], &mut restored).expect("it was just encoded");
     assert!(restored == records);
 
     let mut records = vec![0; size.into()];

@@ -437,15 +437,26 @@ fn a_panic_in_a_closure_reaches_the_caller() {
 #[test]
 fn the_codec_restores_pairs_and_survives_garbage() {
     let rng = &mut Rng(5);
-    for keys in Keys::ALL.repeat(20) {
+    let mut encoder = prefixes::Encoder::default();
+    for keys in Keys::ALL.repeat(40) {
         let mut pairs: Vec<_> = (0..rng.below(40)).map(|_| keys.draw(rng)).collect();
         pairs.sort();
         let mut records = Vec::new();
-        for key in &pairs {
-            let value = &Rng(1).bytes(rng.pick([0, 3, 127, 128, 300]));
+        // Each column's method is chosen by the first of several segments, and then meets other data.
+        let kind = rng.below(3);
+        for (key, number) in pairs.iter().zip(0_u32..) {
+            let value = &match kind {
+                0 => Rng(1).bytes(rng.pick([0, 3, 127, 128, 300])),
+                1 => (0..rng.below(90) as u32)
+                    .flat_map(|n| (100 * number + n).to_le_bytes())
+                    .collect(),
+                _ => rng.bytes(12),
+            };
             extsort_core::pairs::Pair { key, value }.append_to(&mut records);
         }
-        let stored = prefixes::encode(&records);
+        let mut stored = vec![0; 2 * records.len() + 100];
+        let size = encoder.encode(&records, &mut stored).unwrap();
+        stored.truncate(size);
         let mut restored = vec![0; records.len()];
         prefixes::decode(&stored, &mut restored).unwrap();
         assert!(restored == records);

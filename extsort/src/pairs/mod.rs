@@ -7,16 +7,46 @@
 //! Pairs lie one after another in chunks, batches and segments, just as fixed-width records do.
 //! Byte pairs, serde values and lines are all turned into pairs on the way in.
 
+mod copy;
 mod limit;
 mod schema;
 mod unique;
 
+pub use self::copy::{LONG, SHORT, copy_over};
 pub use self::limit::PairLimit;
 pub use self::schema::{Combine, Combiner, Comparator, Framed, Framer, PairSchema};
 pub use self::unique::Unique;
 
+use crate::strategy::prefetch;
+
+/// A walk through pairs asks for the bytes this far ahead, since each step waits for the one before.
+const WALK_AHEAD: usize = 2 << 10;
+
 /// The bytes ahead of a pair's key.
 pub const HEADER_SIZE: usize = 2 * size_of::<u32>();
+
+/// How much of each pair is handed on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// All of it, as the engine has it.
+    Whole,
+    /// The key and the value, which together are the text that they came from.
+    KeyAndValue,
+    /// The value, which is the text that it came from.
+    Value,
+}
+
+impl Form {
+    /// The first bytes of a pair that are left out, given the size of its key.
+    #[inline]
+    pub fn skipped(self, key_size: usize) -> usize {
+        match self {
+            Self::Whole => 0,
+            Self::KeyAndValue => HEADER_SIZE,
+            Self::Value => HEADER_SIZE + key_size,
+        }
+    }
+}
 
 /// One record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +118,7 @@ fn sizes(bytes: &[u8]) -> (usize, usize) {
 pub fn pairs(mut bytes: &[u8]) -> impl Iterator<Item = Pair<'_>> {
     std::iter::from_fn(move || {
         let pair = (!bytes.is_empty()).then(|| Pair::first_in(bytes))?;
+        prefetch(bytes.as_ptr().wrapping_add(WALK_AHEAD));
         bytes = &bytes[pair.size()..];
         Some(pair)
     })

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::Pair;
+use super::{Form, Pair};
 use crate::Result;
 
 /// An order on keys.
@@ -40,8 +40,8 @@ pub trait Framer: Send + Sync {
         most: u64,
     ) -> Result<Framed, String>;
 
-    /// Whether a file has a pair's key and then its value. If not, it has the value alone.
-    fn writes_key(&self) -> bool;
+    /// What a file has of each pair.
+    fn form(&self) -> Form;
 
     /// The framer whose order a reversed sort turns round, if that is not this one. See
     /// [`Layout::for_reverse`](crate::Layout::for_reverse).

@@ -1,11 +1,10 @@
 //! The plan of a merge: how many runs it takes at once, and the buffers of each.
 
 use super::budget::{
-    BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEWEST_READS, MOST_READS, READER_OVERHEAD,
+    BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEWEST_READS, GOOD_READ, MERGE_SHARE,
+    MERGE_SHARE_OF_SPILL, MOST_READS, READER_OVERHEAD, SEGMENTS_PER_RANGE, SHORT_MERGE_TASKS,
+    SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST, TASK,
 };
-use super::budget::{GOOD_READ, MERGE_SHARE, MERGE_SHARE_OF_SPILL, SEGMENTS_PER_RANGE};
-use super::budget::{SHORT_MERGE_TASKS, TASK};
-use super::budget::{SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST};
 use super::{Chosen, Request, Shares, WritePlan, largest};
 use crate::pipeline::handles::{HANDLE_SIZE, MAX_HEAPS};
 use crate::strategy::MergeStrategy;
@@ -36,6 +35,8 @@ pub struct MergePlan {
     largest_read: u64,
     /// Room for two segments.
     smallest_window: u64,
+    /// The same for an input: room for two records.
+    smallest_input_window: u64,
     /// What a run needs beyond its buffers.
     run_overhead: u64,
     pub batch_size: u64,
@@ -61,6 +62,8 @@ pub struct RunSize {
 pub enum RunKind {
     /// Through reads that are made ahead.
     Read,
+    /// The same, from an input of bare records, whose window need not hold a segment.
+    Input,
     /// From a stream or from text, on the caller's thread.
     Fed,
     /// They are in memory already, and need no window.
@@ -116,6 +119,9 @@ impl MergePlan {
             good_read: request.tuning.read_size.unwrap_or(GOOD_READ.min(shares.read_size)),
             largest_read: shares.read_size.max(small_read).checked_next_multiple_of(alignment)?,
             smallest_window: (2 * write.segment_size as u64).next_multiple_of(alignment),
+            smallest_input_window: (2 * request
+                .whole_records(SMALLEST.min(write.segment_size as u64)))
+            .next_multiple_of(alignment),
             // The check of an input's order keeps one record.
             run_overhead: READER_OVERHEAD + request.record_size as u64,
             batch_size: write.batch_size as u64,
@@ -265,9 +271,12 @@ impl MergePlan {
     fn buffers_within(&self, run: RunSize, spare: u64, useful_window: u64) -> Buffers {
         let round_down = |bytes: u64| bytes - bytes % self.alignment;
         let round_up = |bytes: u64| bytes.next_multiple_of(self.alignment);
-        let more_window =
-            round_down(useful_window.saturating_sub(self.smallest_window).min(spare / 2));
-        let window = (self.smallest_window + more_window).min(round_up(run.bytes));
+        let smallest_window = match run.kind {
+            RunKind::Input => self.smallest_input_window,
+            _ => self.smallest_window,
+        };
+        let more_window = round_down(useful_window.saturating_sub(smallest_window).min(spare / 2));
+        let window = (smallest_window + more_window).min(round_up(run.bytes));
         let handles = if self.has_pairs { window.div_ceil(BYTES_PER_HANDLE).max(1) } else { 0 };
         let window_size =
             if run.kind == RunKind::Held { 0 } else { window.max(round_up(run.largest_segment)) };

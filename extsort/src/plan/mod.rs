@@ -21,10 +21,11 @@ mod write;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use self::budget::{CHUNK_PER_THREAD, FEW_THREADS};
-use self::budget::{LARGE_REQUEST, PAIR_CODEC_MEMORY, READ_SHARE, RECORDS_PER_THREAD, SMALLEST};
+use self::budget::{
+    CHUNK_PER_THREAD, FEW_THREADS, LARGE_REQUEST, PAIR_CODEC_MEMORY, READ_SHARE,
+    RECORDS_PER_THREAD, SMALLEST, TABLE_SHARE, THREAD_OVERHEAD, THREADS_SHARE,
+};
 pub(crate) use self::budget::{PAGE, input_memory};
-use self::budget::{TABLE_SHARE, THREAD_OVERHEAD, THREADS_SHARE};
 pub(crate) use self::merge::{Buffers, MergePlan, RunKind, RunSize};
 pub(crate) use self::split::{ChunkPlan, SplitPlan};
 pub use self::tuning::Tuning;

@@ -5,8 +5,10 @@
 //! records. So a known input is large chunks and then small ones. A stream starts with small ones,
 //! and goes over to large ones once it has turned out so long that holding its end saves little.
 
-use super::budget::{HELD_CHUNK_SHARE, LATENESS_SHARE, LONG_STREAM, NEW_RECORDS_SHARE, SMALLEST};
-use super::budget::{SHORT_RUNS_SHARE, TEXT_REQUESTS, TEXT_SHARE};
+use super::budget::{
+    HELD_CHUNK_SHARE, LATENESS_SHARE, LONG_STREAM, NEW_RECORDS_SHARE, SHORT_RUNS_SHARE, SMALLEST,
+    TEXT_REQUESTS, TEXT_SHARE,
+};
 use super::{Chosen, MergePlan, Request, Shares, largest};
 use crate::io::slack;
 use crate::pipeline::handles::MAX_HEAP_SIZE;

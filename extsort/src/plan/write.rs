@@ -1,12 +1,12 @@
 //! The plan of writing: batches of records, on their way to scratch or to a sink.
 
 use super::Request;
-use super::budget::MANY_BATCHES_SHARE;
-use super::budget::{BATCH_PER_THREAD, BATCHES_SHARE, BLOCKS_PER_THREAD, LARGE_REQUEST};
-use super::budget::{BATCHES_PER_REGION, RUN_SHARE, SEGMENTS_PER_RUN};
-use super::budget::{BYTES_PER_HANDLE, PAIRS_WRITER_DEPTH};
-use super::budget::{COMPRESSION_BATCHES, RANGE_BATCH, RANGE_DEPTH, RESERVATION};
-use super::budget::{LARGE_SEGMENT, PAGE, SEGMENT_SHARE, SMALLEST, WRITER_DEPTH};
+use super::budget::{
+    BATCH_PER_THREAD, BATCHES_PER_REGION, BATCHES_SHARE, BLOCKS_PER_THREAD, BYTES_PER_HANDLE,
+    COMPRESSION_BATCHES, LARGE_REQUEST, LARGE_SEGMENT, MANY_BATCHES_SHARE, PAGE,
+    PAIRS_WRITER_DEPTH, RANGE_BATCH, RANGE_DEPTH, RESERVATION, RUN_SHARE, SEGMENT_SHARE,
+    SEGMENTS_PER_RUN, SMALLEST, WRITER_DEPTH,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct WritePlan {
@@ -103,7 +103,21 @@ impl WritePlan {
         let fewest = self.depth.min(RANGE_DEPTH);
         let depth = (memory / self.request_size).clamp(fewest, self.depth);
         let batch_size = (memory / depth / self.record_size).max(1) * self.record_size;
-        Self { batch_size, depth, reservation: self.reservation / ranges as u64, ..self }
+        let segment_size = self.segment_size.min(batch_size);
+        Self {
+            batch_size,
+            depth,
+            segment_size,
+            reservation: self.reservation / ranges as u64,
+            ..self
+        }
+    }
+
+    /// The plan whose batches the regions of a run share. They are compressed a segment at a time, and
+    /// so have the batches of compression too.
+    pub fn for_regions_of_run(self) -> Self {
+        let more = if self.compresses { COMPRESSION_BATCHES as usize } else { 0 };
+        Self { depth: self.depth + more, ..self }
     }
 
     /// The most records that are put into `size` bytes of a batch at once.

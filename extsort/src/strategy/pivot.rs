@@ -27,12 +27,26 @@ pub(super) fn is_long(layout: &dyn Layout, word: usize) -> bool {
     word_count(layout) > word + FEW_WORDS
 }
 
-/// Whether about half of `words` or more are equal, so that sorting on them would gain little.
-pub(super) fn mostly_tie(words: &[u64]) -> bool {
+/// Whether a pivot pays for `len` records that agree before `word`: much of their key is left, and they
+/// mostly tie on that word and the next. `values` has that word of all of them, or of a sample.
+pub(super) fn pays<'a>(
+    layout: &dyn Layout,
+    word: usize,
+    values: &[u64],
+    len: usize,
+    record: impl Fn(usize) -> &'a [u8],
+) -> bool {
+    is_long(layout, word)
+        && mostly_tie(values.len(), |position| values[position])
+        && mostly_tie(len, |position| layout.key_word(record(position), word + 1))
+}
+
+/// Whether about half of `len` words or more are equal, so that sorting on them would gain little.
+fn mostly_tie(len: usize, word_at: impl Fn(usize) -> u64) -> bool {
     let mut sample = [0; SAMPLES];
-    let sample = &mut sample[..SAMPLES.min(words.len())];
-    for (position, word) in sample_positions(words.len(), sample.len()).zip(sample.iter_mut()) {
-        *word = words[position];
+    let sample = &mut sample[..SAMPLES.min(len)];
+    for (position, word) in sample_positions(len, sample.len()).zip(sample.iter_mut()) {
+        *word = word_at(position);
     }
     let copies = |word: &u64| sample.iter().filter(|&other| other == word).count();
     sample.iter().take(sample.len().div_ceil(2)).any(|word| 2 * copies(word) > sample.len())

@@ -28,8 +28,12 @@ pub enum Signature {
 
 impl Signature {
     pub fn of(source: &mut Source<'_>) -> Result<Option<Self>> {
-        let start = source.peek(0..SIGNATURE_SIZE)?;
-        Ok(Some(match start[..] {
+        Ok(Self::in_start(&source.peek(0..SIGNATURE_SIZE)?))
+    }
+
+    /// The signature of a file that starts with these bytes: [`SIGNATURE_SIZE`] or more, if it has them.
+    pub fn in_start(start: &[u8]) -> Option<Self> {
+        Some(match *start {
             _ if start.starts_with(NPY) => Self::Described(FormatKind::Npy),
             // Text may start with these letters, but has no version 1 as a byte.
             _ if start.starts_with(LAS) && start.get(LAS_VERSION_AT) == Some(&1) => {
@@ -57,8 +61,8 @@ impl Signature {
             [b'L', b'Z', b'I', b'P', 1, ..] => Self::Compressed("lzip", "lzip -dc"),
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Self::Archive("an .npz or zip"),
             [b'7', b'z', 0xBC, 0xAF, 0x27, 0x1C, ..] => Self::Archive("a 7z"),
-            _ => return Ok(None),
-        }))
+            _ => return None,
+        })
     }
 
     /// The error for a source that has this signature. `advice` is for a described format.

@@ -2,7 +2,7 @@
 
 use extsort_core::{Error, FixedKey, Layout, Result, Source, Typed};
 
-use super::magic::{self, Signature};
+use super::magic::Signature;
 use super::npy::dtype;
 use super::options::{Options, Validated, bytes};
 use super::{FormatKind, Found, fits, las, npy};
@@ -152,9 +152,11 @@ pub fn open_gensort(options: &Options, sources: &mut [Source<'_>]) -> Result<Fou
     let resolved = keyed.resolve(&bytes(RECORD_SIZE))?;
     let layout = resolved.layout(RECORD_SIZE)?;
     for source in sources {
-        magic::refuse_any(source, "drop the format")?;
-        // A lone line that has lost its CR is not a whole record, so nothing else would see it.
         let first = source.peek(0..RECORD_SIZE as u64)?;
+        if let Some(signature) = Signature::in_start(&first) {
+            return Err(signature.refusal(source, "drop the format"));
+        }
+        // A lone line that has lost its CR is not a whole record, so nothing else would see it.
         Record::validate(&first, 0).map_err(|cause| Error::invalid_input(source.name(), cause))?;
     }
     if options.keys.is_empty() && options.sums.is_empty() {

@@ -4,11 +4,12 @@
 //! and loses to anything else, and the size settles the tie.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 
-use super::{HANDLE_SIZE, Handle, Heaps, PREFETCH_AHEAD};
+use super::{HANDLE_SIZE, Handle, Heaps};
 use crate::Layout;
 use crate::pairs::HEADER_SIZE;
-use crate::pipeline::spec::PairSpec;
+use crate::pipeline::spec::{PairSpec, shared_size};
 use crate::strategy::prefetch;
 
 const WORD: usize = size_of::<u64>();
@@ -45,21 +46,36 @@ impl<'a> HandleLayout<'a> {
     }
 
     /// A word before any reversal. It touches the heap only for bytes that are there.
-    #[inline]
+    #[inline(always)]
     fn word(&self, handle: Handle, number: usize) -> u64 {
         if number == 0 {
             return handle.prefix;
         }
         let size = self.heaps.key_size(handle) - self.shared;
-        match size.saturating_sub(number * WORD) {
-            _ if number == self.size_word => size as u64,
-            0 => 0,
-            left => {
-                // Loading a whole word and masking it is faster than loading the bytes one by one.
-                let bytes = &self.heaps.tail(handle)[HEADER_SIZE + self.shared + number * WORD..];
-                word(bytes) & !u64::MAX.unbounded_shr(8 * left.min(WORD) as u32)
-            }
+        if number == self.size_word {
+            return size as u64;
         }
+        let left = size.saturating_sub(number * WORD).min(WORD);
+        // Loading a whole word and masking it is faster than loading the bytes one by one.
+        let start = select_unpredictable(left > 0, self.place_of(handle, number), 0);
+        word(&self.heaps.heap(handle)[start..]) & !u64::MAX.unbounded_shr(8 * left as u32)
+    }
+
+    /// Where word `number` of a key is in its heap, if the key is so long.
+    #[inline(always)]
+    fn place_of(&self, handle: Handle, number: usize) -> usize {
+        handle.offset() + HEADER_SIZE + self.shared + number * WORD
+    }
+
+    /// Asks for a key from word `number` on, as far as ties mostly reach.
+    #[inline(always)]
+    fn prefetch_word(&self, handle: Handle, number: usize) {
+        const REACH: usize = 4 * WORD;
+        let left = self.heaps.key_size(handle).saturating_sub(self.shared + number * WORD);
+        let start = select_unpredictable(left > 0, self.place_of(handle, number), 0);
+        let start = self.heaps.heap(handle).as_ptr().wrapping_add(start);
+        prefetch(start);
+        prefetch(start.wrapping_add(left.min(REACH)));
     }
 }
 
@@ -78,14 +94,13 @@ impl Layout for HandleLayout<'_> {
 
     fn key_words(&self, records: &[u8], word: usize, out: &mut [u64]) {
         let (handles, _) = records.as_chunks::<HANDLE_SIZE>();
-        let is_in_heap = (1..self.size_word).contains(&word);
-        for (i, (handle, out)) in handles.iter().zip(out).enumerate() {
-            if is_in_heap && let Some(ahead) = handles.get(i + PREFETCH_AHEAD) {
-                let ahead = Handle::read(ahead);
-                let at = ahead.offset() + HEADER_SIZE + self.shared + word * WORD;
-                prefetch(self.heaps.heap(ahead).as_ptr().wrapping_add(at));
-            }
-            *out = self.word(Handle::read(handle), word) ^ self.invert;
+        let handles = handles.iter().map(|handle| Handle::read(handle));
+        if (1..self.size_word).contains(&word) {
+            // The words are few, so all their misses of the cache can overlap.
+            handles.clone().for_each(|handle| self.prefetch_word(handle, word));
+        }
+        for (handle, out) in handles.zip(out) {
+            *out = self.word(handle, word) ^ self.invert;
         }
     }
 
@@ -102,10 +117,26 @@ impl Layout for HandleLayout<'_> {
     fn first_difference(&self, a: &[u8], b: &[u8], from: usize) -> Option<usize> {
         let a = Handle::read(a);
         let b = Handle::read(b);
-        let size_a = self.heaps.key_size(a) - self.shared;
-        let size_b = self.heaps.key_size(b) - self.shared;
-        let mut words = from..size_a.max(size_b).div_ceil(WORD);
-        let by_size = (size_a != size_b && from <= self.size_word).then_some(self.size_word);
+        let key_a = self.key(a);
+        let key_b = self.key(b);
+        let start = (from * WORD).min(key_a.len()).min(key_b.len());
+        let shared = start + shared_size(&key_a[start..], &key_b[start..]);
+        if shared < key_a.len().min(key_b.len()) {
+            return Some(shared / WORD);
+        }
+        // One key has ended, and its padding ties with any zeros of the other.
+        let mut words = from.max(shared / WORD)..key_a.len().max(key_b.len()).div_ceil(WORD);
+        let by_size =
+            (key_a.len() != key_b.len() && from <= self.size_word).then_some(self.size_word);
         words.find(|&number| self.word(a, number) != self.word(b, number)).or(by_size)
+    }
+
+    fn prefetch_key(&self, record: &[u8]) -> bool {
+        // The windows of a merge are in the cache already.
+        let is_scattered = matches!(self.heaps, Heaps::One(_));
+        if is_scattered {
+            self.prefetch_word(Handle::read(record), 1);
+        }
+        is_scattered
     }
 }

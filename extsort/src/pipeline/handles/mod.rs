@@ -3,14 +3,13 @@
 //! The pairs stay where they are, in a *heap*: a chunk, or the window of a run. Their handles are
 //! ordered, and then the gather copies each pair once.
 
+mod gather;
 mod layout;
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
 
 pub(super) use self::layout::HandleLayout;
 use crate::pairs::{HEADER_SIZE, Pair};
-use crate::strategy::prefetch_span;
 
 pub(crate) const HANDLE_SIZE: usize = size_of::<Handle>();
 
@@ -25,10 +24,8 @@ pub(crate) const MAX_HEAPS: usize = 1 << TAG_BITS;
 const LONG_KEY: usize = (1 << KEY_SIZE_BITS) - 1;
 const LARGE_PAIR: usize = (1 << TAG_BITS) - 1;
 
-/// The handles in one task of a gather.
-const TASK_LEN: usize = 2048;
 /// How many handles ahead a pair is announced: about one memory latency's worth.
-const PREFETCH_AHEAD: usize = 12;
+const PREFETCH_AHEAD: usize = 16;
 
 /// ```text
 /// | the key's first word | tag | key size | offset in the heap |
@@ -127,32 +124,6 @@ impl<'a> Heaps<'a> {
         match self {
             Self::One(_) if handle.tag() < LARGE_PAIR => handle.tag(),
             _ => Pair::size_of_first(self.tail(handle)),
-        }
-    }
-
-    /// Fills `out` with the pairs of `handles`, which have exactly its size. Runs in the pool.
-    pub fn gather(self, handles: &[Handle], mut out: &mut [u8]) {
-        let size = |task: &[Handle]| task.iter().map(|&handle| self.pair_size(handle)).sum();
-        let sizes: Vec<usize> = handles.par_chunks(TASK_LEN).map(size).collect();
-        let place = |size| out.split_off_mut(..size).expect("the output is as long as the pairs");
-        let places: Vec<_> = sizes.into_iter().map(place).collect();
-        handles.par_chunks(TASK_LEN).zip(places).for_each(|(task, out)| self.copy(task, out));
-    }
-
-    fn copy(self, handles: &[Handle], out: &mut [u8]) {
-        /// Past this much of a pair, the processor's own prefetcher has caught on.
-        const ANNOUNCED: usize = 256;
-        let mut filled = 0;
-        for (i, &handle) in handles.iter().enumerate() {
-            if let (Self::One(heap), Some(&ahead)) = (self, handles.get(i + PREFETCH_AHEAD)) {
-                prefetch_span(
-                    heap.as_ptr().wrapping_add(ahead.offset()),
-                    ahead.tag().min(ANNOUNCED),
-                );
-            }
-            let size = self.pair_size(handle);
-            out[filled..][..size].copy_from_slice(&self.tail(handle)[..size]);
-            filled += size;
         }
     }
 }

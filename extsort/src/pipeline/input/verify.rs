@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::pairs::pairs;
+use crate::pairs::{Form, pairs};
 use crate::pipeline::spec::{PairSpec, Spec};
 use crate::{CheckReport, Error, Result};
 
@@ -67,7 +67,7 @@ impl Tally {
 
     /// A pair's checksum is that of its record in a file.
     fn add_pairs(&mut self, spec: &PairSpec, records: &[u8], sums: bool) {
-        let writes_key = spec.framer.as_ref().is_none_or(|framer| framer.writes_key());
+        let writes_key = spec.framer.as_ref().is_none_or(|framer| framer.form() != Form::Value);
         let mut previous = (self.report.records > 0).then_some(&self.previous[..]);
         let mut last = None;
         for pair in pairs(records) {

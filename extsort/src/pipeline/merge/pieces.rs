@@ -3,69 +3,141 @@
 use std::ops::Range;
 
 use super::Merger;
-use super::cut::{Slice, cut};
+use super::cursor::Cursor;
+use super::cut::cut;
+use super::round::amount_up_to;
+use crate::pairs::Form;
+use crate::pipeline::handles::{Handle, Heaps};
+use crate::pipeline::spec::Amount;
 use crate::{Layout, Result};
 
 /// A piece has this many records of each run on average, or its cut would cost more than its merge.
 const RECORDS_PER_RUN: u64 = 32;
+
 /// A piece may differ from its even size by this share.
 const UNEVEN_SHARE: u64 = 128;
 
-/// Merges `runs` up to `ends` into `out`, in at most `tasks` pieces. Returns the length of each.
-/// Runs in the pool.
-pub fn merge(
-    merger: &Merger,
-    layout: &dyn Layout,
-    runs: &[Slice<'_>],
-    ends: &[u64],
-    tasks: usize,
-    out: &mut [u8],
-) -> Result<Vec<u64>> {
-    // A run with nothing to give would only slow every cut.
-    let (runs, windows): (Vec<_>, Vec<_>) = runs
-        .iter()
-        .zip(ends)
-        .filter(|(_, end)| **end > 0)
-        .map(|(&run, &end)| (run, 0..end))
-        .unzip();
-    let worthwhile = ends.iter().sum::<u64>() / (RECORDS_PER_RUN * runs.len() as u64);
-    let pieces = merger.plan.pieces(runs.len()).min(worthwhile.max(1) as usize).min(tasks);
-    let mut lengths = vec![0; pieces];
-    merge_halves(merger, layout, &runs, windows, out, &mut lengths)?;
-    Ok(lengths)
+/// What the pieces of one round are merged with.
+pub struct Round<'a> {
+    pub merger: &'a Merger,
+    pub layout: &'a dyn Layout,
+    /// Where the pairs are, if the cursors show handles.
+    pub heaps: Option<Heaps<'a>>,
+    pub form: Form,
 }
 
-/// Merges the `windows` of `runs` as one piece for each of `lengths`, which gets its length.
-fn merge_halves(
-    merger: &Merger,
-    layout: &dyn Layout,
-    runs: &[Slice<'_>],
+/// Consecutive records of a round.
+struct Piece<'a> {
+    /// Its records in each cursor.
     windows: Vec<Range<u64>>,
-    out: &mut [u8],
-    lengths: &mut [u64],
-) -> Result<()> {
-    let size = merger.spec.record_size;
-    let len = (out.len() / size) as u64;
-    if let [length] = lengths {
-        *length = len;
-        let slices = runs.iter().zip(windows).filter(|(_, window)| !window.is_empty());
-        let slices: Vec<_> = slices.map(|(run, window)| run.records_in(window)).collect();
-        return merger.plan.strategy.merge(layout, &slices, out);
-    }
-    let piece_len = len / lengths.len() as u64;
-    let (left_lengths, right_lengths) = lengths.split_at_mut(lengths.len() / 2);
-    let rank = piece_len * left_lengths.len() as u64;
-    let tolerance = piece_len / UNEVEN_SHARE + runs.len() as u64 / 2;
-    let ranks = rank - tolerance..=rank + tolerance;
-    let middle = cut(layout, &mut runs.to_vec(), windows.clone(), ranks)?;
+    /// Room for their handles, if they are pairs.
+    handles: &'a mut [Handle],
+    out: &'a mut [u8],
+}
 
-    let left: Vec<_> = windows.iter().zip(&middle).map(|(window, &at)| window.start..at).collect();
-    let right = windows.iter().zip(&middle).map(|(window, &at)| at..window.end).collect();
-    let left_len: u64 = left.iter().map(|window| window.end - window.start).sum();
-    let (left_out, right_out) = out.split_at_mut(left_len as usize * size);
-    let (left, right) = rayon::join(
-        || merge_halves(merger, layout, runs, left, left_out, left_lengths),
-        || merge_halves(merger, layout, runs, right, right_out, right_lengths),
-    );
-    left.and(right)
+impl Round<'_> {
+    /// Merges `cursors` up to `ends` into `out`, in at most `tasks` pieces: pairs by way of `handles`.
+    /// Returns what each piece has put there. Runs in the pool.
+    pub fn merge(
+        &self,
+        cursors: &[Cursor],
+        ends: &[u64],
+        tasks: usize,
+        handles: &mut Vec<Handle>,
+        out: &mut [u8],
+    ) -> Result<Vec<Amount>> {
+        let amount = amount_up_to(cursors, ends);
+        if amount.is_empty() {
+            return Ok(Vec::new());
+        }
+        // A run with nothing to give would only slow every cut.
+        let giving = cursors.iter().zip(ends).filter(|(_, end)| **end > 0);
+        let (cursors, windows): (Vec<_>, Vec<_>) = giving.map(|(run, &end)| (run, 0..end)).unzip();
+        let worthwhile = amount.records / (RECORDS_PER_RUN * cursors.len() as u64);
+        let pieces = self.merger.plan.pieces(cursors.len()).min(worthwhile.max(1) as usize);
+        let mut merged = vec![Amount::default(); pieces.min(tasks)];
+        let handle_count = if self.heaps.is_some() { amount.records as usize } else { 0 };
+        let handles = Handle::at_least(handles, handle_count);
+        let size = self.size_of(&cursors, &windows);
+        self.merge_halves(
+            &cursors,
+            Piece { windows, handles, out: &mut out[..size] },
+            &mut merged,
+        )?;
+        Ok(merged)
+    }
+
+    /// The size in the output of these `windows` of `cursors`.
+    fn size_of(&self, cursors: &[&Cursor], windows: &[Range<u64>]) -> usize {
+        let size = |(cursor, window): (&&Cursor, &Range<u64>)| {
+            let whole = (cursor.size_of(window.end) - cursor.size_of(window.start)) as usize;
+            let records = cursor.slice().records_in(window.clone());
+            whole
+                - self
+                    .heaps
+                    .map_or(0, |heaps| heaps.skipped(bytemuck::cast_slice(records), self.form))
+        };
+        cursors.iter().zip(windows).map(size).sum()
+    }
+
+    /// Merges `whole` as one piece for each of `merged`, which gets what it has put out.
+    fn merge_halves(
+        &self,
+        cursors: &[&Cursor],
+        whole: Piece<'_>,
+        merged: &mut [Amount],
+    ) -> Result<()> {
+        let len = len_of(&whole.windows);
+        if let [amount] = merged {
+            *amount = Amount { records: len, bytes: whole.out.len() as u64 };
+            return self.merge_piece(cursors, whole);
+        }
+        let piece_len = len / merged.len() as u64;
+        let (left_merged, right_merged) = merged.split_at_mut(merged.len() / 2);
+        let rank = piece_len * left_merged.len() as u64;
+        let tolerance = piece_len / UNEVEN_SHARE + cursors.len() as u64 / 2;
+        let ranks = rank - tolerance..=rank + tolerance;
+        let mut runs: Vec<_> = cursors.iter().map(|cursor| cursor.slice()).collect();
+        let middle = cut(self.layout, &mut runs, whole.windows.clone(), ranks)?;
+        let (left, right) = self.split(cursors, whole, &middle);
+        let (left, right) = rayon::join(
+            || self.merge_halves(cursors, left, left_merged),
+            || self.merge_halves(cursors, right, right_merged),
+        );
+        left.and(right)
+    }
+
+    fn merge_piece(&self, cursors: &[&Cursor], piece: Piece<'_>) -> Result<()> {
+        let windows = cursors.iter().zip(piece.windows).filter(|(_, window)| !window.is_empty());
+        let runs: Vec<_> =
+            windows.map(|(cursor, window)| cursor.slice().records_in(window)).collect();
+        let strategy = &self.merger.plan.strategy;
+        let Some(heaps) = self.heaps else { return strategy.merge(self.layout, &runs, piece.out) };
+        strategy.merge(self.layout, &runs, bytemuck::cast_slice_mut(piece.handles))?;
+        heaps.copy(piece.handles, self.form, piece.out);
+        Ok(())
+    }
+
+    /// The records of `whole` before the cut `middle`, and those after it.
+    fn split<'p>(
+        &self,
+        cursors: &[&Cursor],
+        whole: Piece<'p>,
+        middle: &[u64],
+    ) -> (Piece<'p>, Piece<'p>) {
+        let places = || whole.windows.iter().zip(middle);
+        let left: Vec<_> = places().map(|(window, &at)| window.start..at).collect();
+        let right = places().map(|(window, &at)| at..window.end).collect();
+        let handle_count = whole.handles.len().min(len_of(&left) as usize);
+        let (left_handles, right_handles) = whole.handles.split_at_mut(handle_count);
+        let (left_out, right_out) = whole.out.split_at_mut(self.size_of(cursors, &left));
+        (
+            Piece { windows: left, handles: left_handles, out: left_out },
+            Piece { windows: right, handles: right_handles, out: right_out },
+        )
+    }
+}
+
+fn len_of(windows: &[Range<u64>]) -> u64 {
+    windows.iter().map(|window| window.end - window.start).sum()
 }

@@ -14,9 +14,11 @@ use rayon::prelude::*;
 use super::cursor::{Cursor, with_layout};
 use super::cut::{Splitter, cut};
 use super::discard::Discarder;
-use super::{Feeds, Merger, pieces};
+use super::pieces::Round;
+use super::{Feeds, Merger};
 use crate::io::Block;
-use crate::pipeline::handles::{Handle, Heaps};
+use crate::pairs::Form;
+use crate::pipeline::handles::Handle;
 use crate::pipeline::input::{Feed, InputReader};
 use crate::pipeline::run::{Run, RunReader};
 use crate::pipeline::spec::Amount;
@@ -48,6 +50,14 @@ struct Rounds {
     size: u64,
     /// The merged handles of a round of pairs.
     handles: Vec<Handle>,
+    form: Form,
+}
+
+/// What a round has merged, and its size in the output.
+#[derive(Default)]
+struct Merged {
+    amount: Amount,
+    size: usize,
 }
 
 impl<'a> Merge<'a> {
@@ -86,6 +96,7 @@ impl<'a> Merge<'a> {
             pieces_merged: 0,
             size: remaining.bytes.saturating_mul(merger.plan.ranges as u64),
             handles: Vec::new(),
+            form: Form::Whole,
             merger,
         };
         Ok(Self { rounds, feeds, remaining })
@@ -111,7 +122,7 @@ impl<'a> Merge<'a> {
 impl Rounds {
     /// Merges as many records as are safe to and fit in `out`, but no more than `most`. It gives none
     /// only at the end, or if the next is too large.
-    fn round(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
+    fn round(&mut self, out: &mut [u8], most: u64) -> Result<Merged> {
         let room = self.merger.plan.records_in(out.len()).min(most);
         let is_starved = |cursor: &Cursor| cursor.slice().records.is_empty() && cursor.has_more();
         if self.cursors.iter().map(|cursor| cursor.safe).sum::<u64>() < room
@@ -122,22 +133,22 @@ impl Rounds {
                 with_layout(&self.merger.spec, &self.cursors, |layout, _| self.safe_cut(layout))?;
             self.cursors.iter_mut().zip(safe).for_each(|(cursor, safe)| cursor.safe = safe);
         }
-        let Self { merger, cursors, handles, size, .. } = self;
-        let (ends, lengths) = with_layout(&merger.spec, cursors, |layout, heaps| {
+        let Self { merger, cursors, handles, size, form, .. } = self;
+        let (ends, pieces) = with_layout(&merger.spec, cursors, |layout, heaps| {
             let ends = cut_to_fit(merger, layout, cursors, room, out.len())?;
             let tasks = merger.plan.tasks(amount_up_to(cursors, &ends).bytes, *size);
-            let round = Round { layout, heaps, ends: &ends, tasks };
-            let lengths = round.merge(merger, cursors, handles, out)?;
-            Ok::<_, crate::Error>((ends, lengths))
+            let round = Round { merger, layout, heaps, form: *form };
+            let pieces = round.merge(cursors, &ends, tasks, handles, out)?;
+            Ok::<_, crate::Error>((ends, pieces))
         })?;
-        for length in lengths {
+        for piece in &pieces {
             let thread = self.pieces_merged % self.totals.len();
-            self.totals[thread] += length;
+            self.totals[thread] += piece.records;
             self.pieces_merged += 1;
         }
-        let merged = amount_up_to(&self.cursors, &ends);
+        let amount = amount_up_to(&self.cursors, &ends);
         self.cursors.iter_mut().zip(ends).for_each(|(cursor, count)| cursor.consume(count));
-        Ok(merged)
+        Ok(Merged { amount, size: pieces.iter().map(|piece| piece.size()).sum() })
     }
 
     fn refill(&mut self) -> Result<()> {
@@ -153,7 +164,9 @@ impl Rounds {
         let low: Vec<_> = self.cursors.iter_mut().filter(|cursor| cursor.needs_refill()).collect();
         // A refill brings half a window or more, and the windows hold about two batches.
         let bytes = plan.batch_size * low.len() as u64 / cursor_count as u64;
-        let task_len = low.len().div_ceil(plan.tasks(bytes, self.size));
+        let tasks = plan.tasks(bytes, self.size);
+        // If every thread is worth waking, the smallest tasks share the work most evenly.
+        let task_len = if tasks > 1 && tasks == plan.threads { 1 } else { low.len() / tasks };
         let tasks = low.into_par_iter().with_min_len(task_len.max(1));
         if let Some(error) = tasks.find_map_first(|cursor| cursor.refill(spec).err()) {
             return Err(error);
@@ -179,7 +192,7 @@ impl Rounds {
     }
 }
 
-fn amount_up_to(cursors: &[Cursor], ends: &[u64]) -> Amount {
+pub fn amount_up_to(cursors: &[Cursor], ends: &[u64]) -> Amount {
     let amount = |(cursor, &end): (&Cursor, _)| Amount { records: end, bytes: cursor.size_of(end) };
     cursors.iter().zip(ends).map(amount).sum()
 }
@@ -208,59 +221,32 @@ fn cut_to_fit(
     }
 }
 
-/// What one round merges.
-struct Round<'a> {
-    layout: &'a dyn Layout,
-    heaps: Option<Heaps<'a>>,
-    ends: &'a [u64],
-    /// The most pieces that it is worth.
-    tasks: usize,
-}
-
-impl Round<'_> {
-    /// Merges into `out`: pairs by way of their `handles`. Returns the length of each piece.
-    fn merge(
-        &self,
-        merger: &Merger,
-        cursors: &[Cursor],
-        handles: &mut Vec<Handle>,
-        out: &mut [u8],
-    ) -> Result<Vec<u64>> {
-        let amount = amount_up_to(cursors, self.ends);
-        if amount.is_empty() {
-            return Ok(Vec::new());
-        }
-        let runs: Vec<_> = cursors.iter().map(Cursor::slice).collect();
-        let merge =
-            |out: &mut [u8]| pieces::merge(merger, self.layout, &runs, self.ends, self.tasks, out);
-        let out = &mut out[..amount.size()];
-        let Some(heaps) = self.heaps else { return merge(out) };
-        let handles = Handle::at_least(handles, amount.records as usize);
-        let lengths = merge(bytemuck::cast_slice_mut(handles))?;
-        heaps.gather(handles, out);
-        Ok(lengths)
-    }
-}
-
 impl Stream for Merge<'_> {
     fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
         let runtime = self.rounds.merger.runtime.clone();
         let enough = out.len() - out.len() / FREE_SHARE as usize;
-        let mut filled = Amount::default();
-        while filled.size() < enough && filled.records < most {
+        let mut filled = Merged::default();
+        while filled.size < enough && filled.amount.records < most {
             self.feed()?;
-            let rest = &mut out[filled.size()..];
-            let merged = runtime.in_pool(|| self.rounds.round(rest, most - filled.records))?;
-            if merged.is_empty() {
+            let rest = &mut out[filled.size..];
+            let merged =
+                runtime.in_pool(|| self.rounds.round(rest, most - filled.amount.records))?;
+            if merged.amount.is_empty() {
                 break;
             }
-            filled += merged;
+            filled.amount += merged.amount;
+            filled.size += merged.size;
         }
-        if !filled.is_empty() {
-            self.remaining -= filled;
-            self.rounds.merger.meter.count_ordered(filled.size())?;
+        if !filled.amount.is_empty() {
+            self.remaining -= filled.amount;
+            self.rounds.merger.meter.count_ordered(filled.amount.size())?;
         }
-        Ok(filled)
+        Ok(Amount { bytes: filled.size as u64, ..filled.amount })
+    }
+
+    fn take_form(&mut self, form: Form) -> bool {
+        self.rounds.form = form;
+        true
     }
 
     fn most(&self) -> Amount {

@@ -153,7 +153,7 @@ impl Run {
                 ..size
             },
             Place::Held { .. } => RunSize { kind: RunKind::Held, ..size },
-            Place::Input(_) => RunSize { stored: size.bytes, ..size },
+            Place::Input(_) => RunSize { stored: size.bytes, kind: RunKind::Input, ..size },
             Place::Stream { largest_record, .. } => RunSize {
                 bytes: NOMINAL_STREAM_SIZE,
                 largest_segment: *largest_record,

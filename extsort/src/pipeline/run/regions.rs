@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::codec::Codec;
+use super::codec::{Codec, Encoder};
 use super::index::Entry;
 use crate::Result;
 use crate::io::Block;
@@ -31,9 +31,9 @@ pub fn write(
     mut pages: PageWriter,
 ) -> Result<Region> {
     let start = pages.end();
-    let segment_size = plan.segment_size.min(plan.batch_size);
-    let mut encoder = Encoder {
-        spec,
+    let segment_size = plan.segment_size;
+    let mut packer = SegmentPacker {
+        encoder: Encoder::new(spec),
         compresses: plan.compresses,
         gathered: Block::new(segment_size)?,
         segments_to_skip: 0,
@@ -45,7 +45,7 @@ pub fn write(
             while let Some(slot) = batch.get_mut(filled..filled + segment_size)
                 && !records.most().is_empty()
             {
-                let entry = encoder.next_segment(records, slot)?;
+                let entry = packer.next_segment(records, slot)?;
                 filled += entry.stored_size as usize;
                 entries.push(entry);
             }
@@ -55,14 +55,14 @@ pub fn write(
     Ok(Region { bytes: start..pages.end(), entries, batches: pages.finish()? })
 }
 
-struct Encoder<'a> {
-    spec: &'a Spec,
+struct SegmentPacker<'a> {
+    encoder: Encoder<'a>,
     compresses: bool,
     gathered: Block,
     segments_to_skip: u32,
 }
 
-impl Encoder<'_> {
+impl SegmentPacker<'_> {
     /// Stores the next segment of `records` at the start of `slot`.
     fn next_segment(&mut self, records: &mut dyn Stream, slot: &mut [u8]) -> Result<Entry> {
         if !self.compresses || self.segments_to_skip > 0 {
@@ -70,12 +70,12 @@ impl Encoder<'_> {
             let amount = records.fill(slot, u64::MAX)?;
             return Ok(Entry::new(amount, Codec::Raw, &slot[..amount.size()]));
         }
-        let segment = records.lend_or_fill(&mut self.gathered)?;
-        let (codec, size) = Codec::encode(self.spec, segment, slot).unwrap_or_else(|| {
+        let (amount, segment) = records.lend_or_fill(&mut self.gathered)?;
+        let (codec, size) = self.encoder.encode(segment, slot).unwrap_or_else(|| {
             self.segments_to_skip = SEGMENTS_BETWEEN_TRIES;
             slot[..segment.len()].copy_from_slice(segment);
             (Codec::Raw, segment.len())
         });
-        Ok(Entry::new(self.spec.amount_in(segment.len()), codec, &slot[..size]))
+        Ok(Entry::new(amount, codec, &slot[..size]))
     }
 }

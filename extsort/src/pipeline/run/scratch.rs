@@ -12,7 +12,7 @@ use crate::Result;
 use crate::io::{File, Io, Volume};
 use crate::pipeline::runtime::{Batches, Meter, PageWriter, Runtime, Stripes};
 use crate::pipeline::spec::Spec;
-use crate::pipeline::stream::Stream;
+use crate::pipeline::stream::{Slice, Stream};
 use crate::plan::WritePlan;
 
 /// A run has about this many stripes in each directory at least, so that they share it evenly.
@@ -76,11 +76,12 @@ impl Scratch {
 
         let stripes = self.stripes(&chosen, size, &runtime.io)?;
         let mut writer = RunWriter::new(&self.spec, self.plan, stripes.clone(), 0);
-        let count = self.plan.regions(records.most().bytes, runtime.threads());
-        let slices = if count > 1 { records.divide(count) } else { None };
+        let count = self.plan.for_regions_of_run().regions(records.most().bytes, runtime.threads());
+        let region_plan = self.plan.for_regions_of_run().for_one_of(count);
+        let slices = if count > 1 { records.divide(count, region_plan.segment_size) } else { None };
         let mut written = Vec::new();
         if let Some(slices) = slices {
-            for region in self.write_regions(slices, &stripes, runtime)? {
+            for region in self.write_regions(slices, region_plan, &stripes, runtime)? {
                 writer.add(region.entries, self, runtime)?;
                 self.batches.push(region.batches);
                 written.push(region.bytes);
@@ -136,12 +137,13 @@ impl Scratch {
     /// Writes all `slices` at once. Each gets the room that it would need if it did not shrink.
     fn write_regions(
         &mut self,
-        slices: Vec<Box<dyn Stream + Send + '_>>,
+        slices: Vec<Slice<'_>>,
+        plan: WritePlan,
         stripes: &Stripes,
         runtime: &Runtime,
     ) -> Result<Vec<regions::Region>> {
         self.compressor.free_memory();
-        let plan = self.plan.for_one_of(slices.len());
+
         let mut tasks = Vec::new();
         let mut start = 0;
         for (batches, slice) in self.take_batches(slices.len())?.into_iter().zip(slices) {

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::codec::Codec;
+use super::codec::{Codec, Encoder};
 use super::index::Entry;
 use crate::pipeline::spec::{Spec, cut_mut};
 
@@ -30,12 +30,16 @@ pub fn compress(
     let sizes = || amounts.iter().map(|amount| amount.size());
     let tasks = cut(records, sizes()).into_par_iter().zip(cut_mut(staging, sizes())).zip(&amounts);
     let (entries, stored): (Vec<_>, Vec<&[u8]>) = tasks
-        .map(|((segment, slot), &amount)| {
-            let (codec, stored) = match Codec::encode(spec, segment, slot) {
-                Some((codec, size)) => (codec, &slot[..size]),
-                None => (Codec::Raw, segment),
-            };
-            (Entry::new(amount, codec, stored), stored)
+        .chunks(Encoder::segments_per_task(spec))
+        .flat_map_iter(|task| {
+            let mut encoder = Encoder::new(spec);
+            task.into_iter().map(move |((segment, slot), &amount)| {
+                let (codec, stored) = match encoder.encode(segment, slot) {
+                    Some((codec, size)) => (codec, &slot[..size]),
+                    None => (Codec::Raw, segment),
+                };
+                (Entry::new(amount, codec, stored), stored)
+            })
         })
         .unzip();
 

@@ -102,7 +102,7 @@ impl RunWriter {
             }
             let (batch, staging) = compressor.buffers.split_at_mut(out.len());
             let out = &mut out[stored..];
-            let batch = records.lend_or_fill(&mut batch[..out.len()])?;
+            let (_, batch) = records.lend_or_fill(&mut batch[..out.len()])?;
             if batch.is_empty() {
                 break;
             }

@@ -58,7 +58,8 @@ impl FileSink {
 
     /// Whether records may be written in no order, by [`append_regions`](Self::append_regions).
     pub fn takes_regions(&self) -> bool {
-        !self.envelope.needs_records()
+        // Text is shorter than its pairs, by a size that is not known ahead.
+        !self.envelope.needs_records() && self.output.spec.pairs.is_none()
     }
 
     /// Appends all of `records`: as regions, if they can be divided and are worth it.
@@ -66,7 +67,7 @@ impl FileSink {
         let count = self.output.plan.regions(records.most().bytes, runtime.threads());
         if count > 1
             && self.takes_regions()
-            && let Some(slices) = records.divide(count)
+            && let Some(slices) = records.divide(count, self.output.spec.record_size)
         {
             let regions =
                 slices.into_iter().map(|slice| (slice.most(), || Ok(slice as BoxedStream<'_>)));

@@ -2,23 +2,30 @@
 
 use super::Output;
 use crate::Result;
-use crate::pairs::{HEADER_SIZE, Pair};
+use crate::pairs::{LONG, Pair, copy_over};
 use crate::pipeline::spec::Amount;
 use crate::pipeline::stream::Stream;
 
 impl Output {
     /// As [`Stream::fill`], but with the records as a file has them.
     pub fn pull(&self, records: &mut dyn Stream, out: &mut [u8], most: u64) -> Result<Amount> {
+        let form = self.spec.framer().map(|framer| framer.form());
+        let Some(form) = form.filter(|&form| !records.take_form(form)) else {
+            return records.fill(out, most);
+        };
         let filled = records.fill(out, most)?;
-        let Some(framer) = self.spec.framer() else { return Ok(filled) };
-        let writes_key = framer.writes_key();
         let mut start = 0;
         let mut end = 0;
         while start < filled.size() {
             let pair = Pair::first_in(&out[start..]);
-            let hidden = HEADER_SIZE + if writes_key { 0 } else { pair.key.len() };
+            let hidden = form.skipped(pair.key.len());
             let size = pair.size();
-            out.copy_within(start + hidden..start + size, end);
+            let (before, text) = out.split_at_mut(start + hidden);
+            if end + size - hidden <= before.len() {
+                copy_over::<LONG>(&mut before[end..], text, size - hidden);
+            } else {
+                out.copy_within(start + hidden..start + size, end);
+            }
             start += size;
             end += size - hidden;
         }

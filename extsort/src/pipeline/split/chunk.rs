@@ -1,4 +1,10 @@
 //! A chunk: input records, side by side in memory.
+//!
+//! Pairs share their chunk with all that sorting them takes, so its memory serves any mix of sizes:
+//!
+//! ```text
+//! | pairs -> | the strategy's scratch | handles |
+//! ```
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -7,6 +13,7 @@ use super::Split;
 use super::handles::Keys;
 use crate::Result;
 use crate::io::Block;
+use crate::pipeline::handles::HANDLE_SIZE;
 use crate::pipeline::input::{InputReader, validate};
 use crate::pipeline::spec::{Amount, Spec};
 
@@ -81,11 +88,37 @@ impl Chunk {
         &mut self.block[self.filled.clone()]
     }
 
+    /// Where the strategy's scratch is in a chunk of pairs. The handles follow it.
+    fn scratch_place(&self) -> Range<usize> {
+        let end = self.capacity - self.pairs as usize * HANDLE_SIZE;
+        self.filled.end.next_multiple_of(size_of::<u64>())..end
+    }
+
+    /// The pairs, the room for the strategy's scratch, and the room for the handles.
+    pub fn sections_mut(&mut self) -> (&[u8], &mut [u8], &mut [u8]) {
+        let place = self.scratch_place();
+        let (front, handles) = self.block[..self.capacity].split_at_mut(place.end);
+        let (heap, scratch) = front.split_at_mut(place.start);
+        (&heap[self.filled.clone()], scratch, handles)
+    }
+
+    /// The room for the strategy's scratch, which only a chunk of pairs has.
+    pub fn scratch(&self) -> &[u8] {
+        &self.block[self.scratch_place()]
+    }
+
+    pub fn handles(&self) -> &[u8] {
+        &self.block[self.scratch_place().end..self.capacity]
+    }
+
     /// Empties it, and lets it take `capacity` bytes, for which it must have been made at least.
     pub fn reset(&mut self, capacity: usize) {
         self.filled = 0..0;
         self.capacity = capacity;
         self.origins.clear();
+        self.pairs = 0;
+        self.keys = Keys::default();
+        self.is_closed = false;
     }
 
     /// Keeps the first `size` bytes of records, which have been validated.

@@ -2,32 +2,30 @@
 
 use std::borrow::Borrow;
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use super::Split;
 use super::chunk::Chunk;
+use super::slices::{PairSlice, RecordSlice};
 use crate::Result;
 use crate::io::Block;
 use crate::pipeline::handles::{HANDLE_SIZE, Handle, Heaps};
 use crate::pipeline::run::{self, Run};
 use crate::pipeline::runtime::Runtime;
 use crate::pipeline::spec::Amount;
-use crate::pipeline::stream::{BoxedStream, Stream};
+use crate::pipeline::stream::{BoxedStream, Slice, Stream};
 use crate::strategy::{Order, gather};
 
 /// The handles that are put in order at once.
 const HANDLES_PER_STEP: usize = (16 << 10) / HANDLE_SIZE;
 
 pub struct SortedChunk {
-    split: Split,
-    chunk: Chunk,
-    /// The run strategy's scratch, which has the order unless the records themselves do.
+    pub(super) split: Split,
+    pub(super) chunk: Chunk,
+    /// The run strategy's scratch, which has the order unless the records themselves do. It is empty
+    /// if the chunk has room for that.
     index: Block,
-    order: Order,
-    /// What was sorted in place of the records, if those are pairs.
-    handles: Block,
+    pub(super) order: Order,
 }
 
 impl SortedChunk {
@@ -36,21 +34,26 @@ impl SortedChunk {
         let Split { spec, plan, runtime, .. } = split;
         let len = chunk.amount(spec).records as usize;
         let size = plan.strategy.scratch_words(spec.record_size, len) * size_of::<u64>();
-        if index.len() < size.max(1) {
+        if spec.pairs.is_some() && chunk.scratch().len() >= size {
+            index = Block::default();
+        } else if index.len() < size.max(1) {
             drop(index);
             index = Block::new(size)?;
         }
-        let mut handles = Block::default();
         let order = runtime.in_pool(|| {
             chunk.validate(spec)?;
-            let scratch = bytemuck::cast_slice_mut(&mut index[..size]);
             let Some(pairs) = &spec.pairs else {
+                let scratch = bytemuck::cast_slice_mut(&mut index[..size]);
                 return plan.strategy.sort(&*spec.layout, chunk.records_mut(), scratch);
             };
-            handles = chunk.keys.handles(pairs, chunk.records(), len)?;
-            plan.strategy.sort(&chunk.keys.layout(pairs, chunk.records()), &mut handles, scratch)
+            let keys = chunk.keys;
+            let (heap, own_scratch, handles) = chunk.sections_mut();
+            let scratch = if index.is_empty() { own_scratch } else { &mut index[..] };
+            let scratch = bytemuck::cast_slice_mut(&mut scratch[..size]);
+            keys.make_handles(pairs, heap, handles);
+            plan.strategy.sort(&keys.layout(pairs, heap), handles, scratch)
         })?;
-        Ok(Self { split: split.clone(), chunk, index, order, handles })
+        Ok(Self { split: split.clone(), chunk, index, order })
     }
 
     pub(super) fn scratch_size(split: &Split, chunk: &Chunk) -> usize {
@@ -97,10 +100,9 @@ impl SortedChunk {
         Ok((Run::held(block, start, amount)?, Chunk::default()))
     }
 
-    /// The chunk and the scratch, to be used again. Pairs share one capacity with their handles in no
-    /// fixed ratio, so their memory is given back instead.
+    /// The chunk and the scratch, to be used again.
     pub(super) fn into_parts(self) -> (Chunk, Block) {
-        if self.split.spec.pairs.is_some() { Default::default() } else { (self.chunk, self.index) }
+        (self.chunk, self.index)
     }
 
     /// Fills `out` with up to `most` pairs from the `first`th in order. Runs in the pool.
@@ -119,7 +121,7 @@ impl SortedChunk {
             let done = filled.records as usize;
             let handles =
                 &mut Handle::at_least(buffer, most)[done..most.min(done + HANDLES_PER_STEP)];
-            self.copy(&self.handles, first + done, bytemuck::cast_slice_mut(handles));
+            self.copy(self.chunk.handles(), first + done, bytemuck::cast_slice_mut(handles));
             for &handle in &*handles {
                 let size = heap.pair_size(handle);
                 is_full = filled.size() + size > out.len();
@@ -134,12 +136,13 @@ impl SortedChunk {
     }
 
     /// Fills `out` with `records` from the `first`th in order. They are the chunk's, or its handles.
-    fn copy(&self, records: &[u8], first: usize, out: &mut [u8]) {
+    pub(super) fn copy(&self, records: &[u8], first: usize, out: &mut [u8]) {
         let size = self.split.spec.record_size;
         match self.order {
             Order::InPlace => out.copy_from_slice(&records[first * size..][..out.len()]),
             Order::Indexed { mask } => {
-                gather(records, size, &bytemuck::cast_slice(&self.index)[first..], mask, out);
+                let index = if self.index.is_empty() { self.chunk.scratch() } else { &self.index };
+                gather(records, size, &bytemuck::cast_slice(index)[first..], mask, out);
             }
         }
     }
@@ -185,66 +188,26 @@ impl<C: Borrow<SortedChunk>> Stream for Gather<C> {
         Ok(filled)
     }
 
-    fn divide(&mut self, count: usize) -> Option<Vec<Box<dyn Stream + Send + '_>>> {
+    fn divide(&mut self, count: usize, largest: usize) -> Option<Vec<Slice<'_>>> {
         let sorted = self.sorted.borrow();
-        if sorted.split.spec.pairs.is_some() {
+        let has_pairs = sorted.split.spec.pairs.is_some();
+        if has_pairs && (sorted.order != Order::InPlace || sorted.chunk.keys.largest_pair > largest)
+        {
             return None;
         }
         let len = std::mem::take(&mut self.remaining).records as usize;
         let first = sorted.amount().records as usize - len;
-        let slice = |number: usize| -> Box<dyn Stream + Send> {
-            Box::new(Slice {
-                sorted,
-                records: first + len * number / count..first + len * (number + 1) / count,
-            })
+        let slice = |number: usize| -> Slice<'_> {
+            let records = first + len * number / count..first + len * (number + 1) / count;
+            match has_pairs {
+                true => Box::new(PairSlice::new(sorted, records)),
+                false => Box::new(RecordSlice { sorted, records }),
+            }
         };
         Some((0..count).map(slice).collect())
     }
 
     fn most(&self) -> Amount {
         self.remaining
-    }
-}
-
-/// Consecutive records in the order of a chunk, which one thread gathers.
-struct Slice<'a> {
-    sorted: &'a SortedChunk,
-    records: Range<usize>,
-}
-
-impl Slice<'_> {
-    /// Takes as many records as fit in `size` bytes, up to `most`. Returns the first, and all.
-    fn take(&mut self, size: usize, most: u64) -> Result<(usize, Amount)> {
-        let Split { spec, meter, .. } = &self.sorted.split;
-        let first = self.records.start;
-        let taken =
-            spec.amount(spec.amount_in(size).records.min(most).min(self.records.len() as u64));
-        self.records.start += taken.records as usize;
-        if !taken.is_empty() {
-            meter.count_ordered(taken.size())?;
-        }
-        Ok((first, taken))
-    }
-}
-
-impl Stream for Slice<'_> {
-    fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
-        let (first, taken) = self.take(out.len(), most)?;
-        self.sorted.copy(self.sorted.chunk.records(), first, &mut out[..taken.size()]);
-        Ok(taken)
-    }
-
-    fn lend_or_fill<'a>(&'a mut self, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
-        let (first, taken) = self.take(buffer.len(), u64::MAX)?;
-        let records = self.sorted.chunk.records();
-        if self.sorted.order == Order::InPlace {
-            return Ok(&records[first * self.sorted.split.spec.record_size..][..taken.size()]);
-        }
-        self.sorted.copy(records, first, &mut buffer[..taken.size()]);
-        Ok(&buffer[..taken.size()])
-    }
-
-    fn most(&self) -> Amount {
-        self.sorted.split.spec.amount(self.records.len() as u64)
     }
 }

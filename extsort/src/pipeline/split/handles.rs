@@ -1,9 +1,7 @@
 //! The handles of a chunk of pairs.
 
-use crate::Result;
-use crate::io::Block;
 use crate::pairs::pairs;
-use crate::pipeline::handles::{HANDLE_SIZE, Handle, HandleLayout, Heaps};
+use crate::pipeline::handles::{Handle, HandleLayout, Heaps};
 use crate::pipeline::spec::{PairSpec, shared_size};
 
 /// What the keys of a chunk have in common, as far as it has been filled.
@@ -12,6 +10,8 @@ pub struct Keys {
     /// The first bytes that are the same in all. Real keys often share many, as URLs and paths do.
     shared: usize,
     longest: usize,
+    /// The size of the largest pair.
+    pub largest_pair: usize,
 }
 
 impl Keys {
@@ -24,6 +24,7 @@ impl Keys {
         for pair in pairs(&heap[start..]) {
             self.shared = shared_size(&first.key[..self.shared], pair.key);
             self.longest = self.longest.max(pair.key.len());
+            self.largest_pair = self.largest_pair.max(pair.size());
         }
     }
 
@@ -36,15 +37,13 @@ impl Keys {
         HandleLayout::new(spec, Heaps::One(heap), self.skipped(spec), self.longest)
     }
 
-    /// A handle for each of the `len` pairs of `heap`, in order.
-    pub fn handles(self, spec: &PairSpec, heap: &[u8], len: usize) -> Result<Block> {
-        let mut block = Block::new(len * HANDLE_SIZE)?;
+    /// Fills `handles` with one for each pair of `heap`, in order.
+    pub fn make_handles(self, spec: &PairSpec, heap: &[u8], handles: &mut [u8]) {
         let skipped = self.skipped(spec);
         let mut offset = 0;
-        for (handle, pair) in bytemuck::cast_slice_mut(&mut block).iter_mut().zip(pairs(heap)) {
+        for (handle, pair) in bytemuck::cast_slice_mut(handles).iter_mut().zip(pairs(heap)) {
             *handle = Handle::in_only_heap(pair, offset, skipped);
             offset += pair.size();
         }
-        Ok(block)
     }
 }

@@ -4,6 +4,7 @@ mod chunk;
 mod gather;
 mod handles;
 mod intake;
+mod slices;
 mod spill;
 mod top_k;
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{BoxedStream, Stream};
+use super::{BoxedStream, Slice, Stream};
 use crate::Result;
 use crate::pairs::{Combine, Combiner, Pair, pairs};
 use crate::pipeline::runtime::Runtime;
@@ -40,6 +40,43 @@ impl Stream for CombiningEarly<'_> {
             close_gaps(out, sizes().zip(kept.iter().map(|kept| kept.size())));
             Ok(kept.into_iter().sum())
         })
+    }
+
+    fn divide(&mut self, count: usize, largest: usize) -> Option<Vec<Slice<'_>>> {
+        // A slice combines all that fits in `largest` bytes, which must then be a pair of legal size.
+        let spec = self.spec.pairs.as_ref().filter(|spec| largest <= spec.limit.pair_size())?;
+        let slices = self.inner.divide(count, largest)?.into_iter();
+        let combining = |inner| {
+            Box::new(CombiningSlice { inner, spec, combiner: self.combine.combiner() }) as _
+        };
+        Some(slices.map(combining).collect())
+    }
+
+    fn most(&self) -> Amount {
+        self.inner.most()
+    }
+}
+
+/// The same for a slice, on the thread that pulls it.
+struct CombiningSlice<'a> {
+    inner: Slice<'a>,
+    spec: &'a PairSpec,
+    combiner: Box<dyn Combiner>,
+}
+
+impl Stream for CombiningSlice<'_> {
+    /// Goes on until `out` is half full, so that segments stay large however well the pairs combine.
+    fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
+        let mut filled = Amount::default();
+        while filled.size() <= out.len() / 2 {
+            let rest = &mut out[filled.size()..];
+            let size = self.inner.fill(rest, most - filled.records)?.size();
+            if size == 0 {
+                break;
+            }
+            filled += combine_groups(self.spec, &mut *self.combiner, &mut rest[..size])?;
+        }
+        Ok(filled)
     }
 
     fn most(&self) -> Amount {

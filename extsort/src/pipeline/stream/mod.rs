@@ -14,6 +14,7 @@ use self::partial::PartialFolding;
 use super::runtime::Runtime;
 use super::spec::{Amount, Spec};
 use crate::Result;
+use crate::pairs::Form;
 
 /// A gather, a merge, or a fold or a limit of either.
 pub(super) trait Stream {
@@ -22,16 +23,23 @@ pub(super) trait Stream {
     fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount>;
 
     /// The next records: where they lie if they are in order in memory, or else in `buffer`.
-    fn lend_or_fill<'a>(&'a mut self, buffer: &'a mut [u8]) -> Result<&'a [u8]> {
-        let size = self.fill(buffer, u64::MAX)?.size();
-        Ok(&buffer[..size])
+    fn lend_or_fill<'a>(&'a mut self, buffer: &'a mut [u8]) -> Result<(Amount, &'a [u8])> {
+        let amount = self.fill(buffer, u64::MAX)?;
+        Ok((amount, &buffer[..amount.size()]))
     }
 
-    /// Takes all records as `count` even slices, if they can be had in any order. Each slice works on
-    /// the thread that pulls it, which must be of the pool.
-    fn divide(&mut self, count: usize) -> Option<Vec<Box<dyn Stream + Send + '_>>> {
-        let _ = count;
+    /// Takes all records as `count` even slices, if they can be had in any order, and if none has more
+    /// than `largest` bytes. Each slice works on the thread that pulls it, which must be of the pool.
+    fn divide(&mut self, count: usize, largest: usize) -> Option<Vec<Slice<'_>>> {
+        let _ = (count, largest);
         None
+    }
+
+    /// Asks for pairs in this form from now on, which spares a sink a pass over them. Returns whether
+    /// they will come so.
+    fn take_form(&mut self, form: Form) -> bool {
+        let _ = form;
+        false
     }
 
     /// The most that is to come. Without a fold, exactly so much does.
@@ -50,6 +58,9 @@ pub(super) trait Stream {
 }
 
 pub(super) type BoxedStream<'a> = Box<dyn Stream + 'a>;
+
+/// Some consecutive records of a stream, for another thread to pull.
+pub(super) type Slice<'a> = Box<dyn Stream + Send + 'a>;
 
 /// Applies a sort's fold and its limit to streams.
 #[derive(Clone)]

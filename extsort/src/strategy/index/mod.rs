@@ -65,6 +65,10 @@ impl<'a> Index<'a> {
         Self { mask: u64::MAX >> bits, ..self }
     }
 
+    fn len(&self) -> usize {
+        self.records.len() / self.size
+    }
+
     pub fn prefix_bits(&self) -> u32 {
         self.mask.leading_zeros()
     }
@@ -172,6 +176,11 @@ impl<'a> Index<'a> {
             }
             Resume::Ranked => false,
         }
+    }
+
+    /// [`pivot::pays`] for `entries`.
+    pub fn pivot_pays(&self, entries: &[u64], word: usize, values: &[u64]) -> bool {
+        pivot::pays(self.layout, word, values, entries.len(), |i| self.record(entries[i]))
     }
 
     /// A pivot among `entries`, which agree before `word`, and its record's number.

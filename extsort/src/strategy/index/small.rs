@@ -8,7 +8,7 @@ use crate::strategy::buffer::Buffer;
 use crate::strategy::cpu::vectorised;
 use crate::strategy::leaf::{self, Leaf, Upcoming};
 use crate::strategy::moves::{CACHED, PREFETCH_AHEAD, gather};
-use crate::strategy::pivot;
+
 use crate::strategy::prefix::Bounds;
 
 /// Ties this small are settled by comparing their keys.
@@ -55,6 +55,9 @@ impl IndexLeaf {
         if index.is_final(resume) || !index.prefetch_ties(entries) {
             return;
         }
+        if entries.len() == index.len() {
+            index.prefetch_outside_keys(entries);
+        }
         for tie in entries.chunk_by_mut(|&a, &b| index.tie(a, b)) {
             let range = start..start + tie.len() as u16;
             start = range.end;
@@ -90,6 +93,16 @@ impl Index<'_> {
         has_ties
     }
 
+    /// Asks for the keys of all ties among sorted entries, if those lie outside their records.
+    fn prefetch_outside_keys(&self, entries: &[u64]) {
+        let ties = entries.chunk_by(|&a, &b| self.tie(a, b)).filter(|tie| tie.len() > 1);
+        for &entry in ties.flatten() {
+            if !self.layout.prefetch_key(self.record(entry)) {
+                return;
+            }
+        }
+    }
+
     /// Where ties are many, the entries a little further on are in ties too. Asks for as many of
     /// their records as a tie of `len`, which `later` follows, is about to use up.
     pub fn prefetch_after_tie(&self, later: &[u64], len: usize, word: usize) {
@@ -114,7 +127,7 @@ fn renew_prefixes(
         if word == from && bounds.are_equal() {
             continue;
         }
-        if pivot::is_long(index.layout, word) && pivot::mostly_tie(words) {
+        if index.pivot_pays(entries, word, words) {
             let pivot = index.pivot(entries, word);
             index.rank(entries, words, &pivot);
             return Some(Resume::Ranked);

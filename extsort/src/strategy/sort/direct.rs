@@ -114,7 +114,9 @@ impl DirectSort<'_> {
         for (position, value) in sample_positions(len, sample.len()).zip(sample.iter_mut()) {
             *value = layout.key_word(&whole.items[position * size..][..size], word);
         }
-        if pivot::is_long(layout, word) && pivot::mostly_tie(sample) {
+        if pivot::pays(layout, word, sample, len, |position| {
+            &whole.items[position * size..][..size]
+        }) {
             return self.distribute_by_rank(pass, whole);
         }
         let sole_value = Some(sample[0]).filter(|first| sample.iter().all(|other| other == first));

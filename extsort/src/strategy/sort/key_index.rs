@@ -9,7 +9,7 @@ use crate::strategy::buffer::Pool;
 use crate::strategy::index::{Index, IndexLeaf, Resume, number};
 use crate::strategy::integer::{Integer, IntegerLeaf};
 use crate::strategy::leaf::LEAF_LEN;
-use crate::strategy::pivot;
+
 use crate::strategy::prefix::{BATCH, Bounds, Prefix, sample_positions};
 use crate::strategy::{Order, RunStrategy};
 use crate::{Error, Layout, Result};
@@ -102,7 +102,7 @@ impl IndexSort<'_> {
     fn renew_prefixes(&self, entries: &mut [u64], word: usize) -> Resume {
         let index = self.index;
         let sample = self.sample(entries, word);
-        if pivot::is_long(index.layout, word) && pivot::mostly_tie(&sample) {
+        if index.pivot_pays(entries, word, &sample) {
             let pivot = index.pivot(entries, word);
             self.for_each_batch(entries, word, &|entries, words| {
                 index.rank(entries, words, &pivot)

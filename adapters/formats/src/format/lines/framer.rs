@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use extsort_core::pairs::{Framed, Framer, HEADER_SIZE, Pair};
+use extsort_core::pairs::{Form, Framed, Framer, HEADER_SIZE, LONG, Pair, copy_over};
 use memchr::{memchr, memchr_iter};
 
 use crate::LineKey;
@@ -55,9 +55,11 @@ struct PairWriter<'a> {
 }
 
 impl PairWriter<'_> {
-    /// Adds the pair of a `line` that has its end. Returns whether there was room.
+    /// Adds the pair of the line in the first `len` bytes of `rest`, which has its end. Returns whether
+    /// there was room.
     #[inline(always)]
-    fn add(&mut self, line: &[u8]) -> Result<bool, String> {
+    fn add(&mut self, rest: &[u8], len: usize) -> Result<bool, String> {
+        let line = &rest[..len];
         let text = without_end(line);
         let mut header = Pair::header(text.len(), line.len() - text.len());
         if let Some(key) = &self.framer.key {
@@ -66,16 +68,16 @@ impl PairWriter<'_> {
             header = Pair::header(self.encoded_key.len(), line.len());
         }
         let size = HEADER_SIZE + self.encoded_key.len() + line.len();
-        let place = self.out[self.framed.pairs_size..].get_mut(..size);
-        let Some(place) = place.filter(|_| self.framed.records < self.most) else {
+        let place = &mut self.out[self.framed.pairs_size..];
+        if size > place.len() || self.framed.records == self.most {
             self.framed.next_size = size;
             return Ok(false);
-        };
+        }
         place[..HEADER_SIZE].copy_from_slice(&header);
         if !self.encoded_key.is_empty() {
             place[HEADER_SIZE..size - line.len()].copy_from_slice(&self.encoded_key);
         }
-        place[size - line.len()..].copy_from_slice(line);
+        copy_over::<LONG>(&mut place[size - len..], rest, len);
         self.framed.records += 1;
         self.framed.pairs_size += size;
         Ok(true)
@@ -89,7 +91,8 @@ impl PairWriter<'_> {
 
     fn add_all(&mut self, text: &[u8], is_last: bool) -> Result<(), String> {
         for newline in memchr_iter(b'\n', text) {
-            if !self.add(&text[self.framed.text_size..=newline])? {
+            let start = self.framed.text_size;
+            if !self.add(&text[start..], newline + 1 - start)? {
                 return Ok(());
             }
             self.framed.text_size = newline + 1;
@@ -97,7 +100,7 @@ impl PairWriter<'_> {
         let rest = &text[self.framed.text_size..];
         if is_last && !rest.is_empty() {
             let line = [rest, completion(rest, self.framer.missing_end)].concat();
-            if self.add(&line)? {
+            if self.add(&line, line.len())? {
                 self.framed.text_size = text.len();
             }
         }
@@ -126,8 +129,8 @@ impl Framer for LineFramer {
         Ok(writer.framed)
     }
 
-    fn writes_key(&self) -> bool {
-        self.key.is_none()
+    fn form(&self) -> Form {
+        if self.key.is_none() { Form::KeyAndValue } else { Form::Value }
     }
 
     fn for_reverse(&self) -> Option<Arc<dyn Framer>> {

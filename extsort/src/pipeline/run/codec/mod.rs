@@ -1,5 +1,6 @@
 //! The codecs of scratch. A new one is a module here, and a variant of [`Codec`].
 
+mod column;
 pub mod planes;
 pub mod prefixes;
 
@@ -7,13 +8,10 @@ use crate::pipeline::spec::Spec;
 
 /// A codec must save this share of a segment, or decoding costs more than the bytes would.
 const WORTHWHILE_SHARE: usize = 8;
-/// LZ4 is several times as slow as the others, so it must save this share of what they leave.
-const LZ4_SHARE: usize = 3;
-/// It is tried on this many bytes from the middle of a segment first.
-const LZ4_SAMPLE: usize = 4 << 10;
+
 /// A longer segment of pairs is one large record. It is stored as it is, since a codec would need
 /// as much memory again on every thread.
-const LARGEST_CODED_PAIRS: usize = 256 << 10;
+const LARGEST_CODED_PAIRS: usize = 128 << 10;
 
 /// Stored bytes that are not those of any records.
 #[derive(Debug)]
@@ -28,33 +26,11 @@ pub(super) enum Codec {
     Planes,
     /// Pairs, without what neighbouring keys share.
     Prefixes,
-    /// The same, and then LZ4.
-    PrefixesLz4,
 }
 
 impl Codec {
     /// In the order of their numbers in an index.
-    pub(super) const ALL: [Self; 4] = [Self::Raw, Self::Planes, Self::Prefixes, Self::PrefixesLz4];
-
-    /// Puts `records` into the start of `out`, which is as long. Returns the codec and the stored
-    /// size, unless none would save enough.
-    pub(super) fn encode(spec: &Spec, records: &[u8], out: &mut [u8]) -> Option<(Self, usize)> {
-        let out = &mut out[..records.len() - records.len().div_ceil(WORTHWHILE_SHARE)];
-        if spec.pairs.is_none() {
-            return Some((Self::Planes, planes::encode(records, spec.record_size, out)?));
-        } else if records.len() > LARGEST_CODED_PAIRS {
-            return None;
-        }
-        let shortened = prefixes::encode(records);
-        let middle = shortened.len().saturating_sub(LZ4_SAMPLE) / 2;
-        let sample = &shortened[middle..shortened.len().min(middle + LZ4_SAMPLE)];
-        let (codec, stored) = match lz4(sample).and_then(|_| lz4(&shortened)) {
-            Some(stored) => (Self::PrefixesLz4, stored),
-            None => (Self::Prefixes, shortened),
-        };
-        out.get_mut(..stored.len())?.copy_from_slice(&stored);
-        Some((codec, stored.len()))
-    }
+    pub(super) const ALL: [Self; 3] = [Self::Raw, Self::Planes, Self::Prefixes];
 
     /// Fills `records` from `stored`, whose checksum has been verified.
     pub(super) fn decode(
@@ -73,16 +49,34 @@ impl Codec {
                 planes::decode(stored, spec.record_size, records).map_err(|_| Malformed)
             }
             Self::Prefixes => prefixes::decode(stored, records),
-            Self::PrefixesLz4 => {
-                let shortened = lz4_flex::decompress_size_prepended(stored);
-                prefixes::decode(&shortened.map_err(|_| Malformed)?, records)
-            }
         }
     }
 }
 
-/// `bytes` in LZ4, if that saves enough.
-fn lz4(bytes: &[u8]) -> Option<Vec<u8>> {
-    let stored = lz4_flex::compress_prepend_size(bytes);
-    (stored.len() <= bytes.len() - bytes.len() / LZ4_SHARE).then_some(stored)
+/// Encodes one segment after another, on one thread.
+pub(super) struct Encoder<'a> {
+    spec: &'a Spec,
+    pairs: prefixes::Encoder,
+}
+
+impl<'a> Encoder<'a> {
+    pub fn new(spec: &'a Spec) -> Self {
+        Self { spec, pairs: prefixes::Encoder::default() }
+    }
+
+    /// The consecutive segments that one encoder should get, since it learns from the first.
+    pub fn segments_per_task(spec: &Spec) -> usize {
+        if spec.pairs.is_some() { column::SEGMENTS_PER_TRIAL } else { 1 }
+    }
+
+    /// Puts `records` into the start of `out`, which is as long. Returns the codec and the stored
+    /// size, unless none would save enough.
+    pub fn encode(&mut self, records: &[u8], out: &mut [u8]) -> Option<(Codec, usize)> {
+        let out = &mut out[..records.len() - records.len().div_ceil(WORTHWHILE_SHARE)];
+        match self.spec.pairs {
+            None => Some((Codec::Planes, planes::encode(records, self.spec.record_size, out)?)),
+            Some(_) if records.len() > LARGEST_CODED_PAIRS => None,
+            Some(_) => Some((Codec::Prefixes, self.pairs.encode(records, out)?)),
+        }
+    }
 }

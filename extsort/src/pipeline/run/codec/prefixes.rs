@@ -1,71 +1,163 @@
 //! The codec for pairs: a key is stored without the start that it shares with the key before.
 //!
-//! ```text
-//! | size of the sizes: u32 | sizes | suffixes of keys, and values |
-//! sizes, for each pair, as varints:  shared, suffix, value
-//! ```
+//! A stored segment is three [columns](super::column), since each packs better alone:
 //!
-//! The sizes lie apart from the bytes, because LZ4 finds more in either alone.
+//! | Column | For each pair |
+//! |---|---|
+//! | Sizes | Those of the shared start, of the key's suffix and of the value, as varints |
+//! | Suffixes | The rest of the key |
+//! | Values | The value |
 
 use unsigned_varint::{decode, encode};
 
 use super::Malformed;
-use crate::pairs::{HEADER_SIZE, Pair, pairs};
+use super::column::{self, Packer};
+use crate::pairs::{HEADER_SIZE, LONG, Pair, SHORT, copy_over};
 use crate::pipeline::spec::shared_size;
 
-const START_SIZE: usize = size_of::<u32>();
+/// The sizes of a pair. Mostly each takes one byte.
+const SIZES_PER_PAIR: usize = 3;
 
-/// The stored form of `records`, which are whole pairs.
-pub fn encode(records: &[u8]) -> Vec<u8> {
-    let mut out = Vec::with_capacity(records.len() + START_SIZE);
-    out.resize(START_SIZE, 0);
-    let mut bytes = Vec::with_capacity(records.len());
-    let mut previous: &[u8] = &[];
-    for Pair { key, value } in pairs(records) {
-        let shared = shared_size(previous, key);
-        for size in [shared, key.len() - shared, value.len()] {
-            match u8::try_from(size) {
-                Ok(small) if decode::is_last(small) => out.push(small),
-                _ => out.extend_from_slice(encode::usize(size, &mut encode::usize_buffer())),
-            }
+/// Values of one size up to this are packed as records of that size.
+const LARGEST_UNIFORM_VALUE: usize = 256;
+
+/// Values of several sizes may be lists of numbers, which have at most so many bytes.
+const LARGEST_NUMBER: usize = size_of::<u64>();
+
+/// Keeps its buffers, and what it has learnt of the columns, from one segment to the next.
+#[derive(Default)]
+pub struct Encoder {
+    sizes: Vec<u8>,
+    suffixes: Vec<u8>,
+    values: Vec<u8>,
+    packers: [Packer; 3],
+}
+
+impl Encoder {
+    /// Puts the stored form of `records`, which are whole pairs, into the start of `out`. Returns its
+    /// size, unless it does not fit.
+    pub fn encode(&mut self, records: &[u8], out: &mut [u8]) -> Option<usize> {
+        let Self { sizes, suffixes, values, packers } = self;
+        sizes.clear();
+        if suffixes.len() < records.len() {
+            *suffixes = vec![0; records.len()];
+            *values = vec![0; records.len()];
         }
-        bytes.extend_from_slice(&key[shared..]);
-        bytes.extend_from_slice(value);
-        previous = key;
+        let mut suffixes_size = 0;
+        let mut values_size = 0;
+        let mut value_sizes = ValueSizes::NONE;
+        let mut previous: &[u8] = &[];
+        let mut rest = records;
+        while !rest.is_empty() {
+            let pair @ Pair { key, value } = Pair::first_in(rest);
+            let shared = shared_size(previous, key);
+            let suffix = key.len() - shared;
+            write_sizes([shared, suffix, value.len()], sizes);
+            copy_over::<LONG>(
+                &mut suffixes[suffixes_size..],
+                &rest[HEADER_SIZE + shared..],
+                suffix,
+            );
+            let from_value = &rest[HEADER_SIZE + key.len()..];
+            copy_over::<SHORT>(&mut values[values_size..], from_value, value.len());
+            suffixes_size += suffix;
+            values_size += value.len();
+            value_sizes.add(value.len());
+            previous = key;
+            rest = &rest[pair.size()..];
+        }
+        let columns = [
+            (&sizes[..], SIZES_PER_PAIR),
+            (&suffixes[..suffixes_size], 1),
+            (&values[..values_size], value_sizes.width()),
+        ];
+        let mut filled = 0;
+        for (packer, (bytes, width)) in packers.iter_mut().zip(columns) {
+            filled += packer.pack(bytes, width, &mut out[filled..])?;
+        }
+        Some(filled)
     }
-    let sizes_size = (out.len() - START_SIZE) as u32;
-    out[..START_SIZE].copy_from_slice(&sizes_size.to_le_bytes());
-    out.extend_from_slice(&bytes);
-    out
+}
+
+/// What the sizes of some values have in common.
+struct ValueSizes {
+    set_in_any: usize,
+    set_in_all: usize,
+}
+
+impl ValueSizes {
+    const NONE: Self = Self { set_in_any: 0, set_in_all: usize::MAX };
+
+    #[inline]
+    fn add(&mut self, size: usize) {
+        self.set_in_any |= size;
+        self.set_in_all &= size;
+    }
+
+    /// The size of the records or the numbers that the values are likely to be made of.
+    fn width(&self) -> usize {
+        match self.set_in_any {
+            size @ 1..=LARGEST_UNIFORM_VALUE if size == self.set_in_all => size,
+            sizes => 1 << (sizes | LARGEST_NUMBER).trailing_zeros(),
+        }
+    }
+}
+
+#[inline(always)]
+fn write_sizes(sizes: [usize; SIZES_PER_PAIR], out: &mut Vec<u8>) {
+    if u8::try_from(sizes[0] | sizes[1] | sizes[2]).is_ok_and(decode::is_last) {
+        return out.extend_from_slice(&sizes.map(|size| size as u8));
+    }
+    for size in sizes {
+        out.extend_from_slice(encode::usize(size, &mut encode::usize_buffer()));
+    }
+}
+
+#[inline(always)]
+fn read_sizes(bytes: &mut &[u8]) -> Result<[usize; SIZES_PER_PAIR], Malformed> {
+    if let Some((small, rest)) = bytes.split_first_chunk::<SIZES_PER_PAIR>()
+        && decode::is_last(small[0] | small[1] | small[2])
+    {
+        *bytes = rest;
+        return Ok(small.map(usize::from));
+    }
+    let mut sizes = [0; SIZES_PER_PAIR];
+    for size in &mut sizes {
+        let (number, rest) = decode::u32(bytes).map_err(|_| Malformed)?;
+        *size = number as usize;
+        *bytes = rest;
+    }
+    Ok(sizes)
 }
 
 /// Fills `records` from `stored`. Any bytes are safe, and give whole pairs or an error.
-pub fn decode(stored: &[u8], records: &mut [u8]) -> Result<(), Malformed> {
-    let (start, rest) = stored.split_first_chunk::<START_SIZE>().ok_or(Malformed)?;
-    let sizes_size = u32::from_le_bytes(*start) as usize;
-    let (mut sizes, mut bytes) = rest.split_at_checked(sizes_size).ok_or(Malformed)?;
+pub fn decode(mut stored: &[u8], records: &mut [u8]) -> Result<(), Malformed> {
+    // No column is longer than this: a pair's sizes take under twice its header.
+    let most = 2 * records.len();
+    let sizes = column::unpack(&mut stored, most)?;
+    let suffixes = column::unpack(&mut stored, most)?;
+    let values = column::unpack(&mut stored, most)?;
+    let [mut sizes, mut suffixes, mut values] = [&*sizes, &*suffixes, &*values];
     let mut previous_key = 0..0;
     let mut filled = 0;
     while !sizes.is_empty() {
-        let mut next_size = || {
-            let size;
-            (size, sizes) = decode::u32(sizes).map_err(|_| Malformed)?;
-            Ok(size as usize)
-        };
-        let shared = next_size()?;
-        let suffix = next_size()?;
-        let value = next_size()?;
+        let [shared, suffix, value] = read_sizes(&mut sizes)?;
         let key = filled + HEADER_SIZE..filled + HEADER_SIZE + shared + suffix;
-        let end = key.end + value;
-        let own = bytes.split_off(..suffix + value).ok_or(Malformed)?;
-        if shared > previous_key.len() || end > records.len() {
+        let is_there =
+            shared <= previous_key.len() && suffix <= suffixes.len() && value <= values.len();
+        if !is_there || key.end + value > records.len() {
             return Err(Malformed);
         }
         records[filled..key.start].copy_from_slice(&Pair::header(key.len(), value));
-        records.copy_within(previous_key.start..previous_key.start + shared, key.start);
-        records[key.start + shared..end].copy_from_slice(own);
+        let (before, from_key) = records.split_at_mut(key.start);
+        copy_over::<SHORT>(from_key, &before[previous_key.start..], shared);
+        copy_over::<LONG>(&mut from_key[shared..], suffixes, suffix);
+        copy_over::<SHORT>(&mut from_key[key.len()..], values, value);
+        suffixes = &suffixes[suffix..];
+        values = &values[value..];
+        filled = key.end + value;
         previous_key = key;
-        filled = end;
     }
-    if filled == records.len() && bytes.is_empty() { Ok(()) } else { Err(Malformed) }
+    let is_used_up = stored.is_empty() && suffixes.is_empty() && values.is_empty();
+    if filled == records.len() && is_used_up { Ok(()) } else { Err(Malformed) }
 }
