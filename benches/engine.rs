@@ -11,7 +11,7 @@ use extsort::formats::{Field, FieldLayout};
 use extsort::gensort::Record;
 use extsort::{FixedKey, Report, Result, Sorter};
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 
 #[derive(Clone, Copy, Pod, Zeroable, FixedKey)]
 #[repr(C)]
@@ -74,13 +74,9 @@ fn ways<T: FixedKey>(name: &str, records: &[T], fields: &[(usize, &str, bool)]) 
     Ok(())
 }
 
-/// The phases on the in-memory backend.
-///
-/// While a sort is serial, all cores but one are idle. So with at least as many threads as cores,
-/// idle time bounds the serial share of the work.
+/// The phases on the in-memory backend, and the share of the work that the engine counts as serial.
 fn threads<T: FixedKey>(name: &str, records: &[T], memory: u64) -> Result<()> {
-    const THREADS: [usize; 4] = [1, 2, 4, 8];
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    const THREADS: [usize; 3] = [2, 8, 64];
     let backend = Memory::new();
     backend.insert("input", cast_slice::<T, u8>(records));
     let contenders = THREADS.map(|threads| {
@@ -93,12 +89,9 @@ fn threads<T: FixedKey>(name: &str, records: &[T], memory: u64) -> Result<()> {
             |value: &dyn Fn(&Cost, &Report) -> f64| median(rounds.iter().map(|(c, r)| value(c, r)));
         let split = of(&|_, report| report.split_time.as_secs_f64());
         let output = of(&|_, report| report.output_time.as_secs_f64());
-        let serial =
-            of(&|cost, _| (cores as f64 * cost.wall - cost.cpu) / (cores - 1) as f64 / cost.cpu);
-        let serial =
-            if threads >= cores { format!("{:.1}%", 100.0 * serial) } else { String::new() };
+        let serial = of(&|cost, report| 100.0 * report.serial_time.as_secs_f64() / cost.cpu);
         println!(
-            "| {name} | {threads} | {split:.2} | {output:.2} | {:.2} | {serial} |",
+            "| {name} | {threads} | {split:.2} | {output:.2} | {:.2} | {serial:.1}% |",
             of(&|c, _| c.cpu)
         );
     }

@@ -83,12 +83,9 @@ mod values;
 pub use extsort_core::{
     CancelToken, CheckReport, Compress, Error, Input, Phase, Progress, Report, Result, Tuning,
 };
-
 pub use extsort_core::{FixedKey, Key, KeyEncoder, KeyPart, KeyWriter, Layout, strategy};
-
 #[doc(hidden)]
 pub use extsort_core::{pipeline::part_names, printable};
-
 pub use extsort_derive::FixedKey;
 pub use extsort_formats::{gensort, limits};
 pub use files::{files_from, show};

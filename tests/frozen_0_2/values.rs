@@ -34,7 +34,7 @@ impl KeyPart for Name {
 }
 
 fn visit(n: u32) -> Visit {
-    let given = (n % 3 > 0).then(|| "\0".repeat(n as usize % 3));
+    let given = (!n.is_multiple_of(3)).then(|| "\0".repeat(n as usize % 3));
     let note = match n % 2 {
         0 => Note::Text(n.to_string()),
         _ => Note::Counts([("n".into(), n)].into()),

@@ -16,7 +16,8 @@ fn pair(n: u64, value_size: usize) -> Pair {
     let key = [b"\0shared\0start\0".as_slice(), &(mixed >> 52).to_le_bytes()].concat();
     let noise = |i: usize| (mixed ^ i as u64).wrapping_mul(mixed | 1).rotate_left(17) as u8;
     let is_noisy = key[14] < 128;
-    let value = (0..value_size).map(|i| if is_noisy || i < 4 { noise(i) } else { 0 });
+    // No zeros, which a write that is cut short would leave too.
+    let value = (0..value_size).map(|i| if is_noisy || i < 4 { noise(i) | 1 } else { b'.' });
     (key[..key.len() - (mixed >> 20) as usize % 9].to_vec(), value.collect())
 }
 

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 /// `split_off` divides a range, and `join` consumes one of two neighbours.
 #[derive(Debug, Default)]
 pub struct Block {
-    /// `None` in the empty default block.
+    /// `None` in the empty default block, which is aligned for words all the same.
     map: Option<Arc<MmapRaw>>,
     start: usize,
     len: usize,
@@ -70,7 +70,7 @@ impl Deref for Block {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        let Some(map) = &self.map else { return &[] };
+        let Some(map) = &self.map else { return bytemuck::cast_slice::<u64, u8>(&[]) };
         // SAFETY: the range lies in the mapping, which the kernel zeroed and the `Arc` keeps alive.
         // No other block covers it, so only a `&mut self` could write to it.
         unsafe { std::slice::from_raw_parts(map.as_ptr().add(self.start), self.len) }
@@ -80,7 +80,7 @@ impl Deref for Block {
 impl DerefMut for Block {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u8] {
-        let Some(map) = &self.map else { return &mut [] };
+        let Some(map) = &self.map else { return bytemuck::cast_slice_mut::<u64, u8>(&mut []) };
         // SAFETY: as in `deref`, and `&mut self` makes this the only reference to the range.
         unsafe { std::slice::from_raw_parts_mut(map.as_mut_ptr().add(self.start), self.len) }
     }

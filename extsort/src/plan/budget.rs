@@ -11,6 +11,9 @@ pub const MIB: u64 = 1 << 20;
 pub const THREADS_SHARE: u64 = 4;
 /// A thread's stack and allocator arena, as far as they are touched.
 pub const THREAD_OVERHEAD: u64 = 192 * KIB;
+/// So much of the first thread's memory is within what a sort may add beyond its budget. It keeps the
+/// smallest budget small.
+pub const THREAD_ALLOWANCE: u64 = 512 * KIB;
 /// The records that a thread may have on its stack: a key function copies a misaligned one, and a
 /// fold copies two.
 pub const RECORDS_PER_THREAD: u64 = 2;
@@ -87,6 +90,10 @@ pub const PAGE: usize = 4096;
 /// A chunk that is held, as a share of the room. That much of the room cannot hold records, and
 /// smaller chunks would make more runs.
 pub const HELD_CHUNK_SHARE: u64 = 16;
+/// So many of those stay in memory beside the chunks that are filled and sorted.
+pub const SURELY_HELD: u64 = HELD_CHUNK_SHARE - 5;
+/// Held runs are spilled together until they free this many times what reading their run takes.
+pub const SPILL_GAIN: u64 = 4;
 /// Once a stream has filled the room this many times, holding its end saves little.
 pub const LONG_STREAM: u64 = 5;
 /// Its short runs take at most this share of the fan-in, or they would cost it a pass.

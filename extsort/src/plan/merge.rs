@@ -3,7 +3,7 @@
 use super::budget::{
     BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEWEST_READS, GOOD_READ, MERGE_SHARE,
     MERGE_SHARE_OF_SPILL, MOST_READS, READER_OVERHEAD, SEGMENTS_PER_RANGE, SHORT_MERGE_TASKS,
-    SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST, TASK,
+    SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST, SPILL_GAIN, TASK,
 };
 use super::{Chosen, Request, Shares, WritePlan, largest};
 use crate::pipeline::handles::{HANDLE_SIZE, MAX_HEAPS};
@@ -22,10 +22,8 @@ pub struct MergePlan {
     pub fan_in: usize,
     /// The most runs of any length in one merge.
     fan_in_cap: usize,
-
     /// The table of runs is merged down when it takes this much.
     pub table_size: usize,
-
     /// The memory for the buffers of all runs.
     room: u64,
     /// The memory that the run strategy has on all threads, which is the merger's during a merge.
@@ -209,6 +207,11 @@ impl MergePlan {
             batch_size: self.batch_size / ranges as u64,
             ..self.clone()
         }
+    }
+
+    /// The least memory of held runs that is worth spilling as one run.
+    pub fn smallest_spill(&self) -> u64 {
+        SPILL_GAIN * (FEWEST_READS * self.smallest_read + self.smallest_window)
     }
 
     /// The buffers of a long run with good reads.

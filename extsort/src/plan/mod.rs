@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use self::budget::{
     CHUNK_PER_THREAD, FEW_THREADS, LARGE_REQUEST, PAIR_CODEC_MEMORY, READ_SHARE,
-    RECORDS_PER_THREAD, SMALLEST, TABLE_SHARE, THREAD_OVERHEAD, THREADS_SHARE,
+    RECORDS_PER_THREAD, SMALLEST, TABLE_SHARE, THREAD_ALLOWANCE, THREAD_OVERHEAD, THREADS_SHARE,
 };
 pub(crate) use self::budget::{PAGE, input_memory};
 pub(crate) use self::merge::{Buffers, MergePlan, RunKind, RunSize};
@@ -120,19 +120,27 @@ impl Plan {
         if !request.backend.alignment().is_power_of_two() {
             return Err(Error::invalid_option("a backend's alignment must be a power of two"));
         }
-        // Threads, batches and reads take their shares of the budget. Where that leaves too little
-        // room they take them of half the budget, and so on, down to their smallest sizes. So a
-        // larger budget never fails where a smaller one works.
-        let halvings = 0..=u64::BITS;
-        let plans = halvings.map(|n| request.plan(request.memory.unbounded_shr(n)));
-        // Smaller batches and fewer threads are a fair price for spilling nothing.
-        let mut lean = plans.clone().take(LEANER_PLANS).flatten();
-        let spilling_nothing = lean.find(|plan| !plan.split.spills());
-        spilling_nothing.or_else(|| plans.flatten().next()).ok_or_else(|| request.refusal())
+        // Compression needs batches of its own, and is no reason to refuse a sort.
+        let uncompressed = Request { compresses: false, ..request.clone() };
+        request
+            .best_plan()
+            .or_else(|| uncompressed.best_plan())
+            .ok_or_else(|| uncompressed.refusal())
     }
 }
 
 impl Request<'_> {
+    /// Threads, batches and reads take their shares of the budget. Where that leaves too little room they
+    /// take them of half the budget, and so on, down to their smallest sizes. So a larger budget never
+    /// fails where a smaller one works.
+    fn best_plan(&self) -> Option<Plan> {
+        let halvings = 0..=u64::BITS;
+        let plans = halvings.map(|n| self.plan(self.memory.unbounded_shr(n)));
+        // Smaller batches and fewer threads are a fair price for spilling nothing.
+        let mut lean = plans.clone().take(LEANER_PLANS).flatten();
+        lean.find(|plan| !plan.split.spills()).or_else(|| plans.flatten().next())
+    }
+
     /// The plan whose shares are those of a budget of `scale`, if it fits the real one.
     fn plan(&self, scale: u64) -> Option<Plan> {
         let affordable = (scale / THREADS_SHARE / self.thread_memory()).max(1);
@@ -152,7 +160,9 @@ impl Request<'_> {
         let room = memory
             .checked_sub(table_size)?
             .checked_sub(self.input_memory)?
-            .checked_sub(threads.checked_mul(self.thread_memory())?)?
+            .checked_sub(
+                threads.checked_mul(self.thread_memory())?.saturating_sub(THREAD_ALLOWANCE),
+            )?
             .checked_sub(self.backend.memory(request_size as usize) as u64)?
             .checked_sub(write.memory(self)?)?;
 

@@ -7,7 +7,7 @@
 
 use super::budget::{
     HELD_CHUNK_SHARE, LATENESS_SHARE, LONG_STREAM, NEW_RECORDS_SHARE, SHORT_RUNS_SHARE, SMALLEST,
-    TEXT_REQUESTS, TEXT_SHARE,
+    SURELY_HELD, TEXT_REQUESTS, TEXT_SHARE,
 };
 use super::{Chosen, MergePlan, Request, Shares, largest};
 use crate::io::slack;
@@ -144,19 +144,20 @@ impl SplitPlan {
             return;
         }
         self.held_size = Some(size as usize);
-        let short_runs = (merge.fan_in as u64 / SHORT_RUNS_SHARE)
-            .clamp(HELD_CHUNK_SHARE, LONG_STREAM * HELD_CHUNK_SHARE);
+        let short_runs = merge.fan_in as u64 / SHORT_RUNS_SHARE;
+        let in_short_runs = short_runs.saturating_mul(size.max(merge.smallest_spill()));
         self.long_stream = match (self.pair_overhead, request.input_size) {
-            (0, _) => short_runs.saturating_mul(size),
+            (0, _) => in_short_runs.clamp(self.room, self.room.saturating_mul(LONG_STREAM)),
             // Pairs cost more to merge, and combine better in long runs.
             (_, Some(text_size)) if text_size > self.room => 0,
             _ => self.room,
         };
         // A late record and an early one may each be that far from its place.
-        self.order_distance = (request.memory / LATENESS_SHARE * 2).div_ceil(size) as usize + 1;
+        let distance = (request.memory / LATENESS_SHARE * 2).div_ceil(size) + 1;
+        self.order_distance = distance.min(SURELY_HELD) as usize;
 
         let slack = HELD_CHUNK_SHARE * 2 * self.chunk_slack as u64;
-        let most_held = self.room.saturating_sub(size.max(scratch) + slack);
+        let most_held = self.room.saturating_sub(size + scratch + slack);
         let excess = self.spilled_size.saturating_sub(most_held);
         let runs = excess.div_ceil(self.chunk_size as u64) + self.order_distance as u64;
         let held = most_held.min(self.room.saturating_sub(merge.comfortable_room(runs, excess)));

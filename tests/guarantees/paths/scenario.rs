@@ -64,7 +64,7 @@ pub fn scenarios() -> Vec<Scenario> {
     let keyed = |keys| Data { keys, ..data };
     let held = Scenario {
         name: "held runs of a file",
-        data: Data::of_size(SIZE, BUDGET / 2),
+        data: Data::of_size(SIZE, BUDGET * 3 / 4),
         source: Source::File,
         keep: Keep::All,
         temp_dirs: &["temp"],
@@ -126,7 +126,15 @@ pub fn scenarios() -> Vec<Scenario> {
         },
         ranges,
         Scenario { name: "ranges over stripes", temp_dirs: &["temp", "second", "third"], ..ranges },
-        Scenario { name: "ranges over an abandoned output", is_parallel: true, ..order_ends },
+        Scenario {
+            name: "ranges over an abandoned output",
+            // A long stream ends with few held runs, which leaves the memory for ranges.
+            source: Source::Reader,
+            data: Data { keys: Keys::SortedAtFirst(80), ..Data::of_size(SIZE, 5 * MIB) },
+            is_taken: |report, spilled| report.ranges > 1 && spilled < 0.6,
+            is_parallel: true,
+            ..order_ends
+        },
         Scenario {
             name: "regions of an output",
             data: Data::new(SIZE, FEWEST_FOR_THREADS),

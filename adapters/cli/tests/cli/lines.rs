@@ -54,6 +54,14 @@ fn parts_are_checked_and_merged() {
 }
 
 #[test]
+fn an_error_names_the_line_ends_that_may_have_caused_it() {
+    let dir = Dir::new();
+    let sort = "extsort sort --format lines --header 1 --trailer 1 -k 2:num1";
+    dir.fails(&format!(r"printf 'H\nb 2\nTOTAL\n\n' > in; {sort} in"), &["line 3", "empty lines"]);
+    dir.fails(&format!(r"printf 'H\rb 2\rT\r' > in; {sort} in"), &["trailer", "holds a CR"]);
+}
+
+#[test]
 fn line_ends_are_kept_and_completed() {
     assert_sorts("", "", "");
     assert_sorts("\n", "", "\n");

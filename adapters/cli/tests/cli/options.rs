@@ -245,3 +245,13 @@ fn compress_decides_what_scratch_takes() {
     };
     assert!(ratio("") < 0.5 && ratio("--compress auto") < 0.5 && ratio("--compress none") >= 1.0);
 }
+
+#[test]
+fn the_smallest_budgets_of_release_0_1_still_sort() {
+    let dir = Dir::new();
+    dir.ok("extsort gen 20000 in && extsort sort --format gensort in -o expected");
+    for resources in ["-S 881K", "-S 7124K --write-size 1M"] {
+        dir.ok(&format!("extsort sort --format gensort in {resources} | cmp - expected"));
+        dir.ok(&format!("extsort check -q --format gensort expected {resources}"));
+    }
+}

@@ -127,6 +127,11 @@ fn parse(bytes: &[u8]) -> Result<Options> {
             refuse!("line {} is not UTF-8; save it as UTF-8", line_at(bytes, error.valid_up_to()))
         }
     };
+    if text.trim_start().starts_with('/') {
+        refuse!(
+            "it starts with a comment of JavaScript, which neither JSON nor TOML has; remove that"
+        );
+    }
     // No TOML document starts with a brace, so the name of the file does not matter.
     let is_json = text.trim_start().starts_with('{');
     let plain = layout_tokens::bounded(text, is_json)?;

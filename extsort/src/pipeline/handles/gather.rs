@@ -40,8 +40,8 @@ impl Heaps<'_> {
     pub fn copy(self, handles: &[Handle], form: Form, out: &mut [u8]) -> Amount {
         let sample = handles.iter().take(SAMPLES).map(|&handle| self.pair_size(handle));
         match sample.max().unwrap_or(0) {
-            ..=SHORT => self.copy_in_blocks::<SHORT>(handles, form, out),
-            ..=MEDIUM => self.copy_in_blocks::<MEDIUM>(handles, form, out),
+            size if size <= SHORT => self.copy_in_blocks::<SHORT>(handles, form, out),
+            size if size <= MEDIUM => self.copy_in_blocks::<MEDIUM>(handles, form, out),
             _ => self.copy_in_blocks::<LONG>(handles, form, out),
         }
     }

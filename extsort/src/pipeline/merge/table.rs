@@ -51,18 +51,26 @@ impl RunTable {
         Ok(self.runs)
     }
 
-    fn leaves_room_to_merge(&self) -> bool {
+    /// Whether the held runs leave the memory to merge all runs at once.
+    pub fn leaves_room_to_merge(&self) -> bool {
         let sizes: Vec<_> = self.runs.iter().map(Run::size).collect();
         self.merger.plan.leaves_room(&sizes, self.held_memory())
     }
 
-    /// Moves the oldest held run to scratch, and returns whether there was one.
+    /// Moves the oldest held run to scratch, and returns whether there was one. If it is small, the next
+    /// ones go with it, or reading them would take more memory than they free.
     fn spill_oldest(&mut self) -> Result<bool> {
         let Some(at) = self.runs.iter().position(|run| run.held_records().is_some()) else {
             return Ok(false);
         };
         let merger = &self.merger;
-        let mut records = merger.stream(vec![self.runs.remove(at)], &mut Feeds::default())?;
+        let mut group = vec![self.runs.remove(at)];
+        while group.iter().map(Run::held_memory).sum::<u64>() < merger.plan.smallest_spill()
+            && self.runs.get(at).is_some_and(|run| run.held_records().is_some())
+        {
+            group.push(self.runs.remove(at));
+        }
+        let mut records = merger.stream(group, &mut Feeds::default())?;
         self.runs.insert(at, self.scratch.write(&mut *records, &merger.runtime)?);
         merger.meter.report().runs += 1;
         Ok(true)

@@ -2,9 +2,12 @@
 
 mod check;
 mod cutter;
+mod describe;
 mod lookup;
 mod open;
 mod presorted;
+mod push;
+mod run_files;
 mod scan;
 mod sort;
 mod sorted;
@@ -14,5 +17,7 @@ mod space;
 pub use check::{check, is_sorted};
 pub use cutter::Cutter;
 pub use lookup::{Probe, lookup};
+pub use push::Intake;
+pub use run_files::split;
 pub use scan::Scan;
-pub use sort::{Intake, Job, split};
+pub use sort::Job;

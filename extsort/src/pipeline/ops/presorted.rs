@@ -87,7 +87,13 @@ impl Presorted {
     }
 
     /// A file that has become a run is gone, and the result needs a new one.
-    pub fn finish(self) -> Result<(RunTable, Target)> {
+    pub fn finish(mut self) -> Result<(RunTable, Target)> {
+        while matches!(self.state, State::Ordered(_) | State::Writing(_))
+            && self.table.held_memory() > 0
+            && !self.table.leaves_room_to_merge()
+        {
+            self.write_oldest()?;
+        }
         let target = match self.state {
             State::Watching(file) | State::Ordered(file) => Target::Untouched(Some(file)),
             State::Unordered(file) => Target::Untouched(file),

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use super::open::Operation;
 use super::presorted::{Presorted, Target};
+use super::push::Intake;
 use super::sorted::{Records, Sorted};
 use super::sorted_inputs::{self, Streams};
 use super::space;
 use crate::io::{File, Opened};
-use crate::pairs::{Pair, PairLimit};
+
 use crate::pipeline::Settings;
 use crate::pipeline::merge::Feeds;
 use crate::pipeline::sink::{Blocks, Consume, Directory, FileSink, PartFile};
@@ -183,55 +184,4 @@ fn create_again(operation: &Operation, path: &Path) -> Result<File> {
         Opened::File(file) => Ok(file),
         Opened::Stream(_) => Err(Error::io(path, "create", ErrorKind::NotSeekable.into())),
     }
-}
-
-/// A sort that takes in pushed records.
-pub struct Intake {
-    operation: Operation,
-    inner: split::Intake<Presorted>,
-}
-
-impl Intake {
-    /// Plans the sort.
-    pub fn open(settings: Settings) -> Result<Self> {
-        let (operation, _) = Operation::open(settings, None)?;
-        let runs = Presorted::new(&operation, operation.run_table(), None);
-        Ok(Self { inner: split::Intake::new(operation.split(), runs), operation })
-    }
-
-    /// The bytes in one fixed-width record.
-    pub fn record_size(&self) -> usize {
-        self.operation.spec.record_size
-    }
-
-    /// How large a pair may be, if the records are pairs.
-    pub fn pair_limit(&self) -> Option<PairLimit> {
-        self.operation.spec.pairs.as_ref().map(|pairs| pairs.limit)
-    }
-
-    /// Appends one pair that is within the limit. It spares a large one the copy into a buffer.
-    pub fn push_pair(&mut self, pair: Pair<'_>) -> Result<()> {
-        self.inner.push_pair(pair)
-    }
-
-    /// Appends whole records, or whole pairs that are within the limit.
-    pub fn push(&mut self, records: &[u8]) -> Result<()> {
-        self.inner.push(records)
-    }
-}
-
-/// Runs the split alone, and keeps its runs as files in the new directory `path`.
-pub fn split(settings: Settings, inputs: Vec<Input<'_>>, path: &Path) -> Result<Report> {
-    let (operation, sources) = Operation::open(settings, Some(inputs))?;
-    let directory = Directory::create(operation.output(), path)?;
-    space::check(&operation, false, Some(path))?;
-    let mut split = operation.split();
-    split.plan = split.plan.writing_every_chunk();
-    // A subtotal is private to one sort.
-    split.reducer.folds_partly = false;
-    let mut intake = split::Intake::new(split, directory);
-    intake.read(sources)?;
-    // An empty input still gets one run file, which carries its header.
-    intake.into_sink()?.commit()?;
-    Ok(operation.report())
 }

@@ -54,8 +54,13 @@ impl<S: RunSink> Spiller<S> {
         let plan = &self.split.plan;
         let held = self.sink.holder().map_or(0, |holder| holder.held_memory());
         let scratch = SortedChunk::scratch_size(&self.split, full).max(self.index.len()) as u64;
-        // Held runs make way for the scratch before it is touched.
-        let taken = full.memory() + memory + scratch.max(held + self.index.len() as u64);
+        let beside_chunks = match plan.spills() {
+            // Held runs make way for the scratch before it is touched.
+            true => scratch.max(held + self.index.len() as u64),
+            // None need make way if the intake waits, even for a copy of the chunk.
+            false => scratch + held + memory,
+        };
+        let taken = full.memory() + memory + beside_chunks;
         taken <= plan.room && !plan.keeps_best && !self.sink.is_nearly_full()
     }
 

@@ -136,7 +136,9 @@ impl<W: Width> Merge<'_, W> {
                     start = records;
                 }
                 entrant.skip_below(format, winner + 1);
-                tie.push(&start[..start.len() - entrant.records.len()]);
+                let tied = &start[..start.len() - entrant.records.len()];
+                // Only a key that is not consistent leaves it empty.
+                tie.extend((!tied.is_empty()).then_some(tied));
                 upcoming[tied_run] = entrant.upcoming();
                 winner = tournament.replace(tied_run, entrant.entry());
             }

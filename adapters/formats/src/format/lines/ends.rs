@@ -53,16 +53,15 @@ impl Ends {
     }
 
     fn add(&mut self, options: &Options, source: &mut Source<'_>) -> Result<()> {
-        let header_lines = options.header.unwrap_or(0);
-        let trailer_lines = options.trailer.unwrap_or(0) as usize;
         // A mark would move the fields of the first line. Whole lines are sorted as they are.
-        let takes_mark = header_lines > 0 || !options.keys.is_empty();
+        let takes_mark = options.header.unwrap_or(0) > 0 || !options.keys.is_empty();
         let start = source.peek(0..GLANCE)?;
         if start.is_empty() || takes_mark && start == BYTE_ORDER_MARK {
             return source.skip(start.len() as u64);
         }
         refuse_other_kinds(source, &start)?;
-        if let Some(warning) = warning(&start, takes_mark) {
+        let warning = warning(&start, takes_mark);
+        if let Some(warning) = warning {
             self.warn(source, warning);
         }
         if self.line_end.is_none() {
@@ -70,8 +69,25 @@ impl Ends {
             self.line_end = memchr(b'\n', &text).and_then(|at| LineEnd::of(&text[..=at]));
         }
 
-        let header = match header_lines {
-            0 if takes_mark && start.starts_with(BYTE_ORDER_MARK) => BYTE_ORDER_MARK.to_vec(),
+        let has_mark = takes_mark && start.starts_with(BYTE_ORDER_MARK);
+        match (self.take_header_and_trailer(options, source, has_mark), warning) {
+            // What looked wrong is the likely cause.
+            (Err(Error::InvalidInput { reason, .. }), Some(warning)) => {
+                Err(Error::invalid_input(source.name(), format!("{reason}; {warning}")))
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    fn take_header_and_trailer(
+        &mut self,
+        options: &Options,
+        source: &mut Source<'_>,
+        has_mark: bool,
+    ) -> Result<()> {
+        let trailer_lines = options.trailer.unwrap_or(0) as usize;
+        let header = match options.header.unwrap_or(0) {
+            0 if has_mark => BYTE_ORDER_MARK.to_vec(),
             0 => Vec::new(),
             lines => peek_header(source, lines)?,
         };

@@ -21,6 +21,7 @@ pub struct LineFramer {
     pub key: Option<LineKey>,
     /// The lines in front of the first record.
     pub header_lines: u64,
+    pub has_trailer: bool,
     /// What a last line gets if it has no end.
     pub missing_end: LineEnd,
     /// The most records that one input has had so far.
@@ -86,7 +87,12 @@ impl PairWriter<'_> {
     #[cold]
     fn complaint(&self, cause: &str) -> String {
         let record = self.first + self.framed.records + 1;
-        format!("record {record} (line {}): {cause}", self.framer.header_lines + record)
+        let line = self.framer.header_lines + record;
+        let advice = match self.framer.has_trailer {
+            true => "; if it is a line of the trailer, count the empty lines after it too",
+            false => "",
+        };
+        format!("record {record} (line {line}): {cause}{advice}")
     }
 
     fn add_all(&mut self, text: &[u8], is_last: bool) -> Result<(), String> {

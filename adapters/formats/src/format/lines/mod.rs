@@ -36,6 +36,7 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     let framer = LineFramer {
         key,
         header_lines: options.header.unwrap_or(0),
+        has_trailer: options.trailer.unwrap_or(0) > 0,
         missing_end: ends.line_end(),
         most_lines: ends.most_lines.clone(),
     };

@@ -1,0 +1,26 @@
+//! The split alone, into lasting run files.
+
+use std::path::Path;
+
+use super::open::Operation;
+use super::space;
+use crate::pipeline::Settings;
+use crate::pipeline::sink::Directory;
+use crate::pipeline::split::Intake;
+use crate::{Input, Report, Result};
+
+/// Runs the split alone, and keeps its runs as files in the new directory `path`.
+pub fn split(settings: Settings, inputs: Vec<Input<'_>>, path: &Path) -> Result<Report> {
+    let (operation, sources) = Operation::open(settings, Some(inputs))?;
+    let directory = Directory::create(operation.output(), path)?;
+    space::check(&operation, false, Some(path))?;
+    let mut split = operation.split();
+    split.plan = split.plan.writing_every_chunk();
+    // A subtotal is private to one sort.
+    split.reducer.folds_partly = false;
+    let mut intake = Intake::new(split, directory);
+    intake.read(sources)?;
+    // An empty input still gets one run file, which carries its header.
+    intake.into_sink()?.commit()?;
+    Ok(operation.report())
+}
