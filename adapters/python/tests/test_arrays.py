@@ -130,7 +130,7 @@ def test_the_order_takes_the_keywords(tmp_path):
     [
         ("text", {}, ValueError, "is an input"),
         ("absent/order", {}, FileNotFoundError, "absent"),
-        ("order", {}, ValueError, "text: line 3"),
+        ("order", {}, ValueError, "text: record 3 .line 3"),
         ("order", {"memory": 10}, ValueError, "the minimum is"),
         ("order", {"sum": 0}, TypeError, "unexpected keyword argument 'sum'"),
     ],

@@ -271,8 +271,12 @@ def test_parts_of_equal_lines_are_even_and_have_the_header_and_trailer(tmp_path)
     (tmp_path / "in").write_text("title\n" + "same\n" * 900 + "the end")
     layout = {"format": "lines", "header": 1, "trailer": 1}
     report = extsort.ray.sort(tmp_path / "in", tmp_path / "out", parts=3, **layout)
-    expected = "title\n" + "same\n" * 300 + "the end\n"
-    assert [part.read_text() for part in report.parts] == [expected] * 3
+    counts = [merge.records for merge in report.merges]
+    expected = ["title\n" + "same\n" * count + "the end\n" for count in counts]
+    assert [part.read_text() for part in report.parts] == expected
+    # A cut goes by bytes, and may be off by a line in each run.
+    assert sum(counts) == 900
+    assert all(abs(count - 300) <= len(report.sorts) for count in counts)
 
 
 def test_a_bad_line_in_a_later_shard_has_its_number_in_the_file(tmp_path):

@@ -9,11 +9,12 @@ Every attempt at a task writes a file of a new name, and only the driver moves o
 output. So a retry, even beside an attempt that Ray has given up on, disturbs nothing.
 """
 
+import errno
 import json
 import os
 import uuid
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, Unpack
@@ -157,20 +158,45 @@ def _map(
     task: Callable[..., _Written], job: _Job, calls: Sequence[tuple[object, ...]], phase: _Phase
 ) -> list[_Written]:
     """Runs `task(job, *call)` for each call. The first failure cancels the others."""
-    remote = ray.remote(num_cpus=job.keywords["threads"], memory=job.keywords["memory"])(task)
+    started = job.work / f"{phase.name}-started"
+    started.mkdir()
+
+    def attempt(number: int, *call: object) -> _Written | None:
+        try:
+            (started / str(number)).touch()
+        except FileNotFoundError:
+            return None
+        return task(job, *call)
+
+    attempt.__name__ = task.__name__
+    remote = ray.remote(num_cpus=job.keywords["threads"], memory=job.keywords["memory"])(attempt)
     results = []
     try:
-        for call in calls:
-            results.append(remote.remote(job, *call))
+        for number, call in enumerate(calls):
+            results.append(remote.remote(number, *call))
         if phase.progress is not None:
             _watch(results, phase, phase.progress)
-        return ray.get(results)
+        written = [result for result in ray.get(results) if result is not None]
+        if len(written) < len(calls):
+            raise FileNotFoundError(errno.ENOENT, "a node does not see it", str(job.work))
+        return written
     except BaseException as error:
-        for result in results:
-            ray.cancel(result)
+        _cancel(results, started)
         if isinstance(error, ray.exceptions.RayTaskError):
             raise error.cause from None
         raise
+
+
+def _cancel(results: list[Any], started: Path) -> None:
+    """Cancels the tasks that have a file in `started`. The others find it gone, and do nothing.
+
+    Ray's driver may abort if a task is cancelled on its way to a worker.
+    """
+    with suppress(OSError):
+        numbers = set(os.listdir(started.rename(started.with_suffix(".ended"))))
+        for number, result in enumerate(results):
+            if str(number) in numbers:
+                ray.cancel(result)
 
 
 def _watch(results: list[Any], phase: _Phase, progress: Callable[[Progress], object]) -> None:
