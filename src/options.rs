@@ -2,7 +2,8 @@
 //! a sort.
 //!
 //! A new option is one more entry in [`DEFINITIONS`]. The program makes its arguments, help and
-//! completions from that table, and the Python package looks its keywords up in it.
+//! completions from that table, and the Python package looks its keywords up in it; a test
+//! there fails until its types list the new one.
 
 use std::path::{Path, PathBuf};
 
@@ -257,7 +258,7 @@ pub const DEFINITIONS: &[Definition] = &[
         group: Group::Resources,
         value_name: "",
         help: "Start even if the disks seem too full, as those that compress do",
-        setter: Setter::Flag(|o| Options { sorter: o.sorter.space_check(false), ..o }),
+        setter: Setter::Flag(|o| Options { sorter: o.sorter.no_space_check(), ..o }),
     },
     Definition {
         name: "backend",

@@ -1,6 +1,6 @@
 //! The kinds of records: how values of yours become the engine's bytes, and come back.
 //!
-//! You meet these types only as the parameter of a [`Sort`](crate::Sort).
+//! You meet these types only as the parameter of a [`Sort`].
 
 use std::sync::Arc;
 

@@ -68,10 +68,10 @@ impl Sorter {
         Self { compress, ..self }
     }
 
-    /// Whether a sort that cannot fit on its disks is refused before it starts, as it is by default.
-    /// Turn that off for a file system that compresses, and so holds more than it says is free.
-    pub fn space_check(self, is_on: bool) -> Self {
-        Self { skips_space_check: !is_on, ..self }
+    /// Starts a sort even if its disks seem too full, as a file system that compresses does. By default,
+    /// one that cannot fit is refused with [`Error::NoSpace`](crate::Error::NoSpace).
+    pub fn no_space_check(self) -> Self {
+        Self { skips_space_check: true, ..self }
     }
 
     /// The backend for inputs, scratch and outputs. The default follows the features: `glommio`,

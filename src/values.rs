@@ -35,7 +35,7 @@ pub struct Values<T> {
 impl Sorter {
     /// Values of any serde type and any length, ordered by the key that `key` writes.
     ///
-    /// `key` is called once for each value. Values are decoded only on the way out, and for a
+    /// `key` is called once for each value, and for each combined total. Values are decoded only on the way out, and for a
     /// [`combine`](Sort::combine). One that encodes to more than 1/32 of the budget may be refused,
     /// with [`Error::Overflow`](crate::Error::Overflow).
     ///

@@ -5,7 +5,9 @@
 use extsort_core::pairs::{Pair, pairs};
 use extsort_core::prefixes::{Encoder, decode};
 
-libfuzzer_sys::fuzz_target!(|input: (u8, Vec<(&[u8], &[u8])>, &[u8])| {
+type KeysAndValues<'a> = Vec<(&'a [u8], &'a [u8])>;
+
+libfuzzer_sys::fuzz_target!(|input: (u8, KeysAndValues<'_>, &[u8])| {
     let (size, list, garbage) = input;
 
     let mut records = Vec::new();

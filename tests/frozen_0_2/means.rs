@@ -17,7 +17,7 @@ fn no_new_setting_changes_the_result() -> Result<()> {
     assert_eq!(Compress::default().to_string(), "auto");
     for compress in [Compress::Auto, Compress::None] {
         assert!(Compress::ALL.contains(&compress.name().parse()?));
-        let sorter = sorter_on(&disk).compress(compress).space_check(false).merger(RangeSort);
+        let sorter = sorter_on(&disk).compress(compress).no_space_check().merger(RangeSort);
         let report = sorter.sort_file::<u32>("in", "out")?;
         assert_eq!(disk.get("out").unwrap(), cast_slice::<u32, u8>(&Vec::from_iter(0..5000)));
         let _: (u64, u64, Duration) =

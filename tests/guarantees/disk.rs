@@ -54,7 +54,7 @@ fn too_little_free_space_is_an_error_before_the_work() {
             let token = CancelToken::new();
             sorter.clone().cancel_token(token.clone()).progress(move |_| token.cancel())
         };
-        let unchecked = stopping().space_check(false).compress(Compress::None).layout(layout(100));
+        let unchecked = stopping().no_space_check().compress(Compress::None).layout(layout(100));
         for begun in [to_stream(stopping()), unchecked.sort_file(&input, &output)] {
             assert!(matches!(begun, Err(Error::Cancelled)), "{begun:?}");
         }

@@ -72,7 +72,7 @@ fn the_check_of_free_space_covers_scratch_only_if_it_is_not_compressed() {
     assert_eq!(refused(attempt(3, 9, |sorter| sorter.compress(Compress::None))), *"temp");
     assert_eq!(refused(attempt(9, 7, |sorter| sorter)), *"out");
     assert_eq!(filled(attempt(0, 9, |sorter| sorter)), *"temp");
-    assert_eq!(filled(attempt(9, 7, |sorter| sorter.space_check(false))), *"out");
+    assert_eq!(filled(attempt(9, 7, |sorter| sorter.no_space_check())), *"out");
 }
 
 /// An abandoned output lies beside the new one while that is written.

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from astropy.io import fits
 
 import extsort
 from samples import same, saved, trades
@@ -86,3 +87,28 @@ def test_times_are_shown_as_numpy_prints_them(unit):
     times = np.array([0, 1234, -1234, "NaT"], f"M8[{unit}]")
     shown = extsort.show_file(saved("in.npy", times))
     assert shown.split()[-4:] == [str(time) for time in times]
+
+
+def test_a_column_has_a_number_in_any_file():
+    table = np.array([(1, 5), (2, 4), (3, 6)], [("a", "i2"), ("b", "i2")])
+    fits.BinTableHDU(table).writeto("in.fits")
+    for key, expected in [(1, [2, 1, 3]), (-1, [2, 1, 3]), ("#0:desc", [3, 2, 1])]:
+        extsort.sort_file("in.fits", "out.fits", key=key)
+        assert fits.getdata("out.fits", memmap=False)["a"].tolist() == expected
+        assert extsort.sort_array(table, key=key)["a"].tolist() == expected
+    with pytest.raises(ValueError, match="the fields are a, b"):
+        extsort.sort_file("in.fits", "out.fits", key=2)
+
+    table.tofile("raw")
+    fields = 'fields = [{ name = "b", offset = 2, type = "i16" }]'
+    Path("layout.toml").write_text(f"record_size = 4\n{fields}")
+    extsort.sort_file("raw", "raw", layout="layout.toml", key=0)
+    assert np.fromfile("raw", table.dtype)["a"].tolist() == [2, 1, 3]
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_metadata_that_h5py_gives_strings_is_kept_without_a_warning():
+    name = np.dtype("S2", metadata={"h5py_encoding": "ascii"})
+    found = extsort.sort_array(np.array([(b"b",), (b"a",)], [("name", name)]))
+    assert found.tolist() == [(b"a",), (b"b",)]
+    assert found.dtype["name"].metadata == name.metadata

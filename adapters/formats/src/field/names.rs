@@ -69,6 +69,22 @@ impl Shape {
         }
     }
 
+    /// The offset and shape of a member or an element, counted from 0, or backwards from -1.
+    fn column(&self, number: isize) -> Option<(usize, &Self)> {
+        let among = |count: usize| match usize::try_from(number) {
+            Ok(index) => Some(index).filter(|&index| index < count),
+            Err(_) => count.checked_add_signed(number),
+        };
+        match self {
+            Self::Array(element, count) => Some((among(*count)? * element.size(), element)),
+            Self::Struct(members, _) => {
+                let member = &members[among(members.len())?];
+                Some((member.offset, &member.shape))
+            }
+            _ => None,
+        }
+    }
+
     /// The number that the byte at `offset` is part of, if there is one. A `u8` is how NumPy holds
     /// plain bytes, so it does not count.
     fn number_at(&self, offset: usize) -> Option<Field> {
@@ -227,7 +243,15 @@ impl<'a> Names<'a> {
     }
 
     fn find(&self, name: &str) -> Option<(usize, &Shape)> {
-        self.named.find(name).or_else(|| self.record.find(name))
+        self.named.find(name).or_else(|| self.record.find(name)).or_else(|| self.column(name))
+    }
+
+    /// The column that a name such as `#2` counts to: among the named fields if there are any, and
+    /// otherwise among the record's own.
+    fn column(&self, name: &str) -> Option<(usize, &Shape)> {
+        let number = name.strip_prefix('#')?.parse().ok()?;
+        let has_named = self.named.column(0).is_some();
+        if has_named { self.named.column(number) } else { self.record.column(number) }
     }
 
     /// Parses `OFFSET:TYPE[:desc]`, and refuses to read one of the record's numbers as another.

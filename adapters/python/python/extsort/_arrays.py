@@ -1,5 +1,6 @@
 """Sorts of arrays, and of batches of them."""
 
+import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from typing import Any, Unpack, cast
@@ -55,8 +56,11 @@ def sort_batches(
         raise TypeError(f"{name}: it describes a file, and arrays describe themselves; drop it")
     # A bad option shows now, and not at the first `next`.
     _native.Sort(keywords.for_rows(None))
+    if not _rows.is_sliceable(given):
+        return _sort_arrays(iter(given), keywords)
     # To iterate over one array would take each of its rows for a batch.
-    return _sort_arrays(iter([given] if _rows.is_sliceable(given) else given), keywords)
+    size = math.prod(given.shape) * given.dtype.itemsize
+    return _sort_arrays(iter([given]), keywords, size)
 
 
 def sort_array(
@@ -131,7 +135,9 @@ def _row_of_file(running: _native.Batches, keywords: Keywords) -> Row:
     return np.dtype((np.void, record_size))
 
 
-def _sort_arrays(batches: Iterator[object], keywords: Keywords) -> Generator[Array, None, None]:
+def _sort_arrays(
+    batches: Iterator[object], keywords: Keywords, size: int | None = None
+) -> Generator[Array, None, None]:
     running = None
     try:
         for number, given in enumerate(batches):
@@ -139,7 +145,7 @@ def _sort_arrays(batches: Iterator[object], keywords: Keywords) -> Generator[Arr
             batch = _checked(given, name)
             if running is None:
                 row = _first_row(batch, name, keywords)
-                running = _start(keywords, row)
+                running = _start(keywords, row, size)
             elif _rows.row_of(batch) != row:
                 raise ValueError(
                     f"{name} has {_rows.describe(_rows.row_of(batch))}, but the first has "
@@ -180,7 +186,8 @@ def _push(sort: _native.Batches, array: Sliceable, row: Row) -> None:
 
 def _checked(given: object, name: str) -> Sliceable:
     if not _rows.is_sliceable(given):
-        raise TypeError(f"{name} is a {type(given).__name__}, not a NumPy array")
+        advice = "; give several paths as a list" if is_path(given) else ""
+        raise TypeError(f"{name} is a {type(given).__name__}, not a NumPy array{advice}")
     if isinstance(given, np.ma.MaskedArray):
         raise TypeError(f"{name} is masked, and the mask would be lost; give its filled() values")
     array = cast(Sliceable, given)
@@ -201,8 +208,10 @@ def _checked_out(out: object, array: Sliceable, length: int) -> Array:
     _checked(out, "out")
     if out.dtype != array.dtype:
         raise ValueError(f"out has dtype {out.dtype}, but the array has {array.dtype}")
-    if out.shape not in (array.shape, (length, *array.shape[1:])):
-        raise ValueError(f"out has shape {out.shape}, but the array has {array.shape}")
+    limited = (length, *array.shape[1:])
+    if out.shape not in (array.shape, limited):
+        after_limit = "" if limited == array.shape else f", or {limited} after the limit"
+        raise ValueError(f"out has shape {out.shape}, but the array has {array.shape}{after_limit}")
     if not out.flags.writeable:
         raise ValueError("out is read-only")
     return out

@@ -2,6 +2,7 @@
 
 import io
 import os
+import warnings
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -74,13 +75,17 @@ def _descr(dtype: np.dtype[Any]) -> object:
     if dtype.subdtype is not None:
         base, shape = dtype.subdtype
         return _descr(base), shape
-    return np.lib.format.dtype_to_descr(dtype)
+    # It warns of a dtype's metadata, which h5py adds to strings. The result has the dtype itself.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return np.lib.format.dtype_to_descr(dtype)
 
 
 def field_name(keyword: str, field: str | int, row: Row | None) -> str:
     """The engine's name for a field, or for a column's number. A negative one counts from the end."""
-    if isinstance(field, str) or row is None:
-        return str(field)
+    if isinstance(field, str):
+        return field
+    if row is None:
+        return f"#{field}"
     columns = range(row.shape[0]) if row.shape else row.names or ()
     if not columns:
         raise ValueError(f"{keyword}: values of dtype {row} have no columns; leave it out")

@@ -1,6 +1,6 @@
 //! The codec for pairs: a key is stored without the start that it shares with the key before.
 //!
-//! A stored segment is three [columns](super::column), since each packs better alone:
+//! A stored segment is three columns, since each packs better alone:
 //!
 //! | Column | For each pair |
 //! |---|---|

@@ -12,12 +12,12 @@
 //! ```
 //!
 //! 1. A *lane* is 8 bytes of each record of a block, read as little-endian numbers.
-//! 2. A [`Transform`](transform::Transform) turns them into *residuals*, such as the differences
-//!    between neighbours. A [survey] of a few records chooses one for each lane.
-//! 3. A *plane* is one byte of each residual. It takes the smallest [`Form`](header::Form).
+//! 2. A *transform* turns them into *residuals*, such as the differences
+//!    between neighbours. A survey of a few records chooses one for each lane.
+//! 3. A *plane* is one byte of each residual. It takes the smallest form.
 //!
 //! A stored segment is its blocks in order, a block is its lanes in order, and a lane is a
-//! [`Header`](header::Header) and then its planes. A block is padded to a multiple of 8 records
+//! header and then its planes. A block is padded to a multiple of 8 records
 //! with copies of its last. Nothing lasting is stored in this format, so it may change.
 
 mod block;
