@@ -277,7 +277,7 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Resources,
         value_name: "MERGER",
-        help: "How runs are merged [default: range-sort for records of up to 64 bytes, else \
+        help: "How runs are merged [default: range-sort for most records of up to 64 bytes, else \
                loser-tree]",
         setter: Setter::Choice(
             || vec!["loser-tree", "priority-queue", "range-sort"],

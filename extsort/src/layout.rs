@@ -71,6 +71,12 @@ pub trait Layout: Send + Sync {
         None
     }
 
+    /// Whether a key word has to be parsed, so that a strategy should ask for it only once.
+    #[doc(hidden)]
+    fn has_costly_words(&self) -> bool {
+        false
+    }
+
     /// Asks for the rest of a key that lies outside its record. Returns whether keys do.
     #[doc(hidden)]
     fn prefetch_key(&self, record: &[u8]) -> bool {
@@ -257,6 +263,9 @@ impl Layout for Reversed {
     }
     fn integer_mask(&self) -> Option<u64> {
         self.forwards().integer_mask().map(|mask| !mask)
+    }
+    fn has_costly_words(&self) -> bool {
+        self.forwards().has_costly_words()
     }
     fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
         self.0.validate(records, first)

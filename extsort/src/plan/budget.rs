@@ -34,6 +34,8 @@ pub const TABLE_SHARE: u64 = 32;
 pub const BATCHES_SHARE: u64 = 12;
 /// Many threads get more, up to this share, so that each can write a region of its own.
 pub const MANY_BATCHES_SHARE: u64 = 6;
+/// So do several temp directories: this much for each after the first, to keep all disks busy.
+pub const BATCHES_PER_DISK: u64 = 16 * MIB;
 /// The batches in that share.
 pub const WRITER_DEPTH: usize = 6;
 /// The batches of pairs. Each must have room for the largest pair, so there are fewer.

@@ -85,6 +85,7 @@ pub(crate) struct Request<'a> {
     pub reads_text: bool,
     pub memory: u64,
     pub threads: usize,
+    pub temp_dirs: usize,
     pub tuning: Tuning,
     pub folds: bool,
     pub compresses: bool,

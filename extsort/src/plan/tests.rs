@@ -37,11 +37,12 @@ fn request(records: u64, record_size: usize, memory: u64, threads: usize) -> Req
         tuning: Tuning::default(),
         pair_limit: None,
         reads_text: false,
+        temp_dirs: 1,
         folds: false,
         compresses: true,
         early_limit: None,
         backend: &Aligned,
-        run_strategy: Chosen::Default(default_run_strategy(record_size)),
+        run_strategy: Chosen::Default(default_run_strategy(record_size, false)),
         merge_strategy: Chosen::Default(&LoserTree),
     }
 }

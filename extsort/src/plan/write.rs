@@ -2,8 +2,8 @@
 
 use super::Request;
 use super::budget::{
-    BATCH_PER_THREAD, BATCHES_PER_REGION, BATCHES_SHARE, BLOCKS_PER_THREAD, BYTES_PER_HANDLE,
-    COMPRESSION_BATCHES, LARGE_REQUEST, LARGE_SEGMENT, MANY_BATCHES_SHARE, PAGE,
+    BATCH_PER_THREAD, BATCHES_PER_DISK, BATCHES_PER_REGION, BATCHES_SHARE, BLOCKS_PER_THREAD,
+    BYTES_PER_HANDLE, COMPRESSION_BATCHES, LARGE_REQUEST, LARGE_SEGMENT, MANY_BATCHES_SHARE, PAGE,
     PAIRS_WRITER_DEPTH, RANGE_BATCH, RANGE_DEPTH, RESERVATION, RUN_SHARE, SEGMENT_SHARE,
     SEGMENTS_PER_RUN, SMALLEST, WRITER_DEPTH,
 };
@@ -43,7 +43,9 @@ impl WritePlan {
             WRITER_DEPTH
         });
         let for_regions = threads.checked_mul(RANGE_DEPTH as u64 * RANGE_BATCH)?;
-        let memory = for_regions.clamp(scale / BATCHES_SHARE, scale / MANY_BATCHES_SHARE);
+        let for_disks = (request.temp_dirs as u64).saturating_sub(1) * BATCHES_PER_DISK;
+        let memory =
+            for_regions.max(for_disks).clamp(scale / BATCHES_SHARE, scale / MANY_BATCHES_SHARE);
         let affordable = memory / batches(request, depth)?;
         let batch = affordable.min(threads.checked_mul(BATCH_PER_THREAD)?).max(SMALLEST);
         let write_size = tuning.write_size.unwrap_or(batch.min(LARGE_REQUEST));

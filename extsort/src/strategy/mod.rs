@@ -72,8 +72,16 @@ pub trait MergeStrategy: Send + Sync {
 /// Up to this size a record is cheaper to move in sequence than to gather once at random.
 const DIRECT_RECORD_SIZE: usize = 32;
 
-pub(crate) fn default_run_strategy(record_size: usize) -> &'static dyn RunStrategy {
-    if record_size <= DIRECT_RECORD_SIZE { &Direct } else { &KeyIndex }
+/// An index asks for each key word once, and [`Direct`] in every pass. Below this size, the index would
+/// take more of a chunk than the records.
+const INDEXED_RECORD_SIZE: usize = 8;
+
+pub(crate) fn default_run_strategy(
+    record_size: usize,
+    has_costly_words: bool,
+) -> &'static dyn RunStrategy {
+    let needs_index = has_costly_words && record_size >= INDEXED_RECORD_SIZE;
+    if record_size <= DIRECT_RECORD_SIZE && !needs_index { &Direct } else { &KeyIndex }
 }
 
 /// Up to this size, copying a record twice costs less than the loser tree's matches.
@@ -81,5 +89,6 @@ const RANGE_SORT_RECORD_SIZE: usize = 64;
 
 /// The merger that runs when the user names none.
 pub(crate) fn default_merge_strategy(layout: &dyn Layout) -> &'static dyn MergeStrategy {
-    if layout.record_size() <= RANGE_SORT_RECORD_SIZE { &RangeSort } else { &LoserTree }
+    let is_small = layout.record_size() <= RANGE_SORT_RECORD_SIZE;
+    if is_small && !layout.has_costly_words() { &RangeSort } else { &LoserTree }
 }

@@ -132,6 +132,9 @@ impl Layout for FieldLayout {
     fn integer_mask(&self) -> Option<u64> {
         self.integer_mask
     }
+    fn has_costly_words(&self) -> bool {
+        self.words.has_parsed_field()
+    }
     fn validate(&self, records: &[u8], first: u64) -> Result<(), String> {
         match self.find_non_number(records) {
             Some((index, cause)) => Err(format!("record {}: {cause}", first + index + 1)),

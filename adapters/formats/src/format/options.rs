@@ -225,6 +225,9 @@ where
     fn key_size(&self) -> usize {
         self.0.key_size()
     }
+    fn has_costly_words(&self) -> bool {
+        self.0.has_costly_words()
+    }
     fn key_word(&self, record: &[u8], word: usize) -> u64 {
         self.0.key_word(record, word)
     }

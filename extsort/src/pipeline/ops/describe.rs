@@ -62,8 +62,8 @@ pub fn request<'a>(
     let limits_early =
         spec.pairs.is_none() && spec.fold.as_ref().is_none_or(|fold| fold.is_associative());
     let pairs = spec.pairs.as_ref();
-    let mut run_strategy =
-        Chosen::new(&resources.run_strategy, default_run_strategy(spec.record_size));
+    let by_default = default_run_strategy(spec.record_size, spec.layout.has_costly_words());
+    let mut run_strategy = Chosen::new(&resources.run_strategy, by_default);
     let mut merge_strategy =
         Chosen::new(&resources.merge_strategy, default_merge_strategy(&*spec.layout));
     if pairs.is_some() {
@@ -80,6 +80,7 @@ pub fn request<'a>(
         record_size: spec.record_size,
         memory: resources.memory,
         threads: resources.threads,
+        temp_dirs: resources.temp_dirs.len(),
         tuning: resources.tuning,
         pair_limit: pairs.map(|pairs| pairs.limit),
         reads_text: pairs.is_some_and(|pairs| pairs.framer.is_some()),

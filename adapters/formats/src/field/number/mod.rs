@@ -10,6 +10,7 @@
 //! ...
 //! ```
 
+mod aligned;
 mod short;
 
 use super::decimal::text::split_sign;

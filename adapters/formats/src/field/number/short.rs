@@ -2,7 +2,7 @@
 //!
 //! Up to 16 characters are one little-endian integer, so no branch depends on where the digits lie.
 
-use super::{HEAD_DIGITS, ZERO, head, with_sign};
+use super::{HEAD_DIGITS, ZERO, aligned, head, with_sign};
 use crate::field::ByteOrder::Little;
 use crate::field::binary::{load_short, unsigned};
 use crate::field::digits::{POWERS_OF_TEN, above_nine, join_eight, split_digits, trim};
@@ -14,6 +14,9 @@ const WINDOW: usize = size_of::<u128>();
 pub fn first_limb(field: &[u8]) -> Option<u64> {
     let text = if field.len() > WINDOW { trim(field) } else { field };
     let (text, exponent) = split_exponent(text).unwrap_or((text, 0));
+    if let Some(limb) = aligned::first_limb(text, exponent) {
+        return Some(limb);
+    }
     let len = text.len().min(WINDOW);
     // Digits past the window do not count, if it has a point and all those of the first limb.
     let is_cut = text.len() > WINDOW;

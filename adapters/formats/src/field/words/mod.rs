@@ -59,6 +59,10 @@ impl Words {
         self.key_size
     }
 
+    pub fn has_parsed_field(&self) -> bool {
+        self.fields.iter().any(|key| key.field.field_type.is_written_in_digits())
+    }
+
     #[inline]
     pub fn of_one(&self, record: &[u8], word: usize) -> u64 {
         match self.table.get(word) {
