@@ -53,3 +53,14 @@ fn files_that_describe_themselves_show_their_fields_and_values() {
     let record = [&1501i64.to_le_bytes()[..], b"\x01\xE9\0\0\0\0\0\0\0"].concat();
     assert_has(&shown(&dtype, &record, 1), &["1970-01-02T01:01 true \"é\""]);
 }
+
+#[test]
+fn a_stream_may_state_any_count() {
+    /// Where LAS 1.4 has its count of points, and the count of older versions.
+    const COUNT: std::ops::Range<usize> = 247..255;
+    const LEGACY_COUNT: std::ops::Range<usize> = 107..111;
+    let mut las = fixture("science/new.las");
+    las[COUNT].fill(0xFF);
+    las[LEGACY_COUNT].fill(0);
+    assert_has(&shown(&FileFormat::new(), &las, 1), &[&format!("records {}", u64::MAX)]);
+}

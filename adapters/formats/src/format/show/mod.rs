@@ -62,8 +62,8 @@ pub fn show(
 
 fn facts(kind: FormatKind, found: &Found, source: &Source<'_>) -> Table {
     let record_size = found.schema.layout().record_size() as u64;
-    let records = match source.size().or(found.rows.map(|rows| rows * record_size)) {
-        None => "unknown until the stream ends".into(),
+    let records = match source.size() {
+        None => found.rows.map_or("unknown until the stream ends".into(), |rows| rows.to_string()),
         Some(size) if size % record_size == 0 => (size / record_size).to_string(),
         Some(size) => format!(
             "{}, and {} bytes left over; check the record size, the header and the trailer",
