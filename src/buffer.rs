@@ -4,7 +4,7 @@ use extsort_core::pairs::{Pair, PairLimit};
 use extsort_core::pipeline::Intake;
 
 use crate::records::{Records, check_size};
-use crate::{Error, Result};
+use crate::{Error, KeyWriter, Result};
 
 /// Records gather in a buffer of this size, so that the lock is taken rarely.
 const BUFFER_SIZE: usize = 32 << 10;
@@ -26,9 +26,13 @@ pub struct Buffer {
     record_size: usize,
     pair_limit: Option<PairLimit>,
     /// The pairs that have been offered, whether or not they were taken.
-    pairs: u64,
-    bytes: Vec<u8>,
-    /// Where one record is encoded, so that one which is refused leaves no trace in `bytes`.
+    offered: u64,
+    /// It has the records, so that a value's key is written in its place.
+    writer: KeyWriter,
+    /// The pairs in the buffer, and their size. Any bytes beyond are of a value that was refused.
+    pair_count: u64,
+    pairs_size: usize,
+    /// Where a fixed-width record is encoded, so that one which is refused leaves no trace.
     scratch: Vec<u8>,
 }
 
@@ -43,7 +47,15 @@ impl Buffer {
     }
 
     fn empty(record_size: usize, pair_limit: Option<PairLimit>) -> Self {
-        Self { record_size, pair_limit, pairs: 0, bytes: Vec::new(), scratch: Vec::new() }
+        Self {
+            record_size,
+            pair_limit,
+            offered: 0,
+            writer: KeyWriter::empty(),
+            pair_count: 0,
+            pairs_size: 0,
+            scratch: Vec::new(),
+        }
     }
 
     #[inline]
@@ -58,44 +70,60 @@ impl Buffer {
         if bytes.len() > BUFFER_SIZE / 2 {
             return inlet.enter(|intake| intake.push(bytes));
         }
-        self.bytes.extend_from_slice(bytes);
-        if self.bytes.len() + bytes.len() > BUFFER_SIZE { self.flush(inlet) } else { Ok(()) }
+        let buffer = self.writer.buffer();
+        buffer.extend_from_slice(bytes);
+        if buffer.len() + bytes.len() > BUFFER_SIZE { self.flush(inlet) } else { Ok(()) }
     }
 
     #[inline]
     pub fn push_pair(&mut self, pair: Pair<'_>, mut inlet: impl Inlet) -> Result<()> {
-        self.pairs += 1;
-        if let Some(limit) = self.pair_limit.filter(|limit| pair.size() > limit.pair_size()) {
-            return Err(Error::overflow(limit.refuse_pair(self.pairs - 1, pair.size())));
-        }
-        if self.bytes.len() + pair.size() > BUFFER_SIZE {
+        self.offered += 1;
+        self.check_size(pair.size())?;
+        if self.pairs_size + pair.size() > BUFFER_SIZE {
             self.pass_on(&mut inlet)?;
             if pair.size() > BUFFER_SIZE {
                 return inlet.enter(|intake| intake.push_pair(pair));
             }
         }
-        pair.append_to(&mut self.bytes);
+        pair.append_to(self.writer.buffer());
+        self.pair_count += 1;
+        self.pairs_size += pair.size();
         Ok(())
     }
 
-    /// Pushes the pair that `encode` writes: a key, whose size it returns, and then a value.
+    /// Pushes the pair that `encode` appends: a key, whose end it returns, and then a value.
     #[cfg(feature = "serde")]
     #[inline]
     pub fn push_encoding(
         &mut self,
-        encode: impl FnOnce(&mut Vec<u8>) -> Result<usize>,
+        encode: impl FnOnce(&mut KeyWriter) -> Result<usize>,
         inlet: impl Inlet,
     ) -> Result<()> {
-        let mut scratch = std::mem::take(&mut self.scratch);
-        let key_size = encode(&mut scratch).inspect_err(|_| self.pairs += 1)?;
-        let (key, value) = scratch.split_at(key_size);
-        self.push_pair(Pair { key, value }, inlet)?;
-        // The budget does not cover it, so the room for a large record is not kept.
-        if scratch.capacity() <= BUFFER_SIZE {
-            scratch.clear();
-            self.scratch = scratch;
+        use extsort_core::pairs::HEADER_SIZE;
+
+        self.offered += 1;
+        let start = self.pairs_size;
+        self.writer.buffer().truncate(start);
+        self.writer.buffer().extend_from_slice(&[0; HEADER_SIZE]);
+        let key_end = encode(&mut self.writer)?;
+        let end = self.writer.buffer().len();
+        self.check_size(end - start)?;
+        let header = Pair::header(key_end - start - HEADER_SIZE, end - key_end);
+        self.writer.buffer()[start..][..HEADER_SIZE].copy_from_slice(&header);
+        self.pair_count += 1;
+        self.pairs_size = end;
+        if end > BUFFER_SIZE / 2 { self.flush(inlet) } else { Ok(()) }
+    }
+
+    /// Refuses the pair that was offered last, if its `size` is beyond the limit.
+    #[inline]
+    fn check_size(&self, size: usize) -> Result<()> {
+        match self.pair_limit {
+            Some(limit) if size > limit.pair_size() => {
+                Err(Error::overflow(limit.refuse_pair(self.offered - 1, size)))
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     pub fn flush(&mut self, mut inlet: impl Inlet) -> Result<()> {
@@ -103,8 +131,16 @@ impl Buffer {
     }
 
     fn pass_on(&mut self, inlet: &mut impl Inlet) -> Result<()> {
-        let outcome = inlet.enter(|intake| intake.push(&self.bytes));
-        self.bytes.clear();
+        let buffer = self.writer.buffer();
+        let outcome = inlet.enter(|intake| match self.pair_limit {
+            Some(_) => intake.push_pairs(&buffer[..self.pairs_size], self.pair_count),
+            None => intake.push(buffer),
+        });
+        buffer.clear();
+        // The budget does not cover it, so the room for a large value is not kept.
+        buffer.shrink_to(2 * BUFFER_SIZE);
+        self.pair_count = 0;
+        self.pairs_size = 0;
         outcome
     }
 }

@@ -32,8 +32,21 @@ impl<R> Iter<R> {
     }
 
     /// The bytes of the next record, and the kind that reads them.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next_record(&mut self) -> Option<Result<(&R, &[u8])>> {
+        let size = match &self.blocks {
+            Ok(blocks) => blocks.whole_record_at(self.offset),
+            Err(_) => None,
+        };
+        let Some(size) = size else { return self.next_beyond_block() };
+        let block = self.blocks.as_ref().ok()?.block();
+        self.offset += size;
+        Some(Ok((&*self.records, &block[self.offset - size..self.offset])))
+    }
+
+    /// The same, where the current block does not have all of the record.
+    #[cold]
+    fn next_beyond_block(&mut self) -> Option<Result<(&R, &[u8])>> {
         if self.blocks.as_ref().is_ok_and(|blocks| self.offset == blocks.block().len()) {
             self.advance();
         }
@@ -103,7 +116,7 @@ impl<R> Iter<R> {
 impl<R: Pushable> Iterator for Iter<R> {
     type Item = Result<R::Item>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         Some(match self.next_record()? {
             Ok((records, bytes)) => records.item(bytes).map_err(|error| self.fail(error)),

@@ -88,18 +88,19 @@ impl Sorter {
 }
 
 impl<T: Serialize + DeserializeOwned> Values<T> {
-    /// Fills the empty `out` with the key and the value of a pair. Returns the size of the key.
+    /// Appends the key and the value of a pair to `out`. Returns where the key ends.
     #[inline]
-    fn encode(&self, value: &T, out: &mut Vec<u8>) -> Result<usize> {
-        let Some(write_key) = &self.write_key else {
-            return encode_value(value, &self.round_trip, out).map(|()| out.len());
-        };
-        KeyWriter::append(out, |key| write_key(value, key))?;
-        let key_size = out.len();
-        encode_value(value, &self.round_trip, out).map(|()| key_size)
+    fn encode(&self, value: &T, out: &mut KeyWriter) -> Result<usize> {
+        if let Some(write_key) = &self.write_key {
+            out.append(|key| write_key(value, key))?;
+        }
+        let out = out.buffer();
+        let key_end = out.len();
+        encode_value(value, &self.round_trip, out)?;
+        Ok(if self.write_key.is_some() { key_end } else { out.len() })
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(&self, pair: Pair<'_>) -> Result<T> {
         decode_value(if self.write_key.is_some() { pair.value } else { pair.key })
     }
@@ -116,7 +117,7 @@ impl<T: Serialize + DeserializeOwned + Send + 'static> Pushable for Values<T> {
         buffer.push_encoding(|out| self.encode(value, out), inlet)
     }
 
-    #[inline]
+    #[inline(always)]
     fn item(&self, bytes: &[u8]) -> Result<T> {
         self.decode(Pair::first_in(bytes))
     }
@@ -145,7 +146,7 @@ where
             values: self.values.clone(),
             combine: self.combine.clone(),
             total: None,
-            encoded: Vec::new(),
+            encoded: KeyWriter::empty(),
         })
     }
 }
@@ -155,7 +156,7 @@ struct Group<T, F> {
     values: Arc<Values<T>>,
     combine: Arc<F>,
     total: Option<T>,
-    encoded: Vec<u8>,
+    encoded: KeyWriter,
 }
 
 impl<T, F> Combiner for Group<T, F>
@@ -176,9 +177,9 @@ where
 
     fn finish(&mut self) -> Result<Pair<'_>> {
         let total = self.total.take().expect("the group has started");
-        self.encoded.clear();
+        self.encoded.buffer().clear();
         let key_size = self.values.encode(&total, &mut self.encoded)?;
-        let (key, value) = self.encoded.split_at(key_size);
+        let (key, value) = self.encoded.buffer().split_at(key_size);
         Ok(Pair { key, value })
     }
 }

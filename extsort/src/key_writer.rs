@@ -8,6 +8,7 @@
 //! ```
 
 use crate::key::WrongKeySize;
+use crate::pairs::append;
 use crate::{Error, Key, KeyEncoder, Result};
 
 const END: u8 = 0;
@@ -19,7 +20,7 @@ const ESCAPE: u8 = 1;
 /// Keys order as tuples of their parts do. Wherever two keys agree so far, their next parts must
 /// have the same type and direction; so write an enum's variant as a number, and then its fields. A
 /// key that ends where another goes on comes first.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct KeyWriter {
     bytes: Vec<u8>,
     /// The first part that wrote another size than it stated.
@@ -27,6 +28,12 @@ pub struct KeyWriter {
 }
 
 impl KeyWriter {
+    /// It is not `Default`, so that a key function cannot take the records that are in the buffer.
+    #[doc(hidden)]
+    pub fn empty() -> Self {
+        Self { bytes: Vec::new(), wrong_size: None }
+    }
+
     /// Appends a part that orders from small to large.
     #[inline]
     pub fn add(&mut self, part: &(impl KeyPart + ?Sized)) -> &mut Self {
@@ -43,14 +50,22 @@ impl KeyWriter {
         self
     }
 
-    /// Appends to `bytes` the key that `write` writes.
+    /// What has been written, by it or by others. It only ever appends.
     #[doc(hidden)]
-    #[inline]
-    pub fn append(bytes: &mut Vec<u8>, write: impl FnOnce(&mut Self) -> &mut Self) -> Result<()> {
-        let mut writer = Self { bytes: std::mem::take(bytes), wrong_size: None };
-        write(&mut writer);
-        *bytes = writer.bytes;
-        writer.wrong_size.map_or(Ok(()), |wrong| Err(Error::invalid_option(wrong.to_string())))
+    #[inline(always)]
+    pub fn buffer(&mut self) -> &mut Vec<u8> {
+        &mut self.bytes
+    }
+
+    /// Appends the key that `write` writes.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn append(&mut self, write: impl FnOnce(&mut Self) -> &mut Self) -> Result<()> {
+        self.wrong_size = None;
+        write(self);
+        self.wrong_size
+            .as_ref()
+            .map_or(Ok(()), |wrong| Err(Error::invalid_option(wrong.to_string())))
     }
 }
 
@@ -100,6 +115,10 @@ impl<K: Key> KeyPart for K {
 impl KeyPart for [u8] {
     #[inline]
     fn write(&self, key: &mut KeyWriter) {
+        if !needs_escape(self) {
+            append(&mut key.bytes, self);
+            return key.bytes.push(END);
+        }
         let mut rest = self;
         while let Some(at) = rest.iter().position(|&byte| byte <= ESCAPE) {
             key.bytes.extend_from_slice(&rest[..at]);
@@ -108,6 +127,23 @@ impl KeyPart for [u8] {
         }
         key.bytes.extend_from_slice(rest);
         key.bytes.push(END);
+    }
+}
+
+/// It looks at several bytes at once, the last of which may overlap with those before.
+#[inline(always)]
+fn needs_escape(bytes: &[u8]) -> bool {
+    let in_four = |four: &[u8; 4]| {
+        let word = u32::from_ne_bytes(*four);
+        // Only a byte that is at most `ESCAPE` starts a borrow, and gains its top bit by that.
+        word.wrapping_sub(u32::from_ne_bytes([ESCAPE + 1; 4]))
+            & !word
+            & u32::from_ne_bytes([0x80; 4])
+            != 0
+    };
+    match bytes.last_chunk() {
+        Some(last) => in_four(last) | bytes.as_chunks().0.iter().any(in_four),
+        None => bytes.iter().any(|&byte| byte <= ESCAPE),
     }
 }
 

@@ -77,13 +77,6 @@ pub trait Layout: Send + Sync {
         false
     }
 
-    /// Asks for the rest of a key that lies outside its record. Returns whether keys do.
-    #[doc(hidden)]
-    fn prefetch_key(&self, record: &[u8]) -> bool {
-        let _ = record;
-        false
-    }
-
     /// Checks whole records of one input before they are sorted; `first` is the number of the
     /// first of them in that input, from 0. The message names the first bad record, counting from
     /// 1, and the cause; the engine adds the file.

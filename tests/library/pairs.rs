@@ -273,6 +273,41 @@ fn in_several_passes() {
     assert_as_the_model(Route::ManyPasses);
 }
 
+/// Enough pairs for radix passes and large ties, with keys that part at every depth.
+#[test]
+fn the_default_strategies_order_keys_that_branch_like_a_tree() {
+    for seed in 0..12 {
+        let rng = &mut Rng(seed);
+        // The longest stems outlast the columns of a merge's codes.
+        let stem_sizes = [[1, 2, 5], [6, 7, 13], [0, 26, 40], [1, 3, 900]][seed as usize % 4];
+        let alphabet = [[0, 0, 1], [0, b'a', 255], *b"abc"][seed as usize % 3];
+        let stem = |rng: &mut Rng| (0..rng.pick(stem_sizes)).map(|_| rng.pick(alphabet)).collect();
+        let stems: Vec<Vec<u8>> = (0..5).map(|_| stem(rng)).collect();
+        let draw = |number: u32| {
+            let mut key = b"shared start".to_vec();
+            for _ in 0..rng.below(5) {
+                key.extend(&stems[rng.below(stems.len())]);
+            }
+            key.extend((0..rng.below(3)).map(|_| rng.pick(alphabet)));
+            // The last key is the first to show that the start is not shared by all.
+            key.truncate(if number == 39_999 { seed as usize } else { usize::MAX });
+            (key, number.to_le_bytes().to_vec())
+        };
+        let pairs: Vec<Pair> = (0..40_000).map(draw).collect();
+        for (reverse, chunks) in [(false, None), (true, None), (false, Some(1)), (true, Some(1))] {
+            let tuning = tuning(|t| t.chunk_size = chunks);
+            let budget = if chunks.is_some() { BUDGET } else { 256 * MIB };
+            let sort = sorter(&Memory::new()).memory(budget).tuning(tuning).pairs();
+            let sort = if reverse { sort.reverse() } else { sort };
+            let (found, report) = drain(sort.sort_iter(pairs.iter().cloned()).cursor());
+            let mut expected = pairs.clone();
+            expected.sort_by(|a, b| if reverse { b.0.cmp(&a.0) } else { a.0.cmp(&b.0) });
+            assert!(found == expected, "seed {seed}, reverse {reverse}, chunks {chunks:?}");
+            assert_eq!(report.runs > 1, chunks.is_some());
+        }
+    }
+}
+
 fn small_sorter() -> Sorter {
     sorter(&Memory::new()).memory(BUDGET)
 }

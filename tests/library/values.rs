@@ -217,6 +217,37 @@ fn a_value_that_cannot_be_read_back_is_an_error_under_a_comparator() {
 }
 
 #[test]
+fn a_key_function_that_panics_loses_no_other_value() {
+    let sort = small_sorter().values(|name: &String, key| {
+        key.add(name);
+        assert_ne!(name, "bad");
+        key
+    });
+    let mut pusher = sort.start().unwrap();
+    for name in ["c", "bad", "a", "bad"] {
+        let push = std::panic::AssertUnwindSafe(|| pusher.push(name.to_owned()).unwrap());
+        assert_eq!(std::panic::catch_unwind(push).is_err(), name == "bad");
+    }
+    assert_eq!(drain(pusher.finish().unwrap()).0, ["a", "c"]);
+}
+
+#[test]
+fn a_low_byte_at_any_place_of_a_string_keeps_its_order() {
+    let mut values = Vec::new();
+    for size in 0..20 {
+        for (place, byte) in (0..size).flat_map(|place| [0, 1, 2, 0x81].map(|byte| (place, byte))) {
+            let mut string = vec![2_u8; size];
+            string[place] = byte;
+            values.extend([(string.clone(), u8::MAX), (string, 0)]);
+        }
+    }
+    let sort = small_sorter().values(|value: &(Vec<u8>, u8), key| key.add(&value.0).add(&value.1));
+    let (found, _) = drain(sort.sort_iter(&values));
+    values.sort();
+    assert_eq!(found, values);
+}
+
+#[test]
 fn a_key_part_of_the_wrong_size_is_refused() {
     struct Short;
     impl Key for Short {

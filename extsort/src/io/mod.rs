@@ -12,7 +12,7 @@ mod version;
 
 pub use backend::{IoBackend, IoDir, IoFile, Opened, OpenedInput, OpenedOutput, Volume};
 pub use block::Block;
-pub(crate) use extent::{Extent, slack};
+pub(crate) use extent::{Extent, Reading, slack};
 #[doc(hidden)]
 pub use file::{File, Pending};
 pub use request::Request;

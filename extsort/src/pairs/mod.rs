@@ -8,11 +8,14 @@
 //! Byte pairs, serde values and lines are all turned into pairs on the way in.
 
 mod copy;
+mod keys;
 mod limit;
 mod schema;
 mod unique;
 
-pub use self::copy::{LONG, SHORT, copy_over};
+pub(crate) use self::copy::with_block;
+pub use self::copy::{LONG, MEDIUM, SHORT, append, copy_over};
+pub(crate) use self::keys::{KeyBytes, WORD};
 pub use self::limit::PairLimit;
 pub use self::schema::{Combine, Combiner, Comparator, Framed, Framer, PairSchema};
 pub use self::unique::Unique;
@@ -20,7 +23,7 @@ pub use self::unique::Unique;
 use crate::strategy::prefetch;
 
 /// A walk through pairs asks for the bytes this far ahead, since each step waits for the one before.
-const WALK_AHEAD: usize = 2 << 10;
+pub(crate) const WALK_AHEAD: usize = 2 << 10;
 
 /// The bytes ahead of a pair's key.
 pub const HEADER_SIZE: usize = 2 * size_of::<u32>();
@@ -102,8 +105,8 @@ impl<'a> Pair<'a> {
     pub fn append_to(self, out: &mut Vec<u8>) {
         out.reserve(self.size());
         out.extend_from_slice(&Self::header(self.key.len(), self.value.len()));
-        out.extend_from_slice(self.key);
-        out.extend_from_slice(self.value);
+        append(out, self.key);
+        append(out, self.value);
     }
 }
 

@@ -1,12 +1,12 @@
 //! What is sorted: the records, their order, and what is kept of them.
 
 use std::cmp::Ordering;
-use std::ops::{AddAssign, SubAssign};
+use std::ops::{AddAssign, Sub, SubAssign};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::pairs::{Combine, Framer, PairLimit, PairSchema, pairs};
+use crate::pairs::{Combine, Framer, Pair, PairLimit, PairSchema, pairs};
 use crate::{Fold, Layout};
 
 /// The bytes in one task of a parallel scan: enough to be worth a task.
@@ -59,6 +59,15 @@ impl Spec {
     #[inline]
     pub fn framer(&self) -> Option<&dyn Framer> {
         self.pairs.as_ref()?.framer.as_deref()
+    }
+
+    /// The order of two whole records or pairs.
+    #[inline]
+    pub fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
+        match &self.pairs {
+            Some(pairs) => pairs.compare(Pair::first_in(a).key, Pair::first_in(b).key),
+            None => self.layout.compare(a, b),
+        }
     }
 
     /// The size of the largest record.
@@ -127,20 +136,6 @@ pub(super) fn close_gaps(bytes: &mut [u8], pieces: impl Iterator<Item = (usize, 
     end
 }
 
-/// How many first bytes `a` and `b` have in common.
-#[inline]
-pub(super) fn shared_size(a: &[u8], b: &[u8]) -> usize {
-    const WORD: usize = size_of::<u64>();
-    let mut size = 0;
-    for (a, b) in a.as_chunks::<WORD>().0.iter().zip(b.as_chunks::<WORD>().0) {
-        match u64::from_le_bytes(*a) ^ u64::from_le_bytes(*b) {
-            0 => size += WORD,
-            difference => return size + difference.trailing_zeros() as usize / 8,
-        }
-    }
-    size + a[size..].iter().zip(&b[size..]).take_while(|(a, b)| a == b).count()
-}
-
 /// Some records, counted both ways.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Amount {
@@ -170,6 +165,15 @@ impl AddAssign for Amount {
     fn add_assign(&mut self, other: Self) {
         self.records = self.records.saturating_add(other.records);
         self.bytes = self.bytes.saturating_add(other.bytes);
+    }
+}
+
+impl Sub for Amount {
+    type Output = Self;
+
+    fn sub(mut self, other: Self) -> Self {
+        self -= other;
+        self
     }
 }
 

@@ -109,6 +109,8 @@ pub const MERGE_SHARE_OF_SPILL: u64 = 32;
 /// A read of this size costs a disk little more than a large one. Held runs and further ranges get
 /// only the memory that such reads leave.
 pub const GOOD_READ: u64 = 256 * KIB;
+/// A range of pairs makes do with this share of that. They take longer to merge, so the disk has time.
+pub const PAIRS_READ_SHARE: u64 = 2;
 
 /// The least work that is worth waking a thread for, which in a large pool takes as long as merging
 /// a few hundred KB.

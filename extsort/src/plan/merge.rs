@@ -2,11 +2,11 @@
 
 use super::budget::{
     BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEWEST_READS, GOOD_READ, MERGE_SHARE,
-    MERGE_SHARE_OF_SPILL, MOST_READS, READER_OVERHEAD, SEGMENTS_PER_RANGE, SHORT_MERGE_TASKS,
-    SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST, SPILL_GAIN, TASK,
+    MERGE_SHARE_OF_SPILL, MOST_READS, PAIRS_READ_SHARE, READER_OVERHEAD, SEGMENTS_PER_RANGE,
+    SHORT_MERGE_TASKS, SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST, SPILL_GAIN, TASK,
 };
 use super::{Chosen, Request, Shares, WritePlan, largest};
-use crate::pipeline::handles::{HANDLE_SIZE, MAX_HEAPS};
+use crate::pipeline::handles::{HANDLE_SIZE, MAX_HEAPS, tree};
 use crate::strategy::MergeStrategy;
 
 /// A run so long that its length limits none of its buffers.
@@ -108,9 +108,7 @@ impl MergePlan {
             ranges: 1,
             fan_in: 0,
             fan_in_cap: request.tuning.fan_in.unwrap_or(usize::MAX).min(MAX_HEAPS),
-
             table_size: shares.table_size as usize,
-
             room: shares.room,
             strategy_room: shares.merge_threads as u64 * strategy_memory,
             smallest_read: small_read.checked_next_multiple_of(alignment)?,
@@ -173,7 +171,8 @@ impl MergePlan {
     /// The memory that held runs should leave for reading `runs` others, which have `spilled` bytes.
     pub(super) fn comfortable_room(&self, runs: u64, spilled: u64) -> u64 {
         let useful = runs.saturating_mul(self.good_buffers()).saturating_mul(self.threads as u64);
-        let for_threads = (self.room / MERGE_SHARE).saturating_mul(self.threads as u64);
+        let for_threads =
+            (self.room / MERGE_SHARE).saturating_mul(self.threads as u64).min(self.room / 2);
         useful.min(for_threads.max(spilled / MERGE_SHARE_OF_SPILL))
     }
 
@@ -187,13 +186,20 @@ impl MergePlan {
     }
 
     /// The independent ranges that `runs` with `bytes` in all are worth cutting into: one for each
-    /// thread, as far as each can have good reads and is long beside its cut.
-    pub fn ranges(&self, runs: &[RunSize], bytes: u64) -> usize {
+    /// thread, as far as each can have good reads, has room for the `largest_record`, and is long beside
+    /// its cut.
+    pub fn ranges(&self, runs: &[RunSize], bytes: u64, largest_record: u64) -> usize {
         let on_disk = runs.iter().filter(|run| run.stored > 0).count() as u64;
-        let memory = on_disk * self.good_buffers() + self.overhead(runs.len());
+        let mut buffers = on_disk * self.good_buffers();
+        let mut most = self.write.most_regions();
+        if self.has_pairs {
+            buffers = self.smallest_buffers(runs).max(buffers / PAIRS_READ_SHARE);
+            most = most.min(self.write.most_regions_with(largest_record));
+        }
+        let memory = buffers + self.overhead(runs.len());
         let segment = self.smallest_window / 2;
         let worthwhile = bytes / (runs.len().max(1) as u64 * segment * SEGMENTS_PER_RANGE);
-        let ranges = (self.room / memory.max(1)).min(worthwhile).min(self.write.most_regions());
+        let ranges = (self.room / memory.max(1)).min(worthwhile).min(most);
         ranges.clamp(1, self.threads as u64) as usize
     }
 
@@ -225,7 +231,11 @@ impl MergePlan {
 
     /// The memory that it takes to merge one piece of `runs` runs.
     fn piece_memory(&self, runs: usize) -> u64 {
-        self.strategy.thread_memory(runs) as u64 + runs as u64 * SLICE_OVERHEAD
+        let strategy = match self.strategy {
+            Chosen::Bytewise(_) => tree::memory(runs),
+            _ => self.strategy.thread_memory(runs),
+        };
+        strategy as u64 + runs as u64 * SLICE_OVERHEAD
     }
 
     /// The tasks that `bytes` of work are worth, in a merge of `total` bytes. A short merge wakes few

@@ -42,6 +42,9 @@ const LEANER_PLANS: usize = 4;
 pub(crate) enum Chosen<T: ?Sized + 'static> {
     Named(Arc<T>),
     Default(&'static T),
+    /// The default for pairs in the order of their bytes: code in `handles` that works on the keys
+    /// themselves. It takes no more memory than this strategy, on which it builds.
+    Bytewise(&'static T),
 }
 
 impl<T: ?Sized> Chosen<T> {
@@ -55,6 +58,7 @@ impl<T: ?Sized> Clone for Chosen<T> {
         match self {
             Self::Named(strategy) => Self::Named(strategy.clone()),
             Self::Default(strategy) => Self::Default(strategy),
+            Self::Bytewise(strategy) => Self::Bytewise(strategy),
         }
     }
 }
@@ -65,7 +69,7 @@ impl<T: ?Sized> Deref for Chosen<T> {
     fn deref(&self) -> &T {
         match self {
             Self::Named(strategy) => strategy,
-            Self::Default(strategy) => strategy,
+            Self::Default(strategy) | Self::Bytewise(strategy) => strategy,
         }
     }
 }

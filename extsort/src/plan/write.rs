@@ -93,6 +93,11 @@ impl WritePlan {
         (self.batch_size * self.depth / self.depth.min(RANGE_DEPTH)) as u64 / self.region_batch
     }
 
+    /// The most regions whose batches each have room for a record of this size.
+    pub(super) fn most_regions_with(&self, record: u64) -> u64 {
+        self.batch_size as u64 / record.next_multiple_of(self.record_size as u64).max(1)
+    }
+
     /// The regions that a sorted chunk of `bytes` is worth writing as, on so many `threads`.
     pub fn regions(&self, bytes: u64, threads: usize) -> usize {
         let worthwhile = bytes / BATCHES_PER_REGION / self.region_batch;

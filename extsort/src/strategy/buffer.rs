@@ -8,7 +8,7 @@ use super::cpu::CACHE_LINE;
 
 /// A buffer that grows to the most that was asked of it.
 #[derive(Default)]
-pub(super) struct Buffer(Vec<u64>);
+pub(crate) struct Buffer(Vec<u64>);
 
 impl Buffer {
     /// The first `len` items. They keep their values until the buffer has to grow.
@@ -35,7 +35,7 @@ impl Buffer {
 /// Lends buffers to tasks. There are only ever as many as tasks that run at one time, and the one
 /// that was used last, and so is in a cache, is lent first.
 #[derive(Default)]
-pub(super) struct Pool<T>(Mutex<Vec<T>>);
+pub(crate) struct Pool<T>(Mutex<Vec<T>>);
 
 impl<T: Default> Pool<T> {
     /// `task` must not wait for rayon, which would start another task on this thread.

@@ -54,7 +54,7 @@ impl Supported {
 /// Runs `kernel` compiled for the widest vectors that this processor has. Only code that is
 /// inlined into `kernel` gains, so mark the closure and what it calls `#[inline(always)]`.
 #[inline(always)]
-pub(super) fn vectorised<T>(kernel: impl FnOnce() -> T) -> T {
+pub(crate) fn vectorised<T>(kernel: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,bmi2")]
     fn with_avx2<T>(kernel: impl FnOnce() -> T) -> T {
@@ -81,7 +81,7 @@ pub(super) const CACHE_LINE: usize = 64;
 
 /// Asks for the cache line at `address`, which need not exist.
 #[inline(always)]
-pub(crate) fn prefetch(address: *const u8) {
+pub fn prefetch(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has SSE, and a prefetch neither reads nor faults, at any address.
     unsafe {

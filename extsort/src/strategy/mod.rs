@@ -16,9 +16,13 @@ mod sort;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use buffer::{Buffer, Pool};
 #[doc(hidden)]
 pub use comparing::Comparing;
-pub(crate) use cpu::{prefetch, prefetch_span};
+#[doc(hidden)]
+pub use cpu::prefetch;
+pub(crate) use cpu::vectorised;
+pub(crate) use leaf::{LEAF_LEN, Leaf};
 pub use merge::{LoserTree, PriorityQueue, RangeSort};
 pub(crate) use moves::gather;
 pub use sort::{Direct, KeyIndex};

@@ -64,6 +64,37 @@ fn files_and_streams_are_sorted_as_one_sequence() {
 }
 
 #[test]
+fn threads_write_their_own_regions_of_a_file() {
+    const MIB: u64 = 1 << 20;
+    for seed in 0..4 {
+        let rng = &mut Rng(seed);
+        let line = |number| {
+            let size = if seed == 3 && number == 7 { 1_900_000 } else { rng.below(400) };
+            let letter = rng.pick(*b"ab");
+            let mut line = format!("{:x}", rng.below(1 << (4 * seed + 2))).into_bytes();
+            line.resize(size, letter);
+            line.extend(rng.pick([&b"\n"[..], b"\r\n"]));
+            line
+        };
+        let mut lines: Vec<Vec<u8>> = (0..300_000).map(line).collect();
+        let disk = Memory::new().alignment(512);
+        disk.insert("in", lines.concat());
+        lines.sort_by(|a, b| a.trim_ascii_end().cmp(b.trim_ascii_end()));
+
+        let sort_with = |budget, threads| {
+            let sort = sorter(&disk).memory(budget).threads(threads).format(self::lines());
+            let report = sort.sort_file("in", "out").unwrap();
+            assert_same(disk.get("out").unwrap(), lines.concat());
+            assert_eq!(report.records_out, lines.len() as u64);
+            report
+        };
+        assert_eq!(sort_with(1024 * MIB, 3).runs, 0);
+        let report = sort_with(60 * MIB, 2);
+        assert!(report.runs > 0 && report.ranges == 2, "{report}");
+    }
+}
+
+#[test]
 fn an_iterator_yields_lines_and_a_block_has_whole_ones() {
     for_all(10, |case| {
         let lines = case.lines();

@@ -2,18 +2,19 @@
 
 use rayon::prelude::*;
 
-use super::{Handle, Heaps, PREFETCH_AHEAD};
-use crate::pairs::{Form, LONG, SHORT, copy_over};
+use super::{Handle, Heaps};
+use crate::pairs::{Form, MEDIUM, copy_over, with_block};
 use crate::pipeline::spec::Amount;
-use crate::strategy::prefetch_span;
+use crate::strategy::prefetch;
 
 /// The handles in one task.
 const TASK_LEN: usize = 2048;
 
 /// The pairs that are looked at to learn their usual size.
-const SAMPLES: usize = 8;
+const SAMPLES: usize = 16;
 
-const MEDIUM: usize = 2 * SHORT;
+/// How many handles ahead a pair is announced: about one memory latency's worth.
+const PREFETCH_AHEAD: usize = 24;
 
 impl Heaps<'_> {
     /// Fills `out` with the pairs of `handles`, which have exactly its size. Runs in the pool.
@@ -39,13 +40,11 @@ impl Heaps<'_> {
     /// overwritten too.
     pub fn copy(self, handles: &[Handle], form: Form, out: &mut [u8]) -> Amount {
         let sample = handles.iter().take(SAMPLES).map(|&handle| self.pair_size(handle));
-        match sample.max().unwrap_or(0) {
-            size if size <= SHORT => self.copy_in_blocks::<SHORT>(handles, form, out),
-            size if size <= MEDIUM => self.copy_in_blocks::<MEDIUM>(handles, form, out),
-            _ => self.copy_in_blocks::<LONG>(handles, form, out),
-        }
+        let average = sample.sum::<usize>() / handles.len().clamp(1, SAMPLES);
+        with_block!(average, |BLOCK| self.copy_in_blocks::<BLOCK>(handles, form, out))
     }
 
+    #[inline(always)]
     fn copy_in_blocks<const BLOCK: usize>(
         self,
         handles: &[Handle],
@@ -56,7 +55,11 @@ impl Heaps<'_> {
         for (i, &handle) in handles.iter().enumerate() {
             // The windows of a merge are read in order, which the processor sees by itself.
             if let (Self::One(heap), Some(&ahead)) = (self, handles.get(i + PREFETCH_AHEAD)) {
-                prefetch_span(heap.as_ptr().wrapping_add(ahead.offset()), BLOCK);
+                let start = heap.as_ptr().wrapping_add(ahead.offset());
+                let last = self.pair_size(ahead).max(BLOCK.min(MEDIUM)) - 1;
+                for line in 0..=BLOCK.div_ceil(MEDIUM) {
+                    prefetch(start.wrapping_add(last.min(line * MEDIUM)));
+                }
             }
             let skipped = form.skipped(self.key_size(handle));
             let size = self.pair_size(handle) - skipped;

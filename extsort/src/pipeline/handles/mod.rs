@@ -3,13 +3,16 @@
 //! The pairs stay where they are, in a *heap*: a chunk, or the window of a run. Their handles are
 //! ordered, and then the gather copies each pair once.
 
+mod codes;
 mod gather;
 mod layout;
+mod leaf;
+pub(crate) mod tree;
 
 use bytemuck::{Pod, Zeroable};
 
 pub(super) use self::layout::HandleLayout;
-use crate::pairs::{HEADER_SIZE, Pair};
+use crate::pairs::{KeyBytes, Pair};
 
 pub(crate) const HANDLE_SIZE: usize = size_of::<Handle>();
 
@@ -24,39 +27,43 @@ pub(crate) const MAX_HEAPS: usize = 1 << TAG_BITS;
 const LONG_KEY: usize = (1 << KEY_SIZE_BITS) - 1;
 const LARGE_PAIR: usize = (1 << TAG_BITS) - 1;
 
-/// How many handles ahead a pair is announced: about one memory latency's worth.
-const PREFETCH_AHEAD: usize = 16;
-
 /// ```text
-/// | the key's first word | tag | key size | offset in the heap |
+/// | head | tag | key size | offset in the heap |
 /// ```
 ///
-/// The tag is the number of the heap if there are several, and otherwise the size of the pair.
+/// The head is the key's first word. The tag is the number of the heap if there are several, and
+/// otherwise the size of the pair.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Handle {
-    prefix: u64,
+pub(crate) struct Handle {
+    pub head: u64,
     place: u64,
 }
 
 impl Handle {
-    /// The handle of `pair` at `offset` in the only heap. Its prefix leaves out the `shared` first
-    /// bytes of the key.
-    #[inline]
-    pub fn in_only_heap(pair: Pair<'_>, offset: usize, shared: usize) -> Self {
-        Self::new(&pair.key[shared..], pair.key.len(), offset, pair.size().min(LARGE_PAIR))
+    /// The handle of the pair of `size` bytes at `offset` in the only heap. Its head leaves out the
+    /// `shared` first bytes of the key.
+    #[inline(always)]
+    pub fn in_only_heap(key: KeyBytes<'_>, size: usize, offset: usize, shared: usize) -> Self {
+        Self::new(key.word_at(shared), size.min(LARGE_PAIR), key.size, offset)
     }
 
-    /// The handle of `pair` at `offset` in heap number `heap`.
-    #[inline]
-    pub fn in_heap(pair: Pair<'_>, offset: usize, heap: usize) -> Self {
-        Self::new(pair.key, pair.key.len(), offset, heap)
+    /// The handle of the pair at `offset` in heap number `heap`.
+    #[inline(always)]
+    pub fn in_heap(key: KeyBytes<'_>, offset: usize, heap: usize) -> Self {
+        Self::new(key.word_at(0), heap, key.size, offset)
     }
 
-    #[inline]
-    fn new(distinct: &[u8], key_size: usize, offset: usize, tag: usize) -> Self {
+    #[inline(always)]
+    fn new(head: u64, tag: usize, key_size: usize, offset: usize) -> Self {
         let sizes = (tag << KEY_SIZE_BITS | key_size.min(LONG_KEY)) as u64;
-        Self { prefix: layout::word(distinct), place: sizes << OFFSET_BITS | offset as u64 }
+        Self { head, place: sizes << OFFSET_BITS | offset as u64 }
+    }
+
+    /// The same pair, once its heap has lost its first `bytes`.
+    #[inline]
+    pub fn moved_down(self, bytes: usize) -> Self {
+        Self { place: self.place - bytes as u64, ..self }
     }
 
     /// The first `len` of `buffer`, which grows to exactly that if it must.
@@ -92,7 +99,7 @@ pub(super) enum Heaps<'a> {
 }
 
 impl<'a> Heaps<'a> {
-    #[inline]
+    #[inline(always)]
     fn heap(self, handle: Handle) -> &'a [u8] {
         match self {
             Self::One(heap) => heap,
@@ -101,25 +108,20 @@ impl<'a> Heaps<'a> {
     }
 
     /// The heap from the handle's pair on.
-    #[inline]
+    #[inline(always)]
     fn tail(self, handle: Handle) -> &'a [u8] {
         &self.heap(handle)[handle.offset()..]
     }
 
-    #[inline]
-    fn key_size(self, handle: Handle) -> usize {
+    #[inline(always)]
+    pub fn key_size(self, handle: Handle) -> usize {
         match (handle.place >> OFFSET_BITS) as usize & LONG_KEY {
             LONG_KEY => Pair::first_in(self.tail(handle)).key.len(),
             size => size,
         }
     }
 
-    #[inline]
-    fn key(self, handle: Handle) -> &'a [u8] {
-        &self.tail(handle)[HEADER_SIZE..][..self.key_size(handle)]
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn pair_size(self, handle: Handle) -> usize {
         match self {
             Self::One(_) if handle.tag() < LARGE_PAIR => handle.tag(),

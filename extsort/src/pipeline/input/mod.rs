@@ -1,5 +1,6 @@
 //! Records that come from outside: how they are read, and how they are checked.
 
+mod pieces;
 mod reader;
 mod text;
 mod verify;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::io::{Block, Extent, Io};
+use crate::io::{Block, Extent, Io, Reading};
 use crate::pipeline::spec::Spec;
 use crate::source::Body;
 use crate::{Layout, Result, Source};
@@ -45,11 +45,6 @@ impl<'a> InputReader<'a> {
 
     pub fn name(&self) -> &Path {
         self.source.name()
-    }
-
-    /// The bytes that have been read.
-    pub fn position(&self) -> u64 {
-        self.position
     }
 
     pub fn alignment(&self) -> usize {
@@ -102,6 +97,23 @@ impl<'a> InputReader<'a> {
         block.join(target);
         self.position += place.len() as u64;
         Ok(aligned + place.start..aligned + place.end)
+    }
+
+    pub fn is_stream(&self) -> bool {
+        self.extent.is_none()
+    }
+
+    /// Starts to read the next `size` bytes of a file, or all that are left. `block` is aligned, and has
+    /// the [`slack`](crate::io::slack) beyond that size.
+    pub fn start_read(&mut self, block: Block, size: usize) -> Result<Reading> {
+        let start = self.position;
+        self.position = self.source.size().expect("it is a file").min(start + size as u64);
+        self.extent.as_ref().expect("it is a file").start(start..self.position, block)
+    }
+
+    /// Waits for a read. Returns its block, and where the bytes are in that.
+    pub fn finish_read(&self, reading: Reading) -> Result<(Block, Range<usize>)> {
+        self.extent.as_ref().expect("it is a file").finish(reading)
     }
 
     /// Reads on in a stream until `out` is full or the stream ends. Returns the size of what came.

@@ -1,43 +1,37 @@
 //! Reads records of varying length, and has the format's framer turn them into pairs.
 
-use std::ops::Range;
 use std::sync::Arc;
 
+use super::pieces::Pieces;
 use super::reader::InputReader;
-use crate::io::{Block, slack};
+use crate::io::Block;
 use crate::pairs::{Framer, PairLimit};
 use crate::pipeline::spec::{Amount, PairSpec, Spec};
 use crate::{Error, MAX_RECORD_SIZE, Result};
 
-/// The requests of one read, which are in flight together.
-const REQUESTS: usize = 4;
-
 pub struct TextReader<'a> {
-    input: InputReader<'a>,
+    pieces: Pieces<'a>,
     framer: Arc<dyn Framer>,
     limit: PairLimit,
-    read_size: usize,
-    buffer: Block,
-    /// The text in `buffer` that has not been framed.
-    text: Range<usize>,
+    /// Room for a record that lies in several pieces.
+    joined: Block,
+    /// The size of the next record, if it is in `joined`. Otherwise 0.
+    joined_size: usize,
     has_ended: bool,
     records: u64,
 }
 
 impl<'a> TextReader<'a> {
-    /// Reads `input` about `read_size` bytes at a time. It holds as many, and the longest record.
+    /// It holds `read_size` bytes of `input`, and the longest record.
     pub fn new(input: InputReader<'a>, spec: &PairSpec, read_size: usize) -> Result<Self> {
-        let framer = spec.framer.clone().expect("only records with a framer are read");
-        let slack = 2 * slack(input.alignment());
-        let buffer = Block::new(spec.limit.record_size() + read_size + slack)?;
         let limit = spec.limit;
         Ok(Self {
-            input,
-            framer,
+            // Only a record that is joined can then be longer than the limit.
+            pieces: Pieces::new(input, read_size, limit.record_size())?,
+            framer: spec.framer.clone().expect("only records with a framer are read"),
             limit,
-            read_size,
-            buffer,
-            text: 0..0,
+            joined: Block::new(limit.record_size())?,
+            joined_size: 0,
             has_ended: false,
             records: 0,
         })
@@ -45,76 +39,65 @@ impl<'a> TextReader<'a> {
 
     /// The bytes that have been read.
     pub fn position(&self) -> u64 {
-        self.input.position()
+        self.pieces.position()
     }
 
     pub fn has_more(&mut self) -> Result<bool> {
-        Ok(!self.text.is_empty() || !self.has_ended && self.input.has_more()?)
+        let has_text = self.joined_size > 0 || !self.pieces.text().is_empty();
+        Ok(has_text || !self.has_ended && self.pieces.has_more()?)
     }
 
     /// Puts up to `most` pairs into `out`. It gives none only at the end, or if the next is too
     /// large for `out`.
     pub fn read(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
+        if self.joined_size == 0 && self.framer.first_size(self.pieces.text()).is_none() {
+            self.join()?;
+        }
         // No pair that is beyond the limit then finds room.
         let room = out.len().min(self.limit.pair_size());
-        let out = &mut out[..room];
-        loop {
-            let text = &self.buffer[self.text.clone()];
-            // A whole record that is too long cannot be here, but for the first.
-            let first_size = self.framer.first_size(text);
-            if first_size.unwrap_or(text.len()) > self.limit.record_size() {
-                return Err(self.refuse()?);
-            }
-            let invalid = |reason| Error::invalid_input(self.input.name(), reason);
-            let framed = self.framer.frame(text, self.has_ended, self.records, out, most);
-            let framed = framed.map_err(invalid)?;
-            if framed.records == 0 && framed.next_size > self.limit.pair_size() {
-                return Err(invalid(self.limit.refuse_pair(self.records, framed.next_size)));
-            }
-            if framed.records > 0 || first_size.is_some() || self.has_ended {
-                self.text.start += framed.text_size;
-                self.records += framed.records;
-                return Ok(Amount { records: framed.records, bytes: framed.pairs_size as u64 });
-            }
-            self.read_on()?;
+        let text = match self.joined_size {
+            0 => self.pieces.text(),
+            size => &self.joined[..size],
+        };
+        let invalid = |reason| Error::invalid_input(self.pieces.input.name(), reason);
+        let framed = self.framer.frame(text, self.has_ended, self.records, &mut out[..room], most);
+        let framed = framed.map_err(invalid)?;
+        if framed.records == 0 && framed.next_size > self.limit.pair_size() {
+            return Err(invalid(self.limit.refuse_pair(self.records, framed.next_size)));
         }
+        match self.joined_size {
+            0 => self.pieces.consume(framed.text_size),
+            _ => self.joined_size -= framed.text_size,
+        }
+        self.records += framed.records;
+        Ok(Amount { records: framed.records, bytes: framed.pairs_size as u64 })
     }
 
-    /// Adds to the text, which is less than a record.
-    fn read_on(&mut self) -> Result<()> {
-        // Only the first record of the text may then be longer than the limit.
-        let size = self.read_size.min(self.limit.record_size());
-        let left = self.text.len();
-        if self.text.start > 0 {
-            self.buffer.copy_within(self.text.clone(), 0);
-        }
-        let request_size = size.div_ceil(REQUESTS);
-        let place = self.input.read(&mut self.buffer, left, size, request_size, |_| Ok(()))?;
-        self.has_ended = place.len() < size;
-        // An aligned read leaves a gap, which the shorter of its two sides closes.
-        if left <= place.len() {
-            self.buffer.copy_within(..left, place.start - left);
-            self.text = place.start - left..place.end;
-        } else {
-            self.buffer.copy_within(place.clone(), left);
-            self.text = 0..left + place.len();
-        }
-        Ok(())
-    }
-
-    /// The error for the next record, which is too long. It reads on to learn the record's size.
-    fn refuse(&mut self) -> Result<Error> {
+    /// Reads on to the end of the next record, and collects it. One that is too long is read only to
+    /// learn its size.
+    fn join(&mut self) -> Result<()> {
         let mut size = 0;
-        loop {
-            let end = self.framer.first_size(&self.buffer[self.text.clone()]);
-            size += end.unwrap_or(self.text.len());
-            if end.is_some() || self.has_ended || size > 2 * MAX_RECORD_SIZE {
-                let reason = PairLimit::refuse_record(self.records, size);
-                return Ok(Error::invalid_input(self.input.name(), reason));
+        while !self.has_ended && size <= 2 * MAX_RECORD_SIZE {
+            let text = self.pieces.text();
+            let end = self.framer.first_size(text);
+            let part = &text[..end.unwrap_or(text.len())];
+            if let Some(place) = self.joined.get_mut(size..size + part.len()) {
+                place.copy_from_slice(part);
             }
-            self.text = 0..0;
-            self.read_on()?;
+            size += part.len();
+            self.pieces.consume(part.len());
+            if end.is_some() {
+                break;
+            }
+            self.pieces.advance()?;
+            self.has_ended = self.pieces.text().is_empty();
         }
+        if size > self.limit.record_size() {
+            let reason = PairLimit::refuse_record(self.records, size);
+            return Err(Error::invalid_input(self.pieces.input.name(), reason));
+        }
+        self.joined_size = size;
+        Ok(())
     }
 }
 

@@ -1,10 +1,11 @@
 //! A cursor: one run's place in a merge. It shows fixed-width records, or else handles of pairs.
 
 use super::cut::Slice;
-use crate::pairs::pairs;
+use crate::pairs::{KeyBytes, Pair};
 use crate::pipeline::handles::{Handle, HandleLayout, Heaps};
 use crate::pipeline::run::RunReader;
 use crate::pipeline::spec::Spec;
+
 use crate::{Layout, Result};
 
 pub struct Cursor {
@@ -26,13 +27,45 @@ struct Handles {
     merged: usize,
     /// Where the pair after the last handle starts.
     end: usize,
+    /// At least the size of the longest key that has a handle.
     longest_key: usize,
+    /// Whether the merged ones have been dropped, and none added since.
+    is_released: bool,
 }
 
 impl Handles {
     /// Where the pair of the `count`th handle that is not merged starts.
     fn offset(&self, count: u64) -> usize {
         self.list.get(self.merged + count as usize).map_or(self.end, |handle| handle.offset())
+    }
+
+    /// Drops those that have been merged. Returns the size of their pairs, which the heap must lose.
+    fn drop_merged(&mut self) -> usize {
+        let size = self.offset(0);
+        self.list.drain(..self.merged);
+        self.list.iter_mut().for_each(|handle| *handle = handle.moved_down(size));
+        self.merged = 0;
+        self.end -= size;
+        self.is_released = true;
+        size
+    }
+
+    /// Adds handles for the next pairs of `heap`, as far as there is memory for them.
+    fn add(&mut self, heap: &[u8]) {
+        let Self { heap: number, mut end, mut longest_key, .. } = *self;
+        let room = self.capacity - self.list.len();
+        self.list.reserve_exact(room);
+        self.list.extend((0..room).map_while(|_| {
+            let rest = heap.get(end..).filter(|rest| !rest.is_empty())?;
+            let key = KeyBytes::of_first(rest);
+            let handle = Handle::in_heap(key, end, number);
+            end += Pair::size_of_first(rest);
+            longest_key = longest_key.max(key.size);
+            Some(handle)
+        }));
+        self.end = end;
+        self.longest_key = longest_key;
+        self.is_released = false;
     }
 }
 
@@ -46,6 +79,8 @@ impl Cursor {
             merged: 0,
             end: 0,
             longest_key: 0,
+
+            is_released: false,
         });
         Self { reader, record_size: spec.record_size, safe: 0, handles }
     }
@@ -95,19 +130,17 @@ impl Cursor {
 
     pub fn needs_refill(&self) -> bool {
         match &self.handles {
-            Some(handles) => self.has_more() && 2 * handles.merged >= handles.list.len(),
+            Some(handles) => {
+                self.has_more() && (handles.is_released || 2 * handles.merged >= handles.list.len())
+            }
             None => self.reader.needs_refill(),
         }
     }
 
-    /// Lets the reader move its window. The cursor shows nothing until it is refilled.
+    /// Lets the reader move its window.
     pub fn release(&mut self) {
         if let Some(handles) = &mut self.handles {
-            self.reader.consume(handles.offset(0));
-            handles.list.clear();
-            handles.merged = 0;
-            handles.end = 0;
-            self.safe = 0;
+            self.reader.consume(handles.drop_merged());
         }
     }
 
@@ -118,13 +151,7 @@ impl Cursor {
             self.reader.refill(spec)?;
         }
         if let Some(handles) = &mut self.handles {
-            handles.longest_key = 0;
-            handles.list.reserve_exact(handles.capacity);
-            for pair in pairs(self.reader.records()).take(handles.capacity) {
-                handles.list.push(Handle::in_heap(pair, handles.end, handles.heap));
-                handles.end += pair.size();
-                handles.longest_key = handles.longest_key.max(pair.key.len());
-            }
+            handles.add(self.reader.records());
         }
         Ok(())
     }

@@ -7,10 +7,13 @@
 use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
 
-use crate::{Layout, Result};
+use crate::Result;
 
 /// The most runs that are sampled for one splitter. More would hardly improve it.
 const SAMPLES: u64 = 64;
+
+/// The order of two records.
+pub type Compare<'a> = &'a (dyn Fn(&[u8], &[u8]) -> Ordering + Sync);
 
 /// A run whose records can be looked up by their position.
 pub trait Searchable {
@@ -39,7 +42,7 @@ impl Searchable for Slice<'_> {
 }
 
 pub struct Splitter<'a> {
-    pub layout: &'a dyn Layout,
+    pub compare: Compare<'a>,
     pub record: &'a [u8],
     pub run: usize,
     pub position: u64,
@@ -65,7 +68,7 @@ impl Splitter<'_> {
         let mut probes = 0;
         while start < end {
             probe = probe.clamp(start, end - 1);
-            let order = self.layout.compare(records.record(probe)?, self.record);
+            let order = (self.compare)(records.record(probe)?, self.record);
             let is_before = order.then(run.cmp(&self.run)) == Ordering::Less;
             match is_before {
                 true => start = probe + 1,
@@ -94,7 +97,7 @@ impl Splitter<'_> {
 /// are alike need a step or two. A step that gains little is followed by one that samples the
 /// middles, which removes about a quarter, so no input needs more than a logarithmic number.
 pub fn cut(
-    layout: &dyn Layout,
+    compare: Compare<'_>,
     runs: &mut [impl Searchable],
     mut windows: Vec<Range<u64>>,
     ranks: RangeInclusive<u64>,
@@ -123,10 +126,10 @@ pub fn cut(
             window.start + ((len as f64 * share) as u64).min(len.saturating_sub(1))
         };
 
-        let run = median(layout, runs, &windows, open, guess)?;
+        let run = median(compare, runs, &windows, open, guess)?;
         let position = guess(&windows[run]);
         runs[run].record(position)?.clone_into(&mut record);
-        let splitter = Splitter { layout, record: &record, run, position };
+        let splitter = Splitter { compare, record: &record, run, position };
         let mut found = Vec::with_capacity(runs.len());
         for (run, (records, window)) in runs.iter_mut().zip(&windows).enumerate() {
             found.push(splitter.search(records, run, window.clone(), guess(window))?);
@@ -147,7 +150,7 @@ pub fn cut(
 /// The run whose record at `guess` is the median of those of all runs, each weighted by its window.
 /// `open` is the length of all windows together.
 fn median(
-    layout: &dyn Layout,
+    compare: Compare<'_>,
     runs: &mut [impl Searchable],
     windows: &[Range<u64>],
     open: u64,
@@ -170,7 +173,7 @@ fn median(
             samples.push(Sample { record: records.record(guess(window))?, run, weight });
         }
     }
-    samples.sort_unstable_by(|a, b| layout.compare(a.record, b.record).then(a.run.cmp(&b.run)));
+    samples.sort_unstable_by(|a, b| compare(a.record, b.record).then(a.run.cmp(&b.run)));
     let mut votes = 0;
     let median = samples.iter().find(|sample| {
         votes += sample.weight;
@@ -184,7 +187,6 @@ mod tests {
     use quickcheck::{Gen, QuickCheck};
 
     use super::*;
-    use crate::Typed;
 
     #[test]
     fn a_cut_is_a_prefix_of_the_stable_order() {
@@ -203,7 +205,7 @@ mod tests {
             let windows = runs.iter().map(|run| 0..run.len() as u64).collect();
             let mut slices: Vec<_> =
                 runs.iter().map(|records| Slice { records, record_size: 1 }).collect();
-            let found = cut(&Typed::<u8>::default(), &mut slices, windows, ranks.clone()).unwrap();
+            let found = cut(&|a, b| a.cmp(b), &mut slices, windows, ranks.clone()).unwrap();
             let found_rank = found.iter().sum::<u64>();
             let mut expected = vec![0; runs.len()];
             all[..found_rank as usize].iter().for_each(|&(_, run)| expected[run] += 1);

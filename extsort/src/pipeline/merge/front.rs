@@ -20,8 +20,12 @@ impl Merger {
     ) -> Result<()> {
         let Self { spec, runtime, .. } = self;
         // A splitter from beyond the last run comes after all of its equals.
-        let splitter =
-            Splitter { layout: &*spec.layout, record: bound, run: runs.len(), position: 0 };
+        let splitter = Splitter {
+            compare: &|a, b| spec.compare(a, b),
+            record: bound,
+            run: runs.len(),
+            position: 0,
+        };
         let count = |(number, run): (usize, &Run)| {
             let records = run.held_records().expect("the runs are held");
             let mut slice = Slice { records, record_size: spec.record_size };
@@ -33,8 +37,11 @@ impl Merger {
         counts[0] = runs[0].amount.records;
 
         let shared: Vec<_> = runs.drain(..).map(Arc::new).collect();
-        let taken = shared.iter().cloned().zip(counts.iter().map(|&count| 0..count));
-        let taken = taken.filter(|(_, records)| !records.is_empty()).collect();
+        let taken = shared
+            .iter()
+            .cloned()
+            .zip(counts.iter().map(|&count| spec.amount(0)..spec.amount(count)));
+        let taken = taken.filter(|(_, records)| !records.end.is_empty()).collect();
         consume(Box::new(Merge::open(self.clone(), taken, &mut Feeds::default())?))?;
 
         for (run, count) in shared.into_iter().zip(counts) {

@@ -13,13 +13,13 @@ mod table;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub(super) use self::cut::{Searchable, Splitter, cut};
+pub(super) use self::cut::{Compare, Searchable, Splitter, cut};
 use self::round::Merge;
 pub(super) use self::table::RunTable;
 
 use super::run::Run;
 use super::runtime::{Meter, Runtime};
-use super::spec::Spec;
+use super::spec::{Amount, Spec};
 use super::stream::BoxedStream;
 use crate::plan::MergePlan;
 use crate::{Result, Source};
@@ -43,7 +43,7 @@ impl Merger {
     pub fn stream<'a>(&self, runs: Vec<Run>, feeds: &mut Feeds<'a>) -> Result<BoxedStream<'a>> {
         let merger = Self { plan: self.plan_for(&runs), ..self.clone() };
         let whole = |run: Run| {
-            let records = 0..run.amount.records;
+            let records = Amount::default()..run.amount;
             (Arc::new(run), records)
         };
         Ok(Box::new(Merge::open(merger, runs.into_iter().map(whole).collect(), feeds)?))

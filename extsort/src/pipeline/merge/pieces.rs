@@ -7,8 +7,10 @@ use super::cursor::Cursor;
 use super::cut::cut;
 use super::round::amount_up_to;
 use crate::pairs::Form;
+use crate::pipeline::handles::tree::{self, Stretch};
 use crate::pipeline::handles::{Handle, Heaps};
 use crate::pipeline::spec::Amount;
+use crate::plan::Chosen;
 use crate::{Layout, Result};
 
 /// A piece has this many records of each run on average, or its cut would cost more than its merge.
@@ -98,7 +100,8 @@ impl Round<'_> {
         let tolerance = piece_len / UNEVEN_SHARE + cursors.len() as u64 / 2;
         let ranks = rank - tolerance..=rank + tolerance;
         let mut runs: Vec<_> = cursors.iter().map(|cursor| cursor.slice()).collect();
-        let middle = cut(self.layout, &mut runs, whole.windows.clone(), ranks)?;
+        let middle =
+            cut(&|a, b| self.layout.compare(a, b), &mut runs, whole.windows.clone(), ranks)?;
         let (left, right) = self.split(cursors, whole, &middle);
         let (left, right) = rayon::join(
             || self.merge_halves(cursors, left, left_merged),
@@ -107,11 +110,20 @@ impl Round<'_> {
         left.and(right)
     }
 
-    fn merge_piece(&self, cursors: &[&Cursor], piece: Piece<'_>) -> Result<()> {
+    fn merge_piece<'c>(&self, cursors: &[&'c Cursor], piece: Piece<'_>) -> Result<()> {
         let windows = cursors.iter().zip(piece.windows).filter(|(_, window)| !window.is_empty());
+        let strategy = &self.merger.plan.strategy;
+        if let (Chosen::Bytewise(_), Some(pairs)) = (strategy, &self.merger.spec.pairs) {
+            let stretch = |(cursor, window): (&&'c Cursor, _)| Stretch {
+                heap: cursor.reader.records(),
+                handles: bytemuck::cast_slice(cursor.slice().records_in(window)),
+            };
+            let stretches: Vec<_> = windows.map(stretch).collect();
+            tree::merge(&stretches, pairs.is_reversed, piece.handles, self.form, piece.out);
+            return Ok(());
+        }
         let runs: Vec<_> =
             windows.map(|(cursor, window)| cursor.slice().records_in(window)).collect();
-        let strategy = &self.merger.plan.strategy;
         let Some(heaps) = self.heaps else { return strategy.merge(self.layout, &runs, piece.out) };
         strategy.merge(self.layout, &runs, bytemuck::cast_slice_mut(piece.handles))?;
         heaps.copy(piece.handles, self.form, piece.out);

@@ -21,7 +21,7 @@ const UNEVEN_SHARE: u64 = 128;
 pub struct KeyRange {
     merger: Merger,
     /// Each run, and its records in the range.
-    runs: Vec<(Arc<Run>, Range<u64>)>,
+    runs: Vec<(Arc<Run>, Range<Amount>)>,
 }
 
 impl Searchable for Probe<'_> {
@@ -38,7 +38,9 @@ impl Merger {
             return 1;
         }
         let total: Amount = runs.iter().map(|run| run.amount).sum();
-        self.plan_for(runs).ranges(&runs.iter().map(Run::size).collect::<Vec<_>>(), total.bytes)
+        let largest = runs.iter().map(|run| run.largest_record(&self.spec)).max().unwrap_or(0);
+        let sizes: Vec<_> = runs.iter().map(Run::size).collect();
+        self.plan_for(runs).ranges(&sizes, total.bytes, largest)
     }
 
     /// Cuts `runs` into `count` ranges of about the same length, in order.
@@ -50,19 +52,21 @@ impl Merger {
             let windows = ends.iter().map(|&end| 0..end).collect();
             let rank = len * number as u64;
             let tolerance = len / UNEVEN_SHARE;
-            cut(&*self.spec.layout, &mut probes, windows, rank - tolerance..=rank + tolerance)
+            let ranks = rank - tolerance..=rank + tolerance;
+            let places = cut(&|a, b| self.spec.compare(a, b), &mut probes, windows, ranks)?;
+            probes.iter_mut().zip(places).map(|(probe, place)| probe.amount_before(place)).collect()
         };
-        let mut cuts: Vec<_> =
+        let mut cuts: Vec<Vec<Amount>> =
             self.runtime.in_pool(|| (1..count).into_par_iter().map(find_cut).collect())?;
-        cuts.insert(0, vec![0; runs.len()]);
-        cuts.push(ends);
-        if !cuts.is_sorted_by(|a, b| a.iter().zip(b).all(|(a, b)| a <= b)) {
+        cuts.insert(0, vec![Amount::default(); runs.len()]);
+        cuts.push(runs.iter().map(|run| run.amount).collect());
+        if !cuts.is_sorted_by(|a, b| a.iter().zip(b).all(|(a, b)| a.records <= b.records)) {
             return Err(Error::InconsistentKey);
         }
 
         let merger = Self { plan: self.plan_for(&runs).for_one_of(count), ..self.clone() };
         let runs: Vec<_> = runs.into_iter().map(Arc::new).collect();
-        let range = |cuts: &[Vec<u64>]| {
+        let range = |cuts: &[Vec<Amount>]| {
             let records = cuts[0].iter().zip(&cuts[1]).map(|(&start, &end)| start..end);
             KeyRange { merger: merger.clone(), runs: runs.iter().cloned().zip(records).collect() }
         };
@@ -74,7 +78,7 @@ impl Merger {
 
 impl KeyRange {
     pub fn amount(&self) -> Amount {
-        self.merger.spec.amount(self.runs.iter().map(|(_, range)| range.end - range.start).sum())
+        self.runs.iter().map(|(_, range)| range.end - range.start).sum()
     }
 
     pub fn into_stream(self) -> Result<BoxedStream<'static>> {

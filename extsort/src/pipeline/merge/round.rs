@@ -64,15 +64,11 @@ impl<'a> Merge<'a> {
     /// A merge of some records of each of `runs`.
     pub fn open(
         merger: Merger,
-        runs: Vec<(Arc<Run>, Range<u64>)>,
+        runs: Vec<(Arc<Run>, Range<Amount>)>,
         all_feeds: &mut Feeds<'a>,
     ) -> Result<Self> {
         let spec = &merger.spec;
-        let amount = |(run, records): &(Arc<Run>, Range<u64>)| match records.end - records.start {
-            len if len == run.amount.records => run.amount,
-            len => spec.amount(len),
-        };
-        let remaining: Amount = runs.iter().map(amount).sum();
+        let remaining: Amount = runs.iter().map(|(_, records)| records.end - records.start).sum();
         let sizes: Vec<_> = runs.iter().map(|(run, _)| run.size()).collect();
         let stored = sizes.iter().map(|size| size.stored).sum::<u64>() / merger.plan.ranges as u64;
         let buffers = merger.plan.buffers(&sizes);
@@ -84,7 +80,7 @@ impl<'a> Merge<'a> {
                 let input = InputReader::open(source, spec, &merger.runtime.io)?;
                 feeds.push((cursors.len(), Feed::new(input, spec, buffers.feed_read_size)?));
             }
-            let reader = RunReader::open(run, records, spec, buffers, &mut arena)?;
+            let reader = RunReader::open(run, records, buffers, &mut arena)?;
             cursors.push(Cursor::new(reader, spec, cursors.len(), buffers.handles));
         }
         let totals = vec![0; merger.plan.threads];
@@ -183,7 +179,12 @@ impl Rounds {
             return Ok(self.cursors.iter().map(Cursor::len).collect());
         };
         let position = cursor.len();
-        let splitter = Splitter { layout, record: cursor.last(), run, position };
+        let splitter = Splitter {
+            compare: &|a, b| layout.compare(a, b),
+            record: cursor.last(),
+            run,
+            position,
+        };
         let task_len = RUNS_PER_TASK.max(self.cursors.len() / self.merger.plan.threads);
         let search = |(run, cursor): (usize, &Cursor)| {
             splitter.search(&mut cursor.slice(), run, cursor.safe..cursor.len(), position)
@@ -217,7 +218,8 @@ fn cut_to_fit(
         let fitting = (amount.records as u128 * size as u128 / u128::from(amount.bytes)) as u64;
         room = room.min(fitting.max(1)).min(amount.records - 1);
         let windows = ends.iter().map(|&end| 0..end).collect();
-        ends = cut(layout, &mut runs, windows, room - room / FREE_SHARE..=room)?;
+        ends =
+            cut(&|a, b| layout.compare(a, b), &mut runs, windows, room - room / FREE_SHARE..=room)?;
     }
 }
 

@@ -3,18 +3,16 @@
 //!
 //! A *position* counts the records of a file, or for lines its bytes.
 
-use std::cmp::Ordering;
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::open::Operation;
 use crate::io::Extent;
-use crate::pairs::{Framer, Pair};
+use crate::pairs::Framer;
 use crate::pipeline::Settings;
-use crate::pipeline::merge::{Searchable, Splitter, cut};
-use crate::pipeline::spec::{PairSpec, Spec};
+use crate::pipeline::merge::{Compare, Searchable, Splitter, cut};
+use crate::pipeline::spec::Spec;
 use crate::source::{Body, SourceFile};
-use crate::{Error, Input, Layout, Result, Schema};
+use crate::{Error, Input, Result, Schema};
 
 /// A shard leaves this share of the largest chunk free, since its sort's plan differs a little.
 const SHARD_MARGIN_SHARE: u64 = 8;
@@ -92,18 +90,19 @@ impl Cutter {
     /// the sort folds, a part starts with the first record of a key instead.
     pub fn part_start(&self, part: u64, parts: u64) -> Result<Vec<u64>> {
         let spec = &self.operation.spec;
-        let layout = match &spec.pairs {
-            Some(pairs) => Arc::new(PairOrder(pairs.clone())),
-            None => spec.layout.clone(),
+        // After the last line there is an empty record, which comes after all others.
+        let compare = |a: &[u8], b: &[u8]| match a.is_empty() || b.is_empty() {
+            true => a.is_empty().cmp(&b.is_empty()),
+            false => spec.compare(a, b),
         };
         let lengths = self.lengths();
         let total: u64 = lengths.iter().sum();
         let rank = total / parts * part + part.min(total % parts);
         let mut probes: Vec<_> = (0..self.files.len()).map(|number| self.probe(number)).collect();
         let windows = lengths.iter().map(|&length| 0..length).collect();
-        let mut positions = cut(&*layout, &mut probes, windows, rank..=rank)?;
+        let mut positions = cut(&compare, &mut probes, windows, rank..=rank)?;
         if spec.folds() {
-            move_to_start_of_key(&*layout, &mut probes, &lengths, &mut positions)?;
+            move_to_start_of_key(&compare, &mut probes, &lengths, &mut positions)?;
         }
         probes.iter().zip(positions).map(|(probe, at)| probe.record_start(at)).collect()
     }
@@ -147,7 +146,7 @@ impl Schema {
 
 /// Moves a cut back, to before all records that have the key of the first record after it.
 fn move_to_start_of_key(
-    layout: &dyn Layout,
+    compare: Compare<'_>,
     probes: &mut [FileProbe<'_>],
     lengths: &[u64],
     positions: &mut [u64],
@@ -156,14 +155,14 @@ fn move_to_start_of_key(
     for ((probe, &length), &position) in probes.iter_mut().zip(lengths).zip(&*positions) {
         if position < length {
             let record = probe.record(position)?;
-            if first.as_ref().is_none_or(|first| layout.compare(record, first).is_lt()) {
+            if first.as_ref().is_none_or(|first| compare(record, first).is_lt()) {
                 first = Some(record.to_vec());
             }
         }
     }
     let Some(record) = &first else { return Ok(()) };
     // Among equal keys, a splitter comes before the records of any later run.
-    let splitter = Splitter { layout, record, run: 0, position: 0 };
+    let splitter = Splitter { compare, record, run: 0, position: 0 };
     for (probe, position) in probes.iter_mut().zip(positions) {
         *position = splitter.search(probe, splitter.run + 1, 0..*position, *position)?;
     }
@@ -242,26 +241,5 @@ impl Searchable for FileProbe<'_> {
             self.loaded = Some(position);
         }
         Ok(&self.record)
-    }
-}
-
-/// The order of pairs, for a cut, which only compares. No pair at all comes after every pair.
-struct PairOrder(PairSpec);
-
-impl Layout for PairOrder {
-    fn record_size(&self) -> usize {
-        unreachable!("pairs vary in size")
-    }
-    fn key_size(&self) -> usize {
-        unreachable!("their keys vary in size")
-    }
-    fn key_word(&self, _record: &[u8], _word: usize) -> u64 {
-        unreachable!("a cut only compares")
-    }
-    fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
-        match a.is_empty() || b.is_empty() {
-            true => a.is_empty().cmp(&b.is_empty()),
-            false => self.0.compare(Pair::first_in(a).key, Pair::first_in(b).key),
-        }
     }
 }

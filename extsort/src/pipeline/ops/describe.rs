@@ -8,7 +8,7 @@ use crate::pipeline::handles::HANDLE_SIZE;
 use crate::pipeline::spec::{PairSpec, Spec};
 use crate::pipeline::{Resources, Settings};
 use crate::plan::{Chosen, Request};
-use crate::strategy::{Comparing, LoserTree, default_merge_strategy, default_run_strategy};
+use crate::strategy::{Comparing, Direct, LoserTree, default_merge_strategy, default_run_strategy};
 use crate::{Compress, Error, Result, Schema};
 
 pub fn spec(settings: &Settings, schema: &Schema) -> Result<Spec> {
@@ -67,7 +67,10 @@ pub fn request<'a>(
     let mut merge_strategy =
         Chosen::new(&resources.merge_strategy, default_merge_strategy(&*spec.layout));
     if pairs.is_some() {
-        merge_strategy = Chosen::new(&resources.merge_strategy, &LoserTree);
+        run_strategy =
+            resources.run_strategy.clone().map_or(Chosen::Bytewise(&Direct), Chosen::Named);
+        merge_strategy =
+            resources.merge_strategy.clone().map_or(Chosen::Bytewise(&LoserTree), Chosen::Named);
     }
     // A comparator gives no key words, which all other strategies need.
     if pairs.is_some_and(|pairs| pairs.schema.comparator.is_some()) {

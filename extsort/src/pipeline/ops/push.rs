@@ -36,6 +36,11 @@ impl Intake {
         self.inner.push_pair(pair)
     }
 
+    /// Appends `count` whole pairs that are within the limit. It spares them being counted.
+    pub fn push_pairs(&mut self, pairs: &[u8], count: u64) -> Result<()> {
+        self.inner.push_pairs(pairs, count)
+    }
+
     /// Appends whole records, or whole pairs that are within the limit.
     pub fn push(&mut self, records: &[u8]) -> Result<()> {
         self.inner.push(records)

@@ -62,7 +62,7 @@ impl Sorted {
     /// Appends the result to `sink`: as independent ranges, if each record's place is known.
     pub fn append_to(self, sink: &mut FileSink, feeds: Feeds<'_>) -> Result<()> {
         let spec = &self.reducer.spec;
-        let keeps_all = spec.fold.is_none() && spec.limit.is_none();
+        let keeps_all = !spec.folds() && spec.limit.is_none();
         let count = match &self.records {
             Records::Runs(runs) if keeps_all && sink.takes_regions() => {
                 self.merger.range_count(runs)

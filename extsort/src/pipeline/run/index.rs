@@ -62,14 +62,22 @@ impl Entry {
 pub struct Position {
     pub segment: u64,
     pub record: u64,
+    /// The bytes of the records before it.
+    pub bytes: u64,
     /// Counted in stored bytes.
     pub offset: u64,
 }
 
 impl Position {
+    /// The records before it.
+    pub fn amount(self) -> Amount {
+        Amount { records: self.record, bytes: self.bytes }
+    }
+
     fn pass(&mut self, entry: &Entry) {
         self.segment += 1;
         self.record += u64::from(entry.records);
+        self.bytes += u64::from(entry.size);
         self.offset += u64::from(entry.stored_size);
     }
 }

@@ -17,6 +17,7 @@ mod window;
 mod writer;
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use self::index::Index;
 pub(super) use self::probe::Probe;
@@ -34,6 +35,9 @@ use crate::{Result, Source};
 /// The size that a stream is taken to have when the buffers of a merge are shared out.
 const NOMINAL_STREAM_SIZE: u64 = 1 << 30;
 
+/// Pairs that are held are looked up in pieces of this size, whose marks take a 4096th of theirs.
+const MARKED_SIZE: usize = 64 << 10;
+
 pub(super) struct Run {
     /// [`Amount::UNKNOWN`] for a stream.
     pub amount: Amount,
@@ -48,6 +52,8 @@ enum Place {
         block: Block,
         /// Where the records start.
         start: usize,
+        /// For pairs, what is before each of their pieces, and then all. Only a cut needs it.
+        marks: OnceLock<Vec<Amount>>,
     },
     /// An input of a merge. It is opened when its turn comes.
     Input(SourceFile),
@@ -94,14 +100,43 @@ impl Run {
             block = smaller;
             start = 0;
         }
-        Ok(Self { amount, passes: 0, place: Place::Held { block, start } })
+        Ok(Self { amount, passes: 0, place: Place::Held { block, start, marks: OnceLock::new() } })
     }
 
     /// The records of a run that is held.
     pub fn held_records(&self) -> Option<&[u8]> {
         match &self.place {
-            Place::Held { block, start } => Some(&block[*start..][..self.amount.size()]),
+            Place::Held { block, start, .. } => Some(&block[*start..][..self.amount.size()]),
             _ => None,
+        }
+    }
+
+    /// Where the pieces of a held run of pairs start, and where the last ends.
+    fn marks(&self, spec: &Spec) -> &[Amount] {
+        let (Place::Held { marks, .. }, Some(records)) = (&self.place, self.held_records()) else {
+            panic!("the run is not held")
+        };
+        marks.get_or_init(|| {
+            let mut marks = spec.pieces(records, MARKED_SIZE);
+            let mut passed = Amount::default();
+            for mark in &mut marks {
+                passed += std::mem::replace(mark, passed);
+            }
+            marks.push(passed);
+            marks
+        })
+    }
+
+    /// At least the size of its largest record.
+    pub fn largest_record(&self, spec: &Spec) -> u64 {
+        match (&spec.pairs, &self.place) {
+            (Some(_), Place::Stored(stored)) => stored.index.largest_segment(),
+            (Some(_), Place::Held { .. }) => {
+                let sizes =
+                    self.marks(spec).windows(2).map(|marks| marks[1].bytes - marks[0].bytes);
+                sizes.max().unwrap_or(0)
+            }
+            _ => spec.largest_record() as u64,
         }
     }
 
@@ -115,7 +150,10 @@ impl Run {
 
     /// Forgets the first records of a run that is held.
     pub fn drop_front(&mut self, amount: Amount) {
-        let Place::Held { start, .. } = &mut self.place else { panic!("the run is not held") };
+        let Place::Held { start, marks, .. } = &mut self.place else {
+            panic!("the run is not held")
+        };
+        marks.take();
         *start += amount.size();
         self.amount -= amount;
     }

@@ -47,12 +47,10 @@ enum Source {
 }
 
 impl RunReader {
-    /// Opens these `records` of `run`, with its buffers from the front of `arena`. An input, or a
-    /// run of pairs, is read whole.
+    /// Opens these `records` of `run`, with its buffers from the front of `arena`. An input is read whole.
     pub fn open(
         run: Arc<Run>,
-        records: Range<u64>,
-        spec: &Spec,
+        records: Range<Amount>,
         buffers: Buffers,
         arena: &mut Block,
     ) -> Result<Self> {
@@ -60,10 +58,7 @@ impl RunReader {
         let window = Window::new(arena.split_to(buffers.window_size));
         let source = match &run.place {
             Place::Stored(stored) => Source::Stored(SegmentReader::open(stored, records, blocks)?),
-            Place::Held { .. } if spec.pairs.is_some() => Source::Held(0..run.amount.size()),
-            Place::Held { .. } => {
-                Source::Held(spec.amount(records.start).size()..spec.amount(records.end).size())
-            }
+            Place::Held { .. } => Source::Held(records.start.size()..records.end.size()),
             Place::Input(file) => {
                 let extent = file.open()?;
                 Source::Input {

@@ -10,7 +10,7 @@ use super::index::{Entry, IndexCursor};
 use super::read_ahead::ReadAhead;
 use super::window::Window;
 use crate::io::Block;
-use crate::pipeline::spec::Spec;
+use crate::pipeline::spec::{Amount, Spec};
 use crate::{Error, Result};
 
 /// No file system frees room in larger units.
@@ -44,7 +44,7 @@ pub struct SegmentReader {
     pub bytes: ReadAhead,
     next: IndexCursor,
     /// The records that have not been in the window.
-    unread: Range<u64>,
+    unread: Range<Amount>,
     /// The bytes that no other reader needs.
     own: Range<u64>,
     /// How far into them scratch has been freed.
@@ -52,7 +52,8 @@ pub struct SegmentReader {
 }
 
 impl SegmentReader {
-    pub fn open(run: &Stored, records: Range<u64>, blocks: Vec<Block>) -> Result<Self> {
+    pub fn open(run: &Stored, unread: Range<Amount>, blocks: Vec<Block>) -> Result<Self> {
+        let records = unread.start.records..unread.end.records;
         let mut first = IndexCursor::at(&run.index, records.start)?;
         let mut last = IndexCursor::at(&run.index, records.end)?;
         // A segment that an end of `records` cuts is read by a neighbour too.
@@ -64,14 +65,14 @@ impl SegmentReader {
         Ok(Self {
             bytes: ReadAhead::new(run.stripes.clone(), first_segment.start..end, blocks),
             next: first,
-            unread: records,
+            unread,
             own: own_start..own_end.max(own_start),
             discarded: own_start,
         })
     }
 
     pub fn has_more(&self) -> bool {
-        !self.unread.is_empty()
+        self.unread.start != self.unread.end
     }
 
     /// Adds segments to `window` while they fit.
@@ -92,12 +93,12 @@ impl SegmentReader {
             }
             self.next.pass(&entry);
 
-            let end = self.next.position().record;
-            let before = spec.amount(self.unread.start - start.record).size();
-            let after = spec.amount(end.saturating_sub(self.unread.end)).size();
+            let end = self.next.position().amount();
+            let before = (self.unread.start - start.amount()).size();
+            let after = end.bytes.saturating_sub(self.unread.end.bytes) as usize;
             window.extend(entry.size as usize - after);
             window.drop_front(before);
-            self.unread.start = end.min(self.unread.end);
+            self.unread.start = if after > 0 { self.unread.end } else { end };
         }
         Ok(())
     }

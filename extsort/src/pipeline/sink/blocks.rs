@@ -13,7 +13,11 @@ use crate::io::Block;
 use crate::pipeline::runtime::join;
 use crate::pipeline::spec::Amount;
 use crate::pipeline::stream::{BoxedStream, Stream};
+use crate::strategy::prefetch;
 use crate::{Error, Report, Result};
+
+/// A consumer of single records is this many bytes behind what is fetched for it.
+const READ_AHEAD: usize = 1 << 10;
 
 /// Takes one block of whole records.
 pub type Consume<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
@@ -139,6 +143,15 @@ impl Blocks {
     #[inline]
     pub fn record_size_at(&self, offset: usize) -> usize {
         self.output.first_size(&self.block()[offset..])
+    }
+
+    /// The same, if the current block has a whole record there.
+    #[inline(always)]
+    pub fn whole_record_at(&self, offset: usize) -> Option<usize> {
+        let rest = self.block().get(offset..).filter(|rest| !rest.is_empty())?;
+        // Another core has written the block.
+        prefetch(rest.as_ptr().wrapping_add(READ_AHEAD));
+        Some(self.output.first_size(rest)).filter(|&size| size <= rest.len())
     }
 
     /// Ends the sort where it is.

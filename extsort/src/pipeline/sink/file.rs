@@ -58,8 +58,7 @@ impl FileSink {
 
     /// Whether records may be written in no order, by [`append_regions`](Self::append_regions).
     pub fn takes_regions(&self) -> bool {
-        // Text is shorter than its pairs, by a size that is not known ahead.
-        !self.envelope.needs_records() && self.output.spec.pairs.is_none()
+        !self.envelope.needs_records() && self.output.in_file(Amount::default()).is_some()
     }
 
     /// Appends all of `records`: as regions, if they can be divided and are worth it.
@@ -67,7 +66,8 @@ impl FileSink {
         let count = self.output.plan.regions(records.most().bytes, runtime.threads());
         if count > 1
             && self.takes_regions()
-            && let Some(slices) = records.divide(count, self.output.spec.record_size)
+            && let Some(slices) =
+                records.divide(count, self.output.plan.for_one_of(count).batch_size)
         {
             let regions =
                 slices.into_iter().map(|slice| (slice.most(), || Ok(slice as BoxedStream<'_>)));
@@ -85,9 +85,12 @@ impl FileSink {
     ) -> Result<()> {
         // The regions' batches take the place of this writer's.
         self.pages.flush()?;
+        let in_file = |amount| self.output.in_file(amount).expect("the sink takes regions");
+        let regions: Vec<_> =
+            regions.into_iter().map(|(amount, open)| (in_file(amount), open)).collect();
         self.written += regions.iter().map(|(amount, _)| *amount).sum();
         let file = Stripes::whole(&self.file);
-        let writers = regions::write(&file, self.pages.end(), self.output.plan, runtime, regions)?;
+        let writers = regions::write(&file, self.pages.end(), &self.output, runtime, regions)?;
         self.pages.expect(0);
         writers.into_iter().try_for_each(|writer| self.pages.join(writer))
     }

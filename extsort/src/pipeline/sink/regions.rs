@@ -2,10 +2,11 @@
 
 use std::sync::Mutex;
 
+use super::Output;
 use crate::pipeline::runtime::{Batches, PageWriter, Runtime, Stripes};
 use crate::pipeline::spec::Amount;
 use crate::pipeline::stream::BoxedStream;
-use crate::plan::WritePlan;
+
 use crate::{Error, Result};
 
 /// Writes `regions` one after another from `start`, all at once. Each has its size, and a way to
@@ -13,11 +14,11 @@ use crate::{Error, Result};
 pub fn write<'a>(
     file: &Stripes,
     mut start: u64,
-    plan: WritePlan,
+    output: &Output,
     runtime: &Runtime,
     regions: Vec<(Amount, impl FnOnce() -> Result<BoxedStream<'a>> + Send)>,
 ) -> Result<Vec<PageWriter>> {
-    let plan = plan.for_one_of(regions.len());
+    let plan = output.plan.for_one_of(regions.len());
     let mut tasks = Vec::new();
     for (amount, open) in regions {
         let pages = PageWriter::new(plan, file.clone(), start, amount.bytes, Batches::default());
@@ -30,7 +31,10 @@ pub fn write<'a>(
         let failure = runtime.stop.abandon_on_drop();
         let outcome = open().and_then(|mut records| {
             let room = plan.batch_for(records.most().bytes);
-            while pages.append(room, |batch| Ok(records.fill(batch, u64::MAX)?.size()))? > 0 {}
+            while pages
+                .append(room, |batch| Ok(output.pull(&mut *records, batch, u64::MAX)?.size()))?
+                > 0
+            {}
             pages.flush()
         });
         if outcome.is_ok() {

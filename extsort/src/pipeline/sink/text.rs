@@ -2,7 +2,7 @@
 
 use super::Output;
 use crate::Result;
-use crate::pairs::{LONG, Pair, copy_over};
+use crate::pairs::{Form, LONG, Pair, copy_over};
 use crate::pipeline::spec::Amount;
 use crate::pipeline::stream::Stream;
 
@@ -30,6 +30,15 @@ impl Output {
             end += size - hidden;
         }
         Ok(Amount { bytes: end as u64, ..filled })
+    }
+
+    /// What `amount` takes in a file, unless only the records themselves tell.
+    pub fn in_file(&self, amount: Amount) -> Option<Amount> {
+        let skipped = match self.spec.framer().map_or(Form::Whole, |framer| framer.form()) {
+            Form::Value => return None,
+            form => form.skipped(0) as u64,
+        };
+        Some(Amount { bytes: amount.bytes - amount.records * skipped, ..amount })
     }
 
     /// The size of the first record in `block`, which [`pull`](Self::pull) has filled. A pair that

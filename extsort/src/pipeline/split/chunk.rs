@@ -10,14 +10,14 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::Split;
-use super::handles::Keys;
+
 use crate::Result;
 use crate::io::Block;
 use crate::pipeline::handles::HANDLE_SIZE;
 use crate::pipeline::input::{InputReader, validate};
 use crate::pipeline::spec::{Amount, Spec};
 
-/// Pairs are added in pieces of this size, which stay in the cache while their keys are looked at.
+/// Pairs are added in pieces of up to this size, so that their progress shows.
 const PIECE_SIZE: usize = 256 << 10;
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub struct Chunk {
     origins: Vec<Origin>,
     /// How many pairs it has. Their handles count against its capacity too.
     pairs: u64,
-    pub keys: Keys,
+
     /// Whether the next pair has found no room.
     is_closed: bool,
 }
@@ -57,7 +57,7 @@ impl Chunk {
         self.extend(old.filled.len());
         self.origins = old.origins;
         self.pairs = old.pairs;
-        self.keys = old.keys;
+
         Ok(())
     }
 
@@ -117,7 +117,7 @@ impl Chunk {
         self.capacity = capacity;
         self.origins.clear();
         self.pairs = 0;
-        self.keys = Keys::default();
+
         self.is_closed = false;
     }
 
@@ -173,7 +173,7 @@ impl Chunk {
         self.is_closed = added.is_empty();
         self.extend(added.size());
         self.pairs += added.records;
-        self.keys.add(&self.block[self.filled.clone()], start);
+
         Ok(added)
     }
 

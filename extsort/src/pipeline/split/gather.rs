@@ -4,9 +4,9 @@ use std::borrow::Borrow;
 
 use rayon::prelude::*;
 
-use super::Split;
 use super::chunk::Chunk;
 use super::slices::{PairSlice, RecordSlice};
+use super::{Split, handles};
 use crate::Result;
 use crate::io::Block;
 use crate::pipeline::handles::{HANDLE_SIZE, Handle, Heaps};
@@ -14,6 +14,7 @@ use crate::pipeline::run::{self, Run};
 use crate::pipeline::runtime::Runtime;
 use crate::pipeline::spec::Amount;
 use crate::pipeline::stream::{BoxedStream, Slice, Stream};
+use crate::plan::Chosen;
 use crate::strategy::{Order, gather};
 
 /// The handles that are put in order at once.
@@ -26,6 +27,8 @@ pub struct SortedChunk {
     /// if the chunk has room for that.
     index: Block,
     pub(super) order: Order,
+    /// The size of its largest record.
+    largest: usize,
 }
 
 impl SortedChunk {
@@ -40,20 +43,25 @@ impl SortedChunk {
             drop(index);
             index = Block::new(size)?;
         }
+        let mut largest = spec.record_size;
         let order = runtime.in_pool(|| {
             chunk.validate(spec)?;
             let Some(pairs) = &spec.pairs else {
                 let scratch = bytemuck::cast_slice_mut(&mut index[..size]);
                 return plan.strategy.sort(&*spec.layout, chunk.records_mut(), scratch);
             };
-            let keys = chunk.keys;
+
             let (heap, own_scratch, handles) = chunk.sections_mut();
             let scratch = if index.is_empty() { own_scratch } else { &mut index[..] };
             let scratch = bytemuck::cast_slice_mut(&mut scratch[..size]);
-            keys.make_handles(pairs, heap, handles);
-            plan.strategy.sort(&keys.layout(pairs, heap), handles, scratch)
+            let layout;
+            (layout, largest) = handles::make(pairs, heap, bytemuck::cast_slice_mut(handles));
+            match plan.strategy {
+                Chosen::Bytewise(_) => layout.sort(handles, scratch).map(|()| Order::InPlace),
+                _ => plan.strategy.sort(&layout, handles, scratch),
+            }
         })?;
-        Ok(Self { split: split.clone(), chunk, index, order })
+        Ok(Self { split: split.clone(), chunk, index, order, largest })
     }
 
     pub(super) fn scratch_size(split: &Split, chunk: &Chunk) -> usize {
@@ -191,8 +199,7 @@ impl<C: Borrow<SortedChunk>> Stream for Gather<C> {
     fn divide(&mut self, count: usize, largest: usize) -> Option<Vec<Slice<'_>>> {
         let sorted = self.sorted.borrow();
         let has_pairs = sorted.split.spec.pairs.is_some();
-        if has_pairs && (sorted.order != Order::InPlace || sorted.chunk.keys.largest_pair > largest)
-        {
+        if has_pairs && (sorted.order != Order::InPlace || sorted.largest > largest) {
             return None;
         }
         let len = std::mem::take(&mut self.remaining).records as usize;

@@ -1,49 +1,42 @@
 //! The handles of a chunk of pairs.
 
-use crate::pairs::pairs;
+use crate::pairs::{KeyBytes, Pair, WALK_AHEAD};
 use crate::pipeline::handles::{Handle, HandleLayout, Heaps};
-use crate::pipeline::spec::{PairSpec, shared_size};
+use crate::pipeline::spec::PairSpec;
+use crate::strategy::prefetch;
 
-/// What the keys of a chunk have in common, as far as it has been filled.
-#[derive(Clone, Copy, Default)]
-pub struct Keys {
-    /// The first bytes that are the same in all. Real keys often share many, as URLs and paths do.
-    shared: usize,
-    longest: usize,
-    /// The size of the largest pair.
-    pub largest_pair: usize,
-}
-
-impl Keys {
-    /// Takes in the pairs of `heap` from `start` on, while they are in the cache.
-    pub fn add(&mut self, heap: &[u8], start: usize) {
-        let Some(first) = pairs(heap).next() else { return };
-        if start == 0 {
-            self.shared = first.key.len();
+/// Fills `handles` with one for each pair of `heap`, in order. Returns their layout, and the size of
+/// the largest pair.
+///
+/// They leave out the first bytes that all keys share. Real keys often share many, as URLs and paths do.
+pub fn make<'a>(
+    spec: &'a PairSpec,
+    heap: &'a [u8],
+    handles: &mut [Handle],
+) -> (HandleLayout<'a>, usize) {
+    // A comparator must see whole keys.
+    let may_share = !handles.is_empty() && spec.schema.comparator.is_none();
+    let mut shared = if may_share { KeyBytes::of_first(heap) } else { KeyBytes::default() };
+    // The first handles, which were made when the keys still seemed to share more.
+    let mut outdated = 0;
+    let mut longest_key = 0;
+    let mut largest_pair = 0;
+    let mut offset = 0;
+    for (number, handle) in handles.iter_mut().enumerate() {
+        prefetch(heap.as_ptr().wrapping_add(offset + WALK_AHEAD));
+        let key = KeyBytes::of_first(&heap[offset..]);
+        let size = Pair::size_of_first(&heap[offset..]);
+        if shared.size > 0 && key.shared_with(shared, 0) < shared.size {
+            shared.size = key.shared_with(shared, 0);
+            outdated = number;
         }
-        for pair in pairs(&heap[start..]) {
-            self.shared = shared_size(&first.key[..self.shared], pair.key);
-            self.longest = self.longest.max(pair.key.len());
-            self.largest_pair = self.largest_pair.max(pair.size());
-        }
+        *handle = Handle::in_only_heap(key, size, offset, shared.size);
+        longest_key = longest_key.max(key.size);
+        largest_pair = largest_pair.max(size);
+        offset += size;
     }
-
-    /// A comparator must see whole keys.
-    fn skipped(self, spec: &PairSpec) -> usize {
-        if spec.schema.comparator.is_some() { 0 } else { self.shared }
+    for handle in &mut handles[..outdated] {
+        handle.head = KeyBytes::of_first(&heap[handle.offset()..]).word_at(shared.size);
     }
-
-    pub fn layout<'a>(self, spec: &'a PairSpec, heap: &'a [u8]) -> HandleLayout<'a> {
-        HandleLayout::new(spec, Heaps::One(heap), self.skipped(spec), self.longest)
-    }
-
-    /// Fills `handles` with one for each pair of `heap`, in order.
-    pub fn make_handles(self, spec: &PairSpec, heap: &[u8], handles: &mut [u8]) {
-        let skipped = self.skipped(spec);
-        let mut offset = 0;
-        for (handle, pair) in bytemuck::cast_slice_mut(handles).iter_mut().zip(pairs(heap)) {
-            *handle = Handle::in_only_heap(pair, offset, skipped);
-            offset += pair.size();
-        }
-    }
+    (HandleLayout::new(spec, Heaps::One(heap), shared.size, longest_key), largest_pair)
 }

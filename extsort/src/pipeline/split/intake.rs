@@ -76,26 +76,40 @@ impl<S: RunSink> Intake<S> {
         self.split.meter.count_input(added.size())
     }
 
+    /// Appends `count` whole pairs.
+    pub fn push_pairs(&mut self, mut pairs: &[u8], count: u64) -> Result<()> {
+        let mut left = Amount { records: count, bytes: pairs.len() as u64 };
+        while !left.is_empty() {
+            self.make_room()?;
+            let added = self.chunk.add_pairs(&self.split, |out, most| {
+                let is_all = left.size() <= out.len() && left.records <= most;
+                let taken = if is_all { left } else { first_pairs(pairs, out.len(), most) };
+                out[..taken.size()].copy_from_slice(&pairs[..taken.size()]);
+                Ok(taken)
+            })?;
+            self.taken += added;
+            left -= added;
+            pairs = &pairs[added.size()..];
+            self.split.meter.count_input(added.size())?;
+        }
+        Ok(())
+    }
+
     /// Appends whole records.
     pub fn push(&mut self, mut records: &[u8]) -> Result<()> {
+        if self.split.spec.pairs.is_some() {
+            return self.push_pairs(records, pairs(records).count() as u64);
+        }
+        assert!(
+            records.len().is_multiple_of(self.split.spec.record_size),
+            "only whole records are pushed"
+        );
         while !records.is_empty() {
             self.make_room()?;
-            let Split { spec, meter, .. } = &self.split;
-            let added = match spec.pairs {
-                Some(_) => self
-                    .chunk
-                    .add_pairs(&self.split, |out, most| Ok(copy_pairs(records, out, most)))?,
-                None => {
-                    assert!(
-                        records.len().is_multiple_of(spec.record_size),
-                        "only whole records are pushed"
-                    );
-                    spec.amount_in(self.chunk.push(records, self.taken.records))
-                }
-            };
+            let added = self.split.spec.amount_in(self.chunk.push(records, self.taken.records));
             self.taken += added;
             records = &records[added.size()..];
-            meter.count_input(added.size())?;
+            self.split.meter.count_input(added.size())?;
         }
         Ok(())
     }
@@ -225,17 +239,16 @@ impl<S: RunSink> Intake<S> {
     }
 }
 
-/// Copies the first of `records`, which are pairs, as far as they fit in `out` and are at `most` so many.
-fn copy_pairs(records: &[u8], out: &mut [u8], most: u64) -> Amount {
-    let mut copied = Amount::default();
+/// The first pairs of `records`, as far as they fit in `size` bytes and are at `most` so many.
+fn first_pairs(records: &[u8], size: usize, most: u64) -> Amount {
+    let mut first = Amount::default();
     for pair in pairs(records) {
-        if copied.records == most || copied.size() + pair.size() > out.len() {
+        if first.records == most || first.size() + pair.size() > size {
             break;
         }
-        copied += Amount { records: 1, bytes: pair.size() as u64 };
+        first += Amount { records: 1, bytes: pair.size() as u64 };
     }
-    out[..copied.size()].copy_from_slice(&records[..copied.size()]);
-    copied
+    first
 }
 
 impl<S> Drop for Intake<S> {

@@ -61,6 +61,7 @@ pub struct PairSlice<'a> {
     handles: &'a [Handle],
     /// The size of their pairs.
     bytes: u64,
+    form: Form,
 }
 
 impl<'a> PairSlice<'a> {
@@ -68,19 +69,25 @@ impl<'a> PairSlice<'a> {
         let handles = &bytemuck::cast_slice(sorted.chunk.handles())[records];
         let heap = Heaps::One(sorted.chunk.records());
         let bytes = handles.iter().map(|&handle| heap.pair_size(handle) as u64).sum();
-        Self { sorted, handles, bytes }
+        Self { sorted, handles, bytes, form: Form::Whole }
     }
 }
 
 impl Stream for PairSlice<'_> {
     fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
         let len = most.min(self.handles.len() as u64) as usize;
-        let taken =
-            Heaps::One(self.sorted.chunk.records()).copy(&self.handles[..len], Form::Whole, out);
-        self.handles = &self.handles[taken.records as usize..];
-        self.bytes -= taken.bytes;
-        self.sorted.split.meter.count_ordered(taken.size())?;
+        let heap = Heaps::One(self.sorted.chunk.records());
+        let taken = heap.copy(&self.handles[..len], self.form, out);
+        let handles = self.handles.split_off(..taken.records as usize).expect("they were copied");
+        let size = taken.size() + heap.skipped(handles, self.form);
+        self.bytes -= size as u64;
+        self.sorted.split.meter.count_ordered(size)?;
         Ok(taken)
+    }
+
+    fn take_form(&mut self, form: Form) -> bool {
+        self.form = form;
+        true
     }
 
     fn most(&self) -> Amount {

@@ -65,10 +65,6 @@ impl<'a> Index<'a> {
         Self { mask: u64::MAX >> bits, ..self }
     }
 
-    fn len(&self) -> usize {
-        self.records.len() / self.size
-    }
-
     pub fn prefix_bits(&self) -> u32 {
         self.mask.leading_zeros()
     }

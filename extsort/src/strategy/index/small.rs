@@ -55,9 +55,7 @@ impl IndexLeaf {
         if index.is_final(resume) || !index.prefetch_ties(entries) {
             return;
         }
-        if entries.len() == index.len() {
-            index.prefetch_outside_keys(entries);
-        }
+
         for tie in entries.chunk_by_mut(|&a, &b| index.tie(a, b)) {
             let range = start..start + tie.len() as u16;
             start = range.end;
@@ -91,16 +89,6 @@ impl Index<'_> {
             }
         }
         has_ties
-    }
-
-    /// Asks for the keys of all ties among sorted entries, if those lie outside their records.
-    fn prefetch_outside_keys(&self, entries: &[u64]) {
-        let ties = entries.chunk_by(|&a, &b| self.tie(a, b)).filter(|tie| tie.len() > 1);
-        for &entry in ties.flatten() {
-            if !self.layout.prefetch_key(self.record(entry)) {
-                return;
-            }
-        }
     }
 
     /// Where ties are many, the entries a little further on are in ties too. Asks for as many of

@@ -17,7 +17,7 @@ use super::buffer::Buffer;
 use super::cpu::{Supported, prefetch, vectorised};
 
 /// The most values in a leaf. With their copy and their counters they fit in any L2 cache.
-pub(super) const LEAF_LEN: usize = 16 << 10;
+pub(crate) const LEAF_LEN: usize = 16 << 10;
 
 /// The bytes that the leaf sort allocates for each value: a counter, and a share of the list of
 /// crowded cells.
@@ -34,7 +34,7 @@ const COUNTERS_PER_WORD: usize = 4;
 
 /// Sorts leaves, and keeps its buffers from one to the next.
 #[derive(Default)]
-pub(super) struct Leaf {
+pub(crate) struct Leaf {
     counters: Buffer,
     /// Ranges of the output that are yet to be sorted.
     crowded: Vec<Range<u16>>,
@@ -59,7 +59,7 @@ impl Upcoming {
 
 impl Leaf {
     /// Has the next sort prefetch `upcoming`.
-    pub fn announce(&mut self, upcoming: Upcoming) {
+    pub(super) fn announce(&mut self, upcoming: Upcoming) {
         self.upcoming = upcoming;
     }
 

@@ -50,20 +50,47 @@ impl RunStrategy for Direct {
 
     fn sort(&self, layout: &dyn Layout, records: &mut [u8], scratch: &mut [u64]) -> Result<Order> {
         let size = layout.record_size();
-        let sort = DirectSort { layout, size, leaves: Pool::default() };
+
         if let Some(integer) = Integer::<8>::of(layout) {
             integers::sort(integer, records, scratch, &Pool::default())?;
         } else if let Some(integer) = Integer::<4>::of(layout) {
             integers::sort(integer, records, scratch, &Pool::default())?;
         } else if size > MAX_ITEM_SIZE {
             sort_large_records(layout, records, scratch)?;
-        } else if records.len() / size <= leaf_len(size) {
-            sort.sort_leaf(records, 0);
         } else {
-            let whole = Unsorted { items: records, spare: scratch, word: 0 };
-            by_levels(whole, &|whole| sort.step(whole))?;
+            // Each with room for a copy of its records.
+            let leaves = Pool::<(RecordLeaf, Buffer)>::default();
+            Self::sort_with_leaf(layout, records, scratch, &|records, word| {
+                leaves.lend(|(leaf, copy)| {
+                    let copy = copy.take(records.len());
+                    copy.copy_from_slice(records);
+                    leaf.announce(Upcoming::after(records, size));
+                    leaf.sort(layout, copy, records, word);
+                });
+            })?;
         }
         Ok(Order::InPlace)
+    }
+}
+
+/// Sorts up to a leaf of records, given the first word in which their keys may differ.
+type SortLeaf<'a> = dyn Fn(&mut [u8], usize) + Sync + 'a;
+
+impl Direct {
+    /// Makes radix passes over small `records`, until `leaf` can finish each piece.
+    pub(crate) fn sort_with_leaf(
+        layout: &dyn Layout,
+        records: &mut [u8],
+        scratch: &mut [u64],
+        leaf: &SortLeaf<'_>,
+    ) -> Result<()> {
+        let size = layout.record_size();
+        let sort = DirectSort { layout, size, leaf };
+        if records.len() / size <= leaf_len(size) {
+            sort.sort_leaf(records, 0);
+            return Ok(());
+        }
+        by_levels(Unsorted { items: records, spare: scratch, word: 0 }, &|whole| sort.step(whole))
     }
 }
 
@@ -84,21 +111,14 @@ fn sort_large_records(layout: &dyn Layout, records: &mut [u8], scratch: &mut [u6
 struct DirectSort<'a> {
     layout: &'a dyn Layout,
     size: usize,
-    /// Each with room for a copy of its records.
-    leaves: Pool<(RecordLeaf, Buffer)>,
+    leaf: &'a SortLeaf<'a>,
 }
 
 impl DirectSort<'_> {
     fn sort_leaf(&self, records: &mut [u8], word: usize) {
-        if word == word_count(self.layout) {
-            return;
+        if word < word_count(self.layout) {
+            (self.leaf)(records, word);
         }
-        self.leaves.lend(|(leaf, copy)| {
-            let copy = copy.take(records.len());
-            copy.copy_from_slice(records);
-            leaf.announce(Upcoming::after(records, self.size));
-            leaf.sort(self.layout, copy, records, word);
-        });
     }
 
     /// Takes one step with more records than a leaf has. Returns what is left to do.

@@ -9,11 +9,15 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use extsort_core::pairs::{Form, Framed, Framer, HEADER_SIZE, LONG, Pair, copy_over};
+use extsort_core::pairs::{Form, Framed, Framer, HEADER_SIZE, LONG, MEDIUM, Pair, copy_over};
+use extsort_core::strategy::prefetch;
 use memchr::{memchr, memchr_iter};
 
 use crate::LineKey;
 use crate::format::text::lines::LineEnd;
+
+/// The text, and the room for its pairs, are asked for this far ahead. Neither is in this core's cache.
+const AHEAD: usize = 2 << 10;
 
 #[derive(Clone)]
 pub struct LineFramer {
@@ -77,6 +81,10 @@ impl PairWriter<'_> {
         place[..HEADER_SIZE].copy_from_slice(&header);
         if !self.encoded_key.is_empty() {
             place[HEADER_SIZE..size - line.len()].copy_from_slice(&self.encoded_key);
+        }
+        for line in [AHEAD, AHEAD + MEDIUM] {
+            prefetch(rest.as_ptr().wrapping_add(line));
+            prefetch(place.as_ptr().wrapping_add(line));
         }
         copy_over::<LONG>(&mut place[size - len..], rest, len);
         self.framed.records += 1;

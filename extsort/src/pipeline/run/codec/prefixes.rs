@@ -12,8 +12,8 @@ use unsigned_varint::{decode, encode};
 
 use super::Malformed;
 use super::column::{self, Packer};
-use crate::pairs::{HEADER_SIZE, LONG, Pair, SHORT, copy_over};
-use crate::pipeline::spec::shared_size;
+use crate::pairs::{HEADER_SIZE, KeyBytes, LONG, MEDIUM, Pair, SHORT, copy_over};
+use crate::strategy::vectorised;
 
 /// The sizes of a pair. Mostly each takes one byte.
 const SIZES_PER_PAIR: usize = 3;
@@ -37,35 +37,18 @@ impl Encoder {
     /// Puts the stored form of `records`, which are whole pairs, into the start of `out`. Returns its
     /// size, unless it does not fit.
     pub fn encode(&mut self, records: &[u8], out: &mut [u8]) -> Option<usize> {
+        if self.suffixes.len() < records.len() {
+            self.suffixes = vec![0; records.len()];
+            self.values = vec![0; records.len()];
+        }
+        let (suffixes_size, values_size, value_sizes) = vectorised(
+            #[inline(always)]
+            || match has_long_keys(records) {
+                true => self.separate::<LONG, SHORT>(records),
+                false => self.separate::<SHORT, MEDIUM>(records),
+            },
+        );
         let Self { sizes, suffixes, values, packers } = self;
-        sizes.clear();
-        if suffixes.len() < records.len() {
-            *suffixes = vec![0; records.len()];
-            *values = vec![0; records.len()];
-        }
-        let mut suffixes_size = 0;
-        let mut values_size = 0;
-        let mut value_sizes = ValueSizes::NONE;
-        let mut previous: &[u8] = &[];
-        let mut rest = records;
-        while !rest.is_empty() {
-            let pair @ Pair { key, value } = Pair::first_in(rest);
-            let shared = shared_size(previous, key);
-            let suffix = key.len() - shared;
-            write_sizes([shared, suffix, value.len()], sizes);
-            copy_over::<LONG>(
-                &mut suffixes[suffixes_size..],
-                &rest[HEADER_SIZE + shared..],
-                suffix,
-            );
-            let from_value = &rest[HEADER_SIZE + key.len()..];
-            copy_over::<SHORT>(&mut values[values_size..], from_value, value.len());
-            suffixes_size += suffix;
-            values_size += value.len();
-            value_sizes.add(value.len());
-            previous = key;
-            rest = &rest[pair.size()..];
-        }
         let columns = [
             (&sizes[..], SIZES_PER_PAIR),
             (&suffixes[..suffixes_size], 1),
@@ -77,6 +60,42 @@ impl Encoder {
         }
         Some(filled)
     }
+
+    /// Fills the columns, in blocks of these sizes. Returns the sizes of the suffixes and the values.
+    #[inline(always)]
+    fn separate<const SUFFIX: usize, const VALUE: usize>(
+        &mut self,
+        mut records: &[u8],
+    ) -> (usize, usize, ValueSizes) {
+        let mut sizes = std::mem::take(&mut self.sizes);
+        sizes.clear();
+        let mut suffixes = &mut self.suffixes[..];
+        let mut values = &mut self.values[..];
+        let room = suffixes.len();
+        let mut value_sizes = ValueSizes::NONE;
+        let mut previous = KeyBytes { tail: records, size: 0 };
+        while !records.is_empty() {
+            let key = KeyBytes::of_first(records);
+            let shared = key.shared_with(previous, 0);
+            let suffix = key.size - shared;
+            let value = Pair::size_of_first(records) - HEADER_SIZE - key.size;
+            write_sizes([shared, suffix, value], &mut sizes);
+            copy_over::<SUFFIX>(suffixes, &key.tail[shared..], suffix);
+            copy_over::<VALUE>(values, &key.tail[key.size..], value);
+            suffixes = &mut suffixes[suffix..];
+            values = &mut values[value..];
+            value_sizes.add(value);
+            previous = key;
+            records = &key.tail[key.size + value..];
+        }
+        self.sizes = sizes;
+        (room - suffixes.len(), room - values.len(), value_sizes)
+    }
+}
+
+/// Whether the keys of `records` are likely to be long. The first stands for all.
+fn has_long_keys(records: &[u8]) -> bool {
+    !records.is_empty() && KeyBytes::of_first(records).size > SHORT
 }
 
 /// What the sizes of some values have in common.
@@ -137,7 +156,26 @@ pub fn decode(mut stored: &[u8], records: &mut [u8]) -> Result<(), Malformed> {
     let sizes = column::unpack(&mut stored, most)?;
     let suffixes = column::unpack(&mut stored, most)?;
     let values = column::unpack(&mut stored, most)?;
-    let [mut sizes, mut suffixes, mut values] = [&*sizes, &*suffixes, &*values];
+    if !stored.is_empty() {
+        return Err(Malformed);
+    }
+    let columns = [&*sizes, &*suffixes, &*values];
+    vectorised(
+        #[inline(always)]
+        || match suffixes.len() > values.len() {
+            true => join::<LONG, SHORT>(columns, records),
+            false => join::<SHORT, MEDIUM>(columns, records),
+        },
+    )
+}
+
+/// Fills `records` from the columns, in blocks of these sizes.
+#[inline(always)]
+fn join<const SUFFIX: usize, const VALUE: usize>(
+    columns: [&[u8]; 3],
+    records: &mut [u8],
+) -> Result<(), Malformed> {
+    let [mut sizes, mut suffixes, mut values] = columns;
     let mut previous_key = 0..0;
     let mut filled = 0;
     while !sizes.is_empty() {
@@ -151,13 +189,13 @@ pub fn decode(mut stored: &[u8], records: &mut [u8]) -> Result<(), Malformed> {
         records[filled..key.start].copy_from_slice(&Pair::header(key.len(), value));
         let (before, from_key) = records.split_at_mut(key.start);
         copy_over::<SHORT>(from_key, &before[previous_key.start..], shared);
-        copy_over::<LONG>(&mut from_key[shared..], suffixes, suffix);
-        copy_over::<SHORT>(&mut from_key[key.len()..], values, value);
+        copy_over::<SUFFIX>(&mut from_key[shared..], suffixes, suffix);
+        copy_over::<VALUE>(&mut from_key[key.len()..], values, value);
         suffixes = &suffixes[suffix..];
         values = &values[value..];
         filled = key.end + value;
         previous_key = key;
     }
-    let is_used_up = stored.is_empty() && suffixes.is_empty() && values.is_empty();
+    let is_used_up = suffixes.is_empty() && values.is_empty();
     if filled == records.len() && is_used_up { Ok(()) } else { Err(Malformed) }
 }

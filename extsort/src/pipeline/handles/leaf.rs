@@ -1,0 +1,285 @@
+//! The default sort of handles that fit in the cache: a radix sort of their keys, six bytes a level.
+//!
+//! ```text
+//! entry:  | six bytes of the key | whether it goes on | the handle's number |
+//! ```
+//!
+//! Entries are sorted as integers. Those that tie are given their keys' next bytes, and sorted again.
+
+use std::hint::select_unpredictable;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Handle, Heaps};
+
+use crate::pairs::{HEADER_SIZE, KeyBytes, WORD};
+use crate::strategy::{Buffer, LEAF_LEN, Leaf, prefetch, vectorised};
+
+/// The bytes of a key in an entry.
+const STEP: usize = 6;
+const GOES_ON: u64 = 1 << (u64::BITS - 8 * STEP as u32 - 1);
+const NUMBER: u64 = GOES_ON - 1;
+const _: () = assert!(LEAF_LEN as u64 <= NUMBER);
+
+/// How many keys ahead the heap is asked for one: a few memory latencies' worth.
+const KEYS_AHEAD: usize = 48;
+
+/// The keys of a chunk, without the first bytes that they all share.
+#[derive(Clone, Copy)]
+pub struct Keys<'a> {
+    pub heap: &'a [u8],
+    pub shared: usize,
+    /// All ones in a reversed sort.
+    pub invert: u64,
+}
+
+impl<'a> Keys<'a> {
+    #[inline(always)]
+    fn key(self, handle: Handle) -> KeyBytes<'a> {
+        KeyBytes {
+            tail: &self.heap[handle.offset() + HEADER_SIZE + self.shared..],
+            size: self.size(handle),
+        }
+    }
+
+    /// It seldom touches the heap.
+    #[inline(always)]
+    fn size(self, handle: Handle) -> usize {
+        Heaps::One(self.heap).key_size(handle) - self.shared
+    }
+
+    #[inline(always)]
+    fn start(self, handle: Handle) -> *const u8 {
+        self.heap.as_ptr().wrapping_add(handle.offset() + HEADER_SIZE + self.shared)
+    }
+}
+
+/// Entries that are yet to be sorted.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Tie {
+    start: u16,
+    end: u16,
+    /// The first bytes of their keys, which agree. A key is taken to be padded with zeros.
+    depth: u32,
+}
+
+impl Tie {
+    #[inline(always)]
+    fn range(self) -> std::ops::Range<usize> {
+        self.start.into()..self.end.into()
+    }
+}
+
+/// Sorts up to a leaf of handles, and keeps its buffers from one to the next.
+#[derive(Default)]
+pub struct KeyLeaf {
+    leaf: Leaf,
+    entries: Buffer,
+    spare: Buffer,
+    /// The ties of one level, and of the next.
+    ties: [Buffer; 2],
+}
+
+impl KeyLeaf {
+    /// Sorts `handles`, which are in input order, and whose keys agree before `word`.
+    pub fn sort(&mut self, keys: Keys<'_>, handles: &mut [Handle], word: usize) {
+        let len = handles.len();
+        if len < 2 {
+            return;
+        }
+        let entries = self.entries.take(len);
+        let spare: &mut [Handle] = self.spare.take(len);
+        let ties = self.ties.each_mut().map(|buffer| buffer.take(len / 2 + 1));
+        let mut sort =
+            Sort { keys, handles, leaf: &mut self.leaf, spare: bytemuck::cast_slice_mut(spare) };
+        vectorised(
+            #[inline(always)]
+            || sort.all_levels(entries, ties, word),
+        );
+        spare.copy_from_slice(handles);
+        for (handle, entry) in handles.iter_mut().zip(entries) {
+            *handle = spare[(*entry & NUMBER) as usize];
+        }
+    }
+}
+
+struct Sort<'a> {
+    keys: Keys<'a>,
+    handles: &'a [Handle],
+    leaf: &'a mut Leaf,
+    spare: &'a mut [u64],
+}
+
+impl Sort<'_> {
+    #[inline(always)]
+    fn all_levels(&mut self, entries: &mut [u64], ties: [&mut [Tie]; 2], word: usize) {
+        let [mut ties, mut next] = ties;
+        let whole = Tie { start: 0, end: entries.len() as u16, depth: (word * WORD) as u32 };
+        let mut count = 1;
+        ties[0] = whole;
+        if word == 0 {
+            let depth = self.pack_heads(entries);
+            self.order(entries);
+            count = find_ties(entries, Tie { depth: depth as u32, ..whole }, ties);
+        } else {
+            // No key is known to have ended.
+            let flag = (GOES_ON ^ self.keys.invert) & GOES_ON;
+            (0..).zip(&mut *entries).for_each(|(number, entry)| *entry = flag | number);
+        }
+        // Only the first level misses the cache.
+        let mut unannounced = 0..count;
+        while count > 0 {
+            let mut found = 0;
+            let mut announced = 0_usize;
+            for &tie in &ties[..count] {
+                while announced < tie.range().len() + KEYS_AHEAD
+                    && let Some(number) = unannounced.next()
+                {
+                    announced += self.announce(&entries[ties[number].range()], ties[number]);
+                }
+                announced = announced.saturating_sub(tie.range().len());
+                found += self.step(&mut entries[tie.range()], tie, &mut next[found..]);
+            }
+            count = found;
+            std::mem::swap(&mut ties, &mut next);
+        }
+    }
+
+    #[inline(always)]
+    fn handle(&self, entry: u64) -> Handle {
+        self.handles[(entry & NUMBER) as usize]
+    }
+
+    #[inline(always)]
+    fn goes_on(&self, entry: u64) -> bool {
+        (entry ^ self.keys.invert) & GOES_ON != 0
+    }
+
+    /// The entry of handle `number`, whose key has `word` next.
+    #[inline(always)]
+    fn entry(&self, word: u64, goes_on: bool, number: u64) -> u64 {
+        let order = word & !(GOES_ON | NUMBER) | (u64::from(goes_on) * GOES_ON);
+        (order ^ self.keys.invert) & !NUMBER | number
+    }
+
+    /// Makes the first entries from the words in the handles. Returns the depth that they reach.
+    #[inline(always)]
+    fn pack_heads(&self, entries: &mut [u64]) -> usize {
+        let first = self.handles[0].head;
+        let differing = self.handles.iter().fold(0, |bits, handle| bits | handle.head ^ first);
+        let shared = (differing.leading_zeros() as usize / 8).min(WORD - STEP);
+        let depth = shared + STEP;
+        for ((number, entry), &handle) in (0..).zip(entries).zip(self.handles) {
+            let goes_on = self.keys.size(handle) > depth;
+            *entry = self.entry(handle.head << (8 * shared), goes_on, number);
+        }
+        depth
+    }
+
+    /// Asks for the next bytes of the keys of a tie. Returns how many it has.
+    #[inline(always)]
+    fn announce(&self, entries: &[u64], tie: Tie) -> usize {
+        if self.goes_on(entries[0]) {
+            for &entry in entries {
+                let start = self.keys.start(self.handle(entry));
+                prefetch(start.wrapping_add(tie.depth as usize));
+                prefetch(start.wrapping_add(tie.depth as usize + 2 * WORD));
+            }
+        }
+        entries.len()
+    }
+
+    /// Sorts the `entries` of `tie` a level further. Puts the ties that are left into `found`, and
+    /// returns their number.
+    #[inline(always)]
+    fn step(&mut self, entries: &mut [u64], tie: Tie, found: &mut [Tie]) -> usize {
+        if !self.goes_on(entries[0]) {
+            self.order_by_size(entries);
+            return 0;
+        }
+        let mut depth = tie.depth as usize + STEP;
+        for entry in &mut *entries {
+            let key = self.keys.key(self.handle(*entry));
+            *entry = self.entry(key.word_at(depth - STEP), key.size > depth, *entry & NUMBER);
+        }
+        self.order(entries);
+        let (first, last) = (entries[0], entries[entries.len() - 1]);
+        if first ^ last <= NUMBER && self.goes_on(first) {
+            depth = self.shared_by(entries, depth);
+        }
+        find_ties(entries, Tie { depth: depth as u32, ..tie }, found)
+    }
+
+    /// A depth up to which the keys of `entries` agree, as they do up to `known`. Keys that have agreed
+    /// for a whole level may do so for very long.
+    #[inline(always)]
+    fn shared_by(&self, entries: &[u64], known: usize) -> usize {
+        let mut first = self.keys.key(self.handle(entries[0]));
+        for &entry in &entries[1..] {
+            first.size = first.shared_with(self.keys.key(self.handle(entry)), known);
+            if first.size == known {
+                return known;
+            }
+        }
+        first.size
+    }
+
+    /// Keys that tie and have ended differ only in the zeros at their ends.
+    #[inline(always)]
+    fn order_by_size(&self, entries: &mut [u64]) {
+        let size = |&entry: &u64| self.keys.size(self.handle(entry)) as u64;
+        let first = size(&entries[0]);
+        if entries.iter().any(|entry| size(entry) != first) {
+            entries.sort_unstable_by_key(|entry| (size(entry) ^ self.keys.invert, *entry));
+        }
+    }
+
+    #[inline(always)]
+    fn order(&mut self, entries: &mut [u64]) {
+        match entries.len() {
+            ..=8 => order_by_counting::<8>(entries),
+            ..=32 => order_by_counting::<32>(entries),
+            // The leaf sort suits evenly spread values, and the keys within a tie are seldom that.
+            len if len < self.handles.len() => entries.sort_unstable(),
+            len => {
+                self.spare[..len].copy_from_slice(entries);
+                self.leaf.sort(&mut self.spare[..len], entries);
+            }
+        }
+    }
+}
+
+/// Sorts up to `MOST` distinct values by counting the smaller ones of each, which takes no branch.
+#[inline(always)]
+fn order_by_counting<const MOST: usize>(entries: &mut [u64]) {
+    let mut values = [0; MOST];
+    for (i, value) in values.iter_mut().enumerate() {
+        *value = entries.get(i).copied().unwrap_or(0);
+    }
+    let mut places = [0_u64; MOST];
+    for &entry in &*entries {
+        for (place, &value) in places.iter_mut().zip(&values) {
+            *place += u64::from(entry < value);
+        }
+    }
+    for (place, value) in places.into_iter().zip(values).take(entries.len()) {
+        entries[place as usize] = value;
+    }
+}
+
+/// Puts the ties among the sorted `entries` of `whole` into `found`, and returns their number. It
+/// may overwrite one more.
+#[inline(always)]
+fn find_ties(entries: &[u64], whole: Tie, found: &mut [Tie]) -> usize {
+    let mut count = 0;
+    let mut start = whole.start;
+    for (end, pair) in (whole.start + 1..).zip(entries.windows(2)) {
+        let is_end = pair[0] ^ pair[1] > NUMBER;
+        found[count] = Tie { start, end, ..whole };
+        count += usize::from(is_end & (end - start > 1));
+        start = select_unpredictable(is_end, end, start);
+    }
+    found[count] = Tie { start, ..whole };
+    count + usize::from(whole.end - start > 1)
+}
