@@ -8,6 +8,8 @@ use crate::{Error, KeyWriter, Result};
 
 /// Records gather in a buffer of this size, so that the lock is taken rarely.
 const BUFFER_SIZE: usize = 32 << 10;
+/// The budget does not cover a buffer, so the room that a large value took is not kept.
+const KEPT_CAPACITY: usize = 2 * BUFFER_SIZE;
 
 /// Where a buffer's records go: the intake itself, or the lock around it.
 pub trait Inlet {
@@ -29,7 +31,7 @@ pub struct Buffer {
     offered: u64,
     /// It has the records, so that a value's key is written in its place.
     writer: KeyWriter,
-    /// The pairs in the buffer, and their size. Any bytes beyond are of a value that was refused.
+    /// The pairs in the buffer, and their size. Any bytes beyond are of a value whose encoding panicked.
     pair_count: u64,
     pairs_size: usize,
     /// Where a fixed-width record is encoded, so that one which is refused leaves no trace.
@@ -105,14 +107,21 @@ impl Buffer {
         let start = self.pairs_size;
         self.writer.buffer().truncate(start);
         self.writer.buffer().extend_from_slice(&[0; HEADER_SIZE]);
-        let key_end = encode(&mut self.writer)?;
+        let key_end = encode(&mut self.writer).inspect_err(|_| self.drop_refused())?;
         let end = self.writer.buffer().len();
-        self.check_size(end - start)?;
+        self.check_size(end - start).inspect_err(|_| self.drop_refused())?;
         let header = Pair::header(key_end - start - HEADER_SIZE, end - key_end);
         self.writer.buffer()[start..][..HEADER_SIZE].copy_from_slice(&header);
         self.pair_count += 1;
         self.pairs_size = end;
         if end > BUFFER_SIZE / 2 { self.flush(inlet) } else { Ok(()) }
+    }
+
+    #[cfg(feature = "serde")]
+    #[cold]
+    fn drop_refused(&mut self) {
+        self.writer.buffer().truncate(self.pairs_size);
+        self.writer.buffer().shrink_to(KEPT_CAPACITY);
     }
 
     /// Refuses the pair that was offered last, if its `size` is beyond the limit.
@@ -137,8 +146,7 @@ impl Buffer {
             None => intake.push(buffer),
         });
         buffer.clear();
-        // The budget does not cover it, so the room for a large value is not kept.
-        buffer.shrink_to(2 * BUFFER_SIZE);
+        buffer.shrink_to(KEPT_CAPACITY);
         self.pair_count = 0;
         self.pairs_size = 0;
         outcome

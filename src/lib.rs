@@ -20,11 +20,12 @@
 //!
 //! Every sort is three steps, each with one type.
 //!
-//! 1. A [`Sorter`] holds the means: memory, threads, temp directories, backend. Then say what the
-//!    records are: a [`FixedKey`] type ([`records`](Sorter::records)), any plain-data type with a
+//! 1. A [`Sorter`] holds the resources: memory, threads, temp directories, backend. Then say what
+//!    the records are: a [`FixedKey`] type ([`records`](Sorter::records)), any plain-data type with a
 //!    key closure ([`by_key`](Sorter::by_key)), a layout built at run time
 //!    ([`layout`](Sorter::layout)), or a file format ([`format`](Sorter::format)). Records of any
-//!    length are byte pairs ([`pairs`](Sorter::pairs)) or serde values (`values`).
+//!    length are byte pairs ([`pairs`](Sorter::pairs)) or serde values (`values`); `pairs_by` and
+//!    `values_by` take a comparator.
 //! 2. A [`Sort`] holds the order: [`reverse`](Sort::reverse), [`unique`](Sort::unique),
 //!    [`combine`](Sort::combine), [`limit`](Sort::limit). Then give it records: files or readers
 //!    ([`sort`](Sort::sort), [`merge`](Sort::merge)), an iterator ([`sort_iter`](Sort::sort_iter)),
@@ -65,7 +66,7 @@
 
 mod buffer;
 mod failure;
-mod files;
+mod files_from;
 mod framing;
 mod iter;
 #[cfg(feature = "serde")]
@@ -74,6 +75,7 @@ pub mod options;
 pub mod pairs;
 mod push;
 pub mod records;
+mod show;
 mod sort;
 mod sorted;
 mod sorter;
@@ -88,10 +90,11 @@ pub use extsort_core::{FixedKey, Key, KeyEncoder, KeyPart, KeyWriter, Layout, st
 pub use extsort_core::{pipeline::part_names, printable};
 pub use extsort_derive::FixedKey;
 pub use extsort_formats::{gensort, limits};
-pub use files::{files_from, show};
+pub use files_from::files_from;
 pub use iter::Iter;
 use pairs::{PairCursor, PairLane, PairPusher, PairSort, SortedPairs};
 pub use push::{Lane, Pusher};
+pub use show::show;
 pub use sort::Sort;
 pub use sorted::{Part, Sorted};
 pub use sorter::Sorter;

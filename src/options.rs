@@ -109,8 +109,8 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Layout,
         value_name: "N",
-        help: "The bytes (for text and lines, the lines) in front of each input's records; those of the \
-               first input are copied to the output",
+        help: "The bytes (for text and lines, the lines) in front of each input's records; those of \
+               the first input that is not empty are copied to the output",
         setter: Setter::Count(|o, size| Options { format: o.format.header(size as u64), ..o }),
     },
     Definition {
@@ -118,8 +118,8 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Layout,
         value_name: "N",
-        help: "The bytes (for text and lines, the lines) after each input's records; those of the first \
-               input end the output",
+        help: "The bytes (for text and lines, the lines) after each input's records; those of the \
+               first input that is not empty end the output",
         setter: Setter::Count(|o, size| Options { format: o.format.trailer(size as u64), ..o }),
     },
     Definition {
@@ -155,8 +155,9 @@ pub const DEFINITIONS: &[Definition] = &[
         short: Some('k'),
         group: Group::Layout,
         value_name: "KEY",
-        help: "OFFSET:TYPE or NAME, which may end in :desc, and in :nulls-first or :nulls-last; \
-               repeat it to break ties. Offsets start at 0. TYPE is bytesN, numN (a number as \
+        help: "OFFSET:TYPE, NAME or #COLUMN, which may end in :desc, and in :nulls-first or \
+               :nulls-last; repeat it to break ties. Offsets and columns start at 0. \
+               TYPE is bytesN, numN (a number as \
                text), decN (an integer as text), packedN or zonedN (COBOL's decimals), u8 to u128, \
                i8 to i128, f16 to f64, time64 or morton64 (little-endian, or big-endian as in \
                u32be), or bits such as bits0-2. N counts bytes [default: the whole record, or \

@@ -2,6 +2,7 @@
 
 mod ends;
 mod excerpt;
+mod filters;
 
 use std::fmt;
 use std::io::{self, Cursor, Read};
@@ -214,7 +215,7 @@ impl<'a> Source<'a> {
 
     /// Keeps the first `size` bytes of a file and puts `tail` after them, to drop a trailer or
     /// complete the last record. A stream is left alone: use [`filter`](Self::filter), or
-    /// [`keep`](Self::keep) for both.
+    /// [`truncate`](Self::truncate) for both.
     pub fn set_end(&mut self, size: u64, tail: &[u8]) {
         if let Body::File(file) = &mut self.body {
             file.narrow(0..size.min(file.size()));

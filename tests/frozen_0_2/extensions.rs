@@ -141,3 +141,18 @@ fn a_file_has_versions() {
     assert!(before.is_same_file(after) && before != after);
     assert!(!before.is_same_file(FileVersion::new("other", 1)));
 }
+
+#[test]
+fn a_format_truncates_its_sources() {
+    struct FirstTwo;
+    impl Format for FirstTwo {
+        fn open(&self, sources: &mut [Source<'_>]) -> Result<Schema> {
+            sources.iter_mut().try_for_each(|source| source.truncate(2))?;
+            extsort::formats::FileFormat::new().record_size(1).open(sources)
+        }
+    }
+    let mut output = Vec::new();
+    let sort = extsort::Sorter::new().format(FirstTwo);
+    sort.sort([Input::reader("in", &b"cba"[..])]).write_to(&mut output).unwrap();
+    assert_eq!(output, b"bc");
+}

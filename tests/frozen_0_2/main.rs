@@ -9,7 +9,7 @@
 
 mod extensions;
 mod formats;
-mod means;
 mod pairs;
+mod resources;
 mod support;
 mod values;

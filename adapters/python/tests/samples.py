@@ -1,7 +1,11 @@
 """Records, and NumPy's answer for them."""
 
+import os
+import signal
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager, suppress
 
 import numpy as np
 
@@ -55,3 +59,21 @@ def same(found, expected):
     """Compares bytes, so NaNs and the signs of zeros count."""
     alike = found.dtype == expected.dtype and found.shape == expected.shape
     return alike and found.tobytes() == expected.tobytes()
+
+
+@contextmanager
+def endless_pipe_with_ctrl_c(path):
+    """A Python thread feeds a new pipe at `path`, presses Ctrl-C, and feeds on until it closes."""
+    os.mkfifo(path)
+
+    def feed():
+        with suppress(BrokenPipeError), open(path, "wb", buffering=0) as pipe:
+            pipe.write(bytes(8 << 20))
+            os.kill(os.getpid(), signal.SIGINT)
+            while True:
+                pipe.write(bytes(1 << 16))
+
+    feeder = threading.Thread(target=feed, daemon=True)
+    feeder.start()
+    yield
+    feeder.join()

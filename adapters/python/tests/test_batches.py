@@ -1,11 +1,8 @@
 """sort_batches against NumPy, and how it starts and stops."""
 
 import itertools
-import os
-import signal
 import subprocess
 import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +11,7 @@ import numpy as np
 import pytest
 
 import extsort
-from samples import KEY, TRADE, by_key, memory_growth, same, saved, trades
+from samples import KEY, TRADE, by_key, endless_pipe_with_ctrl_c, memory_growth, same, saved, trades
 
 
 def joined(batches, dtype=TRADE):
@@ -169,18 +166,6 @@ if os.fork():
 
 
 def test_ctrl_c_cancels_while_python_threads_run(tmp_path):
-    os.mkfifo(tmp_path / "pipe")
-
-    def feed():
-        with suppress(BrokenPipeError), open(tmp_path / "pipe", "wb", buffering=0) as pipe:
-            pipe.write(bytes(8 << 20))
-            os.kill(os.getpid(), signal.SIGINT)
-            while True:
-                pipe.write(bytes(1 << 16))
-
-    feeder = threading.Thread(target=feed, daemon=True)
-    feeder.start()
-    with pytest.raises(KeyboardInterrupt):
+    with endless_pipe_with_ctrl_c(tmp_path / "pipe"), pytest.raises(KeyboardInterrupt):
         next(extsort.sort_batches(tmp_path / "pipe", dtype="S64", memory="2M", temp_dir=tmp_path))
-    feeder.join()
     assert not scratch_files(tmp_path)

@@ -8,7 +8,6 @@ import re
 import signal
 import subprocess
 import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,7 +18,7 @@ import pytest
 import extsort
 from extsort import _native
 from extsort._options import SortOptions
-from samples import names, saved, trades
+from samples import endless_pipe_with_ctrl_c, names, saved, trades
 
 
 @pytest.fixture(autouse=True)
@@ -122,20 +121,8 @@ extsort.sort_file("sparse", "/dev/null", record_size=1024, memory="8G", threads=
 
 def test_ctrl_c_cancels_an_endless_sort_while_python_threads_run(tmp_path):
     """The input comes from a Python thread, so without the GIL's release this would hang."""
-    os.mkfifo("pipe")
-
-    def feed():
-        with suppress(BrokenPipeError), open("pipe", "wb", buffering=0) as pipe:
-            pipe.write(bytes(8 << 20))
-            os.kill(os.getpid(), signal.SIGINT)
-            while True:
-                pipe.write(bytes(1 << 16))
-
-    feeder = threading.Thread(target=feed, daemon=True)
-    feeder.start()
-    with pytest.raises(KeyboardInterrupt):
+    with endless_pipe_with_ctrl_c("pipe"), pytest.raises(KeyboardInterrupt):
         extsort.sort_file("pipe", "out", record_size=64, parts=2, memory="2M", temp_dir=".")
-    feeder.join()
     assert names(tmp_path) == ["in.npy", "pipe"]
 
 

@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
-
 use std::sync::{Mutex, PoisonError};
 
 use rustix::fs::{Advice, fadvise, major, minor};

@@ -43,7 +43,7 @@ pub(crate) enum Chosen<T: ?Sized + 'static> {
     Named(Arc<T>),
     Default(&'static T),
     /// The default for pairs in the order of their bytes: code in `handles` that works on the keys
-    /// themselves. It takes no more memory than this strategy, on which it builds.
+    /// themselves. A sort takes the scratch of this strategy, on which it builds.
     Bytewise(&'static T),
 }
 

@@ -225,6 +225,9 @@ where
     fn key_size(&self) -> usize {
         self.0.key_size()
     }
+    fn integer_mask(&self) -> Option<u64> {
+        self.0.integer_mask()
+    }
     fn has_costly_words(&self) -> bool {
         self.0.has_costly_words()
     }

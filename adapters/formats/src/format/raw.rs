@@ -96,7 +96,7 @@ fn check_placement(
     }
     let records_size = own.records.saturating_mul(record_size as u64);
     let size = records_size.saturating_add(own.start + options.trailer.unwrap_or(0));
-    source.keep_then(size, move |rest| {
+    source.truncate_then(size, move |rest| {
         if rest.peek(0..1)?.is_empty() {
             return Ok(());
         }

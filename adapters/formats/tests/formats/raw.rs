@@ -153,7 +153,7 @@ fn a_format_keeps_a_stated_length_of_a_file_and_of_a_stream_alike() {
             for source in &mut *sources {
                 let count = source.peek(0..1)?[0];
                 source.skip(1)?;
-                source.keep(count.into())?;
+                source.truncate(count.into())?;
             }
             raw(1).open(sources)
         }

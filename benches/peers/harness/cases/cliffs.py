@@ -10,6 +10,7 @@ GENSORT = "--format gensort"
 U64 = "--record-size 8 -k 0:u64le"
 # Enough for 64 threads. The scale leaves it alone.
 ROOMY = "-S 256MB"
+FITS_ROWS_PER_BLOCK = 90
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,9 @@ def _keys(scale: float) -> list[Cliff]:
     def rows(kind: str, count: int) -> Sort:
         return Sort((("synthesise", kind, round(count * scale)),), "", "-S 32M")
 
+    def text(kind: str) -> Sort:
+        return Sort((("synthesise", kind, round(100 * MB * scale)),), "--format lines", "-S 1G")
+
     lines: Recipe = ("synthesise", "decimals", round(2e6 * scale))
     numbers: Recipe = ("generate", "random", round(8e6 * scale), 8)
     unlimited = Sort((numbers,), U64, "-S 16M")
@@ -102,11 +106,40 @@ def _keys(scale: float) -> list[Cliff]:
             Sort((lines,), "--format text -k 0:bytes12", "-S 32M -u"),
         ),
         Cliff(
+            "staircase",
+            "Lines that are each the start of the one before, against URLs",
+            text("staircase"),
+            text("urls"),
+        ),
+        Cliff(
             "limit",
             "The first twentieth of u64 in 16 MiB, against no limit",
             replace(unlimited, flags=f"-S 16M --limit {round(400_000 * scale)}"),
             unlimited,
         ),
+    ]
+
+
+def _formats(scale: float) -> list[Cliff]:
+    """Each on ten times its budget, against the same bytes with a plain key."""
+
+    def cliff(name: str, kind: str, size: int, steep: str, ordinary: str) -> Cliff:
+        # The rows of a FITS table then fill its last block.
+        count = round(250 * MB * scale / size / FITS_ROWS_PER_BLOCK) * FITS_ROWS_PER_BLOCK
+        inputs: tuple[Recipe] = (("synthesise", kind, count),)
+        flags = f"-S {count * size // 10}B"
+        sorts = (Sort(inputs, layout, flags) for layout in (steep, ordinary))
+        return Cliff(f"format-{name}", f"`{steep}` against `{ordinary}`", *sorts)
+
+    raw_points = "--format raw --header 227 --record-size 34 -k 20:f64"
+    raw_table = "--format raw --header 5760 --record-size 32 -k 0:i64be"
+    by_number, by_bytes = (f"--format text -k 0:{kind}12" for kind in ("num", "bytes"))
+    return [
+        cliff("las-time", "points", 34, "-k gps_time", raw_points),
+        cliff("las-morton", "points", 34, "-k morton", raw_points),
+        cliff("fits", "table", 32, "-k id", raw_table),
+        cliff("text-64", "long-numbers", 64, by_number, by_bytes),
+        cliff("text-32", "short-numbers", 32, by_number, by_bytes),
     ]
 
 
@@ -124,7 +157,7 @@ def _both(steep: Entry, ordinary: Entry, name: str) -> str:
 
 def measure(bench: Bench) -> list[str]:
     scale = bench.scale
-    cliffs = [*_merges(scale), *_threads(scale), *_keys(scale), _ten_times(scale)]
+    cliffs = [*_merges(scale), *_threads(scale), *_keys(scale), *_formats(scale), _ten_times(scale)]
     rows = []
     for cliff in bench.chosen_rows(cliffs):
         pairs = {

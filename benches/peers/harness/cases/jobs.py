@@ -23,7 +23,7 @@ class Job:
 
 
 JOBS = (
-    Job("lines", "urls", 50 * MB, ("gnu-sort",)),
+    Job("lines", "urls", 50 * MB, ("gnu-sort", "floor")),
     Job("postings", "postings", 25 * MB, GRENAD),
     Job("tiles", "tiles", 50 * MB, (*GRENAD, *EXT_SORT)),
     Job("fragments", "fragments", 25 * MB, EXT_SORT),
@@ -37,6 +37,9 @@ def _command(bench: Bench, job: Job, contender: str, source: Path, output: Path)
         means: Command = ["--memory", str(memory), "--threads", threads]
         start: Command = [bench.tools.jobs, job.name, contender]
         return [*start, source, output, *means, "--temp-dir", bench.temp_dir]
+    if contender == "floor":
+        direct: Command = ["--direct-scratch", "--direct-output"]
+        return [bench.tools.rust("floor"), source, output, "--temp-dir", bench.temp_dir, *direct]
     # The two programs share these options.
     shared: Command = [source, "-o", output, "--parallel", threads, "-T", bench.temp_dir]
     if contender == "ours":
@@ -60,17 +63,16 @@ def _entries(bench: Bench, job: Job, contenders: list[str]) -> dict[str, Entry]:
     [source] = bench.files(("synthesise", job.kind, round(10 * job.memory * bench.scale)))
     expected = _expected(bench, job, source)
 
-    def fault() -> str | None:
-        filecmp.clear_cache()
-        return None if filecmp.cmp(bench.output, expected, shallow=False) else "wrong output"
+    def entry(name: str) -> Entry:
+        def fault() -> str | None:
+            filecmp.clear_cache()
+            right = source if name == "floor" else expected
+            return None if filecmp.cmp(bench.output, right, shallow=False) else "wrong output"
 
-    return {
-        name: Entry(
-            f"{job.name}, {name}", _command(bench, job, name, source, bench.output), [source], fault
-        )
-        for name in ("ours", *job.peers)
-        if name in contenders
-    }
+        command = _command(bench, job, name, source, bench.output)
+        return Entry(f"{job.name}, {name}", command, [source], fault)
+
+    return {name: entry(name) for name in ("ours", *job.peers) if name in contenders}
 
 
 def measure(bench: Bench) -> list[str]:

@@ -4,8 +4,10 @@
 //! after it:
 //!
 //! ```text
-//! | the first column that differs from the base's, counted down | that column's bytes | the run |
+//! | count | the bytes of the first column that differs from the base's | run |
 //! ```
+//!
+//! The *count* is that column's number, counted down, so that a key which shares more comes first.
 //!
 //! Of two keys with one base, the one with the smaller code comes first, and the other's code holds
 //! against that key too. Only codes that tie above their runs need a look at the keys.

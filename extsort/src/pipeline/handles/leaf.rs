@@ -11,7 +11,6 @@ use std::hint::select_unpredictable;
 use bytemuck::{Pod, Zeroable};
 
 use super::{Handle, Heaps};
-
 use crate::pairs::{HEADER_SIZE, KeyBytes, WORD};
 use crate::strategy::{Buffer, LEAF_LEN, Leaf, prefetch, vectorised};
 
@@ -23,6 +22,9 @@ const _: () = assert!(LEAF_LEN as u64 <= NUMBER);
 
 /// How many keys ahead the heap is asked for one: a few memory latencies' worth.
 const KEYS_AHEAD: usize = 48;
+
+/// The bytes of keys that are compared first, in the search for where they part.
+const FIRST_WINDOW: usize = 64;
 
 /// The keys of a chunk, without the first bytes that they all share.
 #[derive(Clone, Copy)]
@@ -92,7 +94,7 @@ impl KeyLeaf {
         let spare: &mut [Handle] = self.spare.take(len);
         let ties = self.ties.each_mut().map(|buffer| buffer.take(len / 2 + 1));
         let mut sort =
-            Sort { keys, handles, leaf: &mut self.leaf, spare: bytemuck::cast_slice_mut(spare) };
+            Levels { keys, handles, leaf: &mut self.leaf, spare: bytemuck::cast_slice_mut(spare) };
         vectorised(
             #[inline(always)]
             || sort.all_levels(entries, ties, word),
@@ -104,14 +106,14 @@ impl KeyLeaf {
     }
 }
 
-struct Sort<'a> {
+struct Levels<'a> {
     keys: Keys<'a>,
     handles: &'a [Handle],
     leaf: &'a mut Leaf,
     spare: &'a mut [u64],
 }
 
-impl Sort<'_> {
+impl Levels<'_> {
     #[inline(always)]
     fn all_levels(&mut self, entries: &mut [u64], ties: [&mut [Tie]; 2], word: usize) {
         let [mut ties, mut next] = ties;
@@ -127,18 +129,19 @@ impl Sort<'_> {
             let flag = (GOES_ON ^ self.keys.invert) & GOES_ON;
             (0..).zip(&mut *entries).for_each(|(number, entry)| *entry = flag | number);
         }
-        // Only the first level misses the cache.
-        let mut unannounced = 0..count;
+        // The keys of the first level's ties are prefetched, a few ahead of their turn. Later levels find
+        // theirs in the cache, so this range is never refilled.
+        let mut unfetched = 0..count;
         while count > 0 {
             let mut found = 0;
-            let mut announced = 0_usize;
+            let mut fetched = 0_usize;
             for &tie in &ties[..count] {
-                while announced < tie.range().len() + KEYS_AHEAD
-                    && let Some(number) = unannounced.next()
+                while fetched < tie.range().len() + KEYS_AHEAD
+                    && let Some(number) = unfetched.next()
                 {
-                    announced += self.announce(&entries[ties[number].range()], ties[number]);
+                    fetched += self.prefetch_keys(&entries[ties[number].range()], ties[number]);
                 }
-                announced = announced.saturating_sub(tie.range().len());
+                fetched = fetched.saturating_sub(tie.range().len());
                 found += self.step(&mut entries[tie.range()], tie, &mut next[found..]);
             }
             count = found;
@@ -177,9 +180,9 @@ impl Sort<'_> {
         depth
     }
 
-    /// Asks for the next bytes of the keys of a tie. Returns how many it has.
+    /// Prefetches the next bytes of the keys of a tie. Returns the number of keys.
     #[inline(always)]
-    fn announce(&self, entries: &[u64], tie: Tie) -> usize {
+    fn prefetch_keys(&self, entries: &[u64], tie: Tie) -> usize {
         if self.goes_on(entries[0]) {
             for &entry in entries {
                 let start = self.keys.start(self.handle(entry));
@@ -211,18 +214,28 @@ impl Sort<'_> {
         find_ties(entries, Tie { depth: depth as u32, ..tie }, found)
     }
 
-    /// A depth up to which the keys of `entries` agree, as they do up to `known`. Keys that have agreed
+    /// How far the keys of `entries` agree, given that they do up to `known`. Keys that have agreed
     /// for a whole level may do so for very long.
     #[inline(always)]
-    fn shared_by(&self, entries: &[u64], known: usize) -> usize {
-        let mut first = self.keys.key(self.handle(entries[0]));
-        for &entry in &entries[1..] {
-            first.size = first.shared_with(self.keys.key(self.handle(entry)), known);
-            if first.size == known {
-                return known;
+    fn shared_by(&self, entries: &[u64], mut known: usize) -> usize {
+        let first = self.keys.key(self.handle(entries[0]));
+        // The window doubles, so that no key is read much further than all of them agree.
+        let mut window = FIRST_WINDOW;
+        loop {
+            let end = known + window;
+            let mut common = KeyBytes { size: first.size.min(end), ..first };
+            for &entry in &entries[1..] {
+                common.size = common.shared_with(self.keys.key(self.handle(entry)), known);
+                if common.size == known {
+                    return known;
+                }
             }
+            if common.size < end {
+                return common.size;
+            }
+            known = end;
+            window *= 2;
         }
-        first.size
     }
 
     /// Keys that tie and have ended differ only in the zeros at their ends.

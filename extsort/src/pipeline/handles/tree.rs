@@ -33,7 +33,7 @@ impl<'a> Stretch<'a> {
 
 /// What is left of a stretch.
 #[derive(Clone, Copy, Default)]
-struct Run<'a> {
+struct Rest<'a> {
     /// Its heap, from the pair that is in the tree.
     pairs: &'a [u8],
     /// The codes of the pairs after that.
@@ -42,7 +42,7 @@ struct Run<'a> {
 
 /// The bytes that [`merge`] allocates for this many runs. Its tree may have twice as many.
 pub const fn memory(runs: usize) -> usize {
-    runs * (size_of::<Stretch<'_>>() + 2 * (size_of::<Run<'_>>() + 3 * size_of::<Code>()))
+    runs * (size_of::<Stretch<'_>>() + 2 * (size_of::<Rest<'_>>() + 3 * size_of::<Code>()))
 }
 
 /// Fills `out` with the pairs of `stretches` in order, each in `form`. It has exactly their size, and
@@ -70,7 +70,7 @@ pub fn merge(
 }
 
 struct Tree<'a> {
-    runs: Vec<Run<'a>>,
+    runs: Vec<Rest<'a>>,
     /// Node `i` has the children `2i` and `2i + 1`, and run `r` is node `runs.len() + r`.
     losers: Vec<Code>,
     coder: Coder,
@@ -82,7 +82,7 @@ impl<'a> Tree<'a> {
     fn build(&mut self, stretches: &[Stretch<'a>], mut spare: &'a mut [Code]) -> Code {
         // All paths to the root are then equally long, so their ends are predicted.
         let count = stretches.len().next_power_of_two();
-        self.runs = vec![Run::default(); count];
+        self.runs = vec![Rest::default(); count];
         self.losers = (0..count).map(Code::ended).collect();
         let coder = self.coder;
         for (number, &stretch) in stretches.iter().enumerate() {
@@ -95,7 +95,7 @@ impl<'a> Tree<'a> {
                 *code = coder.against(base, key, number);
                 base = key;
             }
-            self.runs[number] = Run { pairs: &stretch.heap[first.offset()..], codes };
+            self.runs[number] = Rest { pairs: &stretch.heap[first.offset()..], codes };
         }
         let mut winners = self.losers.repeat(2);
         for node in (1..count).rev() {
@@ -112,7 +112,7 @@ impl<'a> Tree<'a> {
         let coder = self.coder;
         while !winner.has_ended() {
             let number = winner.run();
-            let Run { pairs, codes } = &mut runs[number];
+            let Rest { pairs, codes } = &mut runs[number];
             winner = codes.split_off_first().map_or(Code::ended(number), |&code| code);
 
             let size = Pair::size_of_first(pairs);
@@ -140,7 +140,7 @@ impl<'a> Tree<'a> {
 
 /// The winner and the loser of two codes with one base. The loser's base is then the winner.
 #[inline(always)]
-fn play(runs: &[Run<'_>], coder: Coder, a: Code, b: Code) -> (Code, Code) {
+fn play(runs: &[Rest<'_>], coder: Coder, a: Code, b: Code) -> (Code, Code) {
     if !a.ties_with(b) {
         return a.min_max(b);
     }

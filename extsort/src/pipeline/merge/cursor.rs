@@ -1,11 +1,10 @@
 //! A cursor: one run's place in a merge. It shows fixed-width records, or else handles of pairs.
 
-use super::cut::Slice;
+use super::cut::InMemory;
 use crate::pairs::{KeyBytes, Pair};
 use crate::pipeline::handles::{Handle, HandleLayout, Heaps};
 use crate::pipeline::run::RunReader;
 use crate::pipeline::spec::Spec;
-
 use crate::{Layout, Result};
 
 pub struct Cursor {
@@ -79,7 +78,6 @@ impl Cursor {
             merged: 0,
             end: 0,
             longest_key: 0,
-
             is_released: false,
         });
         Self { reader, record_size: spec.record_size, safe: 0, handles }
@@ -87,12 +85,12 @@ impl Cursor {
 
     /// The records in memory that are not merged yet, or their handles.
     #[inline]
-    pub fn slice(&self) -> Slice<'_> {
+    pub fn slice(&self) -> InMemory<'_> {
         let records = match &self.handles {
             Some(handles) => bytemuck::cast_slice(&handles.list[handles.merged..]),
             None => self.reader.records(),
         };
-        Slice { records, record_size: self.record_size }
+        InMemory { records, record_size: self.record_size }
     }
 
     pub fn len(&self) -> u64 {

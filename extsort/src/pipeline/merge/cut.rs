@@ -22,19 +22,19 @@ pub trait Searchable {
 
 /// Records that lie side by side in memory.
 #[derive(Clone, Copy)]
-pub struct Slice<'a> {
+pub struct InMemory<'a> {
     pub records: &'a [u8],
     pub record_size: usize,
 }
 
-impl<'a> Slice<'a> {
+impl<'a> InMemory<'a> {
     pub fn records_in(self, range: Range<u64>) -> &'a [u8] {
         &self.records
             [range.start as usize * self.record_size..range.end as usize * self.record_size]
     }
 }
 
-impl Searchable for Slice<'_> {
+impl Searchable for InMemory<'_> {
     #[inline]
     fn record(&mut self, position: u64) -> Result<&[u8]> {
         Ok(&self.records[position as usize * self.record_size..][..self.record_size])
@@ -204,7 +204,7 @@ mod tests {
 
             let windows = runs.iter().map(|run| 0..run.len() as u64).collect();
             let mut slices: Vec<_> =
-                runs.iter().map(|records| Slice { records, record_size: 1 }).collect();
+                runs.iter().map(|records| InMemory { records, record_size: 1 }).collect();
             let found = cut(&|a, b| a.cmp(b), &mut slices, windows, ranks.clone()).unwrap();
             let found_rank = found.iter().sum::<u64>();
             let mut expected = vec![0; runs.len()];

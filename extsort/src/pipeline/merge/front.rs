@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::cut::{Slice, Splitter};
+use super::cut::{InMemory, Splitter};
 use super::round::Merge;
 use super::{Feeds, Merger};
 use crate::Result;
@@ -28,7 +28,7 @@ impl Merger {
         };
         let count = |(number, run): (usize, &Run)| {
             let records = run.held_records().expect("the runs are held");
-            let mut slice = Slice { records, record_size: spec.record_size };
+            let mut slice = InMemory { records, record_size: spec.record_size };
             splitter.search(&mut slice, number, 0..run.amount.records, 0)
         };
         let mut counts: Vec<u64> =

@@ -10,7 +10,6 @@ use super::sorted::{Records, Sorted};
 use super::sorted_inputs::{self, Streams};
 use super::space;
 use crate::io::{File, Opened};
-
 use crate::pipeline::Settings;
 use crate::pipeline::merge::Feeds;
 use crate::pipeline::sink::{Blocks, Consume, Directory, FileSink, PartFile};

@@ -11,7 +11,7 @@ pub struct ReadAhead {
     stripes: Stripes,
     /// The bytes that have not been requested.
     unrequested: Range<u64>,
-    in_flight: VecDeque<Request>,
+    in_flight: VecDeque<InFlight>,
     /// The block that arrived last.
     current: Block,
     /// The bytes in it that have not been taken.
@@ -21,7 +21,7 @@ pub struct ReadAhead {
     free: Vec<Block>,
 }
 
-struct Request {
+struct InFlight {
     pending: Pending,
     /// The end of the block, which the request does not cover.
     rest: Block,
@@ -67,7 +67,7 @@ impl ReadAhead {
         let pending = location.file.read(block, location.offset - skew, size)?;
         let wanted = skew as usize..size;
         self.unrequested.start += wanted.len() as u64;
-        self.in_flight.push_back(Request { pending, rest, wanted });
+        self.in_flight.push_back(InFlight { pending, rest, wanted });
         Ok(true)
     }
 

@@ -23,10 +23,10 @@ use crate::plan::Buffers;
 pub struct RunReader {
     run: Arc<Run>,
     window: Window,
-    source: Source,
+    supply: Supply,
 }
 
-enum Source {
+enum Supply {
     Stored(SegmentReader),
     /// It needs no window. These are the bytes of its records that are not consumed.
     Held(Range<usize>),
@@ -56,12 +56,12 @@ impl RunReader {
     ) -> Result<Self> {
         let blocks = (0..buffers.depth).map(|_| arena.split_to(buffers.read_size)).collect();
         let window = Window::new(arena.split_to(buffers.window_size));
-        let source = match &run.place {
-            Place::Stored(stored) => Source::Stored(SegmentReader::open(stored, records, blocks)?),
-            Place::Held { .. } => Source::Held(records.start.size()..records.end.size()),
+        let supply = match &run.place {
+            Place::Stored(stored) => Supply::Stored(SegmentReader::open(stored, records, blocks)?),
+            Place::Held { .. } => Supply::Held(records.start.size()..records.end.size()),
             Place::Input(file) => {
                 let extent = file.open()?;
-                Source::Input {
+                Supply::Input {
                     bytes: ReadAhead::new(Stripes::whole(&extent.file), extent.stored, blocks),
                     tail: extent.tail,
                     unread: run.amount.bytes,
@@ -69,10 +69,10 @@ impl RunReader {
                 }
             }
             Place::Stream { name, .. } => {
-                Source::Stream { unchecked: 0, has_ended: false, check: OrderCheck::new(name, 0) }
+                Supply::Stream { unchecked: 0, has_ended: false, check: OrderCheck::new(name, 0) }
             }
         };
-        Ok(Self { run, window, source })
+        Ok(Self { run, window, supply })
     }
 
     pub fn run(&self) -> &Run {
@@ -82,49 +82,49 @@ impl RunReader {
     /// The records in memory that have not been consumed. They have passed their check.
     #[inline]
     pub fn records(&self) -> &[u8] {
-        match (&self.source, self.run.held_records()) {
-            (Source::Held(bytes), Some(records)) => &records[bytes.clone()],
+        match (&self.supply, self.run.held_records()) {
+            (Supply::Held(bytes), Some(records)) => &records[bytes.clone()],
             _ => self.window.records(),
         }
     }
 
     pub fn consume(&mut self, size: usize) {
-        match &mut self.source {
-            Source::Held(bytes) => bytes.start += size,
+        match &mut self.supply {
+            Supply::Held(bytes) => bytes.start += size,
             _ => self.window.drop_front(size),
         }
     }
 
     /// Whether the run has records beyond those in memory.
     pub fn has_more(&self) -> bool {
-        match &self.source {
-            Source::Stored(segments) => segments.has_more(),
-            Source::Held(_) => false,
-            Source::Input { unread, .. } => *unread > 0,
-            Source::Stream { unchecked, has_ended, .. } => *unchecked > 0 || !has_ended,
+        match &self.supply {
+            Supply::Stored(segments) => segments.has_more(),
+            Supply::Held(_) => false,
+            Supply::Input { unread, .. } => *unread > 0,
+            Supply::Stream { unchecked, has_ended, .. } => *unchecked > 0 || !has_ended,
         }
     }
 
     /// Starts one more read, and returns whether there was one to start.
     pub fn request(&mut self) -> Result<bool> {
-        match &mut self.source {
-            Source::Stored(SegmentReader { bytes, .. }) | Source::Input { bytes, .. } => {
+        match &mut self.supply {
+            Supply::Stored(SegmentReader { bytes, .. }) | Supply::Input { bytes, .. } => {
                 bytes.request()
             }
-            Source::Held(_) | Source::Stream { .. } => Ok(false),
+            Supply::Held(_) | Supply::Stream { .. } => Ok(false),
         }
     }
 
     /// Whether it is a stream whose window is low.
     pub fn needs_feeding(&self) -> bool {
-        matches!(self.source, Source::Stream { unchecked: 0, has_ended: false, .. })
+        matches!(self.supply, Supply::Stream { unchecked: 0, has_ended: false, .. })
             && self.window.is_low()
     }
 
     /// Reads on in `feed`, which is this run's stream. Returns what came, which the next
     /// [`refill`](Self::refill) checks.
     pub fn feed(&mut self, feed: &mut Feed<'_>, spec: &Spec) -> Result<Amount> {
-        let Source::Stream { unchecked, has_ended, .. } = &mut self.source else {
+        let Supply::Stream { unchecked, has_ended, .. } = &mut self.supply else {
             unreachable!("only a stream is fed")
         };
         self.window.compact();
@@ -141,12 +141,12 @@ impl RunReader {
     /// Fills the window. Runs in the pool.
     pub fn refill(&mut self, spec: &Spec) -> Result<()> {
         let window = &mut self.window;
-        match (&mut self.source, &self.run.place) {
-            (Source::Stored(segments), Place::Stored(stored)) => {
+        match (&mut self.supply, &self.run.place) {
+            (Supply::Stored(segments), Place::Stored(stored)) => {
                 window.compact();
                 segments.fill(stored, spec, window)?;
             }
-            (Source::Input { bytes, tail, unread, check }, _) => {
+            (Supply::Input { bytes, tail, unread, check }, _) => {
                 window.compact();
                 let size = spec.amount_in(window.spare().len()).bytes.min(*unread);
                 let in_file = size.min(*unread - tail.len() as u64);
@@ -158,7 +158,7 @@ impl RunReader {
                 window.extend(size as usize);
                 *unread -= size;
             }
-            (Source::Stream { unchecked, check, .. }, _) => {
+            (Supply::Stream { unchecked, check, .. }, _) => {
                 check.verify(spec, &window.spare()[..*unchecked])?;
                 window.extend(std::mem::take(unchecked));
             }
@@ -170,16 +170,16 @@ impl RunReader {
 
     /// The bytes of scratch that have been read, and not yet freed.
     pub fn spent(&self) -> u64 {
-        match &self.source {
-            Source::Stored(segments) => segments.spent(),
+        match &self.supply {
+            Supply::Stored(segments) => segments.spent(),
             _ => 0,
         }
     }
 
     /// Starts to free what is spent. Each channel closes when its request is done.
     pub fn discard(&mut self) -> Result<Vec<Receiver<()>>> {
-        match &mut self.source {
-            Source::Stored(segments) => segments.discard(),
+        match &mut self.supply {
+            Supply::Stored(segments) => segments.discard(),
             _ => Ok(Vec::new()),
         }
     }

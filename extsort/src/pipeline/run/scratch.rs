@@ -76,8 +76,9 @@ impl Scratch {
 
         let stripes = self.stripes(&chosen, size, &runtime.io)?;
         let mut writer = RunWriter::new(&self.spec, self.plan, stripes.clone(), 0);
-        let count = self.plan.for_regions_of_run().regions(records.most().bytes, runtime.threads());
-        let region_plan = self.plan.for_regions_of_run().for_one_of(count);
+        let shared_plan = self.plan.for_regions_of_run();
+        let count = shared_plan.regions(most, runtime.threads());
+        let region_plan = shared_plan.for_one_of(count);
         let slices = if count > 1 { records.divide(count, region_plan.segment_size) } else { None };
         let mut written = Vec::new();
         if let Some(slices) = slices {

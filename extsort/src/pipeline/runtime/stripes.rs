@@ -22,11 +22,11 @@ pub struct Stripes {
     files: Vec<(File, u64)>,
     stripe_size: u64,
     /// In order, and not empty.
-    regions: Vec<Region>,
+    regions: Vec<Placement>,
 }
 
 #[derive(Clone)]
-struct Region {
+struct Placement {
     /// Its bytes in the joined sequence.
     joined: Range<u64>,
     /// The room that it has in the stripes. Its bytes are at the start of that.
@@ -48,7 +48,7 @@ impl Stripes {
         Self {
             files,
             stripe_size,
-            regions: vec![Region { joined: 0..UNSTRIPED, room: 0..UNSTRIPED }],
+            regions: vec![Placement { joined: 0..UNSTRIPED, room: 0..UNSTRIPED }],
         }
     }
 
@@ -64,7 +64,7 @@ impl Stripes {
         for bytes in written {
             let end = start + bytes.end - bytes.start;
             let room = bytes.start..bytes.end.next_multiple_of(page_size as u64);
-            regions.push(Region { joined: start..end, room });
+            regions.push(Placement { joined: start..end, room });
             start = end;
         }
         Self { regions, ..self }
@@ -92,7 +92,7 @@ impl Stripes {
     pub fn parts(&self, bytes: Range<u64>) -> impl Iterator<Item = (&File, Range<u64>)> {
         let place = |at: u64| {
             let before = self.regions.partition_point(|region| region.joined.end < at);
-            let Region { joined, room } = &self.regions[before];
+            let Placement { joined, room } = &self.regions[before];
             // The end of a region stands for the rest of its last page.
             if at == joined.end { room.end } else { room.start + at - joined.start }
         };

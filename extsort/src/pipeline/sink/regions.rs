@@ -6,7 +6,6 @@ use super::Output;
 use crate::pipeline::runtime::{Batches, PageWriter, Runtime, Stripes};
 use crate::pipeline::spec::Amount;
 use crate::pipeline::stream::BoxedStream;
-
 use crate::{Error, Result};
 
 /// Writes `regions` one after another from `start`, all at once. Each has its size, and a way to
@@ -22,11 +21,11 @@ pub fn write<'a>(
     let mut tasks = Vec::new();
     for (amount, open) in regions {
         let pages = PageWriter::new(plan, file.clone(), start, amount.bytes, Batches::default());
-        tasks.push(Mutex::new(Some((pages, open))));
+        tasks.push(Mutex::new(Some((pages, open, start + amount.bytes))));
         start += amount.bytes;
     }
     let outcomes = runtime.on_every_thread(|thread| {
-        let (mut pages, open) = tasks.get(thread)?.lock().ok()?.take()?;
+        let (mut pages, open, end) = tasks.get(thread)?.lock().ok()?.take()?;
         // If this region fails or panics, the others need not go on.
         let failure = runtime.stop.abandon_on_drop();
         let outcome = open().and_then(|mut records| {
@@ -35,6 +34,7 @@ pub fn write<'a>(
                 .append(room, |batch| Ok(output.pull(&mut *records, batch, u64::MAX)?.size()))?
                 > 0
             {}
+            assert_eq!(pages.end(), end, "a region's records fill it");
             pages.flush()
         });
         if outcome.is_ok() {

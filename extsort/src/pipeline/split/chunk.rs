@@ -10,7 +10,6 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::Split;
-
 use crate::Result;
 use crate::io::Block;
 use crate::pipeline::handles::HANDLE_SIZE;
@@ -31,7 +30,6 @@ pub struct Chunk {
     origins: Vec<Origin>,
     /// How many pairs it has. Their handles count against its capacity too.
     pairs: u64,
-
     /// Whether the next pair has found no room.
     is_closed: bool,
 }
@@ -57,7 +55,6 @@ impl Chunk {
         self.extend(old.filled.len());
         self.origins = old.origins;
         self.pairs = old.pairs;
-
         Ok(())
     }
 
@@ -117,7 +114,6 @@ impl Chunk {
         self.capacity = capacity;
         self.origins.clear();
         self.pairs = 0;
-
         self.is_closed = false;
     }
 
@@ -173,7 +169,6 @@ impl Chunk {
         self.is_closed = added.is_empty();
         self.extend(added.size());
         self.pairs += added.records;
-
         Ok(added)
     }
 

@@ -50,7 +50,6 @@ impl SortedChunk {
                 let scratch = bytemuck::cast_slice_mut(&mut index[..size]);
                 return plan.strategy.sort(&*spec.layout, chunk.records_mut(), scratch);
             };
-
             let (heap, own_scratch, handles) = chunk.sections_mut();
             let scratch = if index.is_empty() { own_scratch } else { &mut index[..] };
             let scratch = bytemuck::cast_slice_mut(&mut scratch[..size]);

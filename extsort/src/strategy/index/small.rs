@@ -8,7 +8,6 @@ use crate::strategy::buffer::Buffer;
 use crate::strategy::cpu::vectorised;
 use crate::strategy::leaf::{self, Leaf, Upcoming};
 use crate::strategy::moves::{CACHED, PREFETCH_AHEAD, gather};
-
 use crate::strategy::prefix::Bounds;
 
 /// Ties this small are settled by comparing their keys.
@@ -55,7 +54,6 @@ impl IndexLeaf {
         if index.is_final(resume) || !index.prefetch_ties(entries) {
             return;
         }
-
         for tie in entries.chunk_by_mut(|&a, &b| index.tie(a, b)) {
             let range = start..start + tie.len() as u16;
             start = range.end;

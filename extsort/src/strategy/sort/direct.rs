@@ -50,7 +50,6 @@ impl RunStrategy for Direct {
 
     fn sort(&self, layout: &dyn Layout, records: &mut [u8], scratch: &mut [u64]) -> Result<Order> {
         let size = layout.record_size();
-
         if let Some(integer) = Integer::<8>::of(layout) {
             integers::sort(integer, records, scratch, &Pool::default())?;
         } else if let Some(integer) = Integer::<4>::of(layout) {

@@ -9,7 +9,6 @@ use crate::strategy::buffer::Pool;
 use crate::strategy::index::{Index, IndexLeaf, Resume, number};
 use crate::strategy::integer::{Integer, IntegerLeaf};
 use crate::strategy::leaf::LEAF_LEN;
-
 use crate::strategy::prefix::{BATCH, Bounds, Prefix, sample_positions};
 use crate::strategy::{Order, RunStrategy};
 use crate::{Error, Layout, Result};

@@ -151,7 +151,7 @@ impl Table {
         let heap_size = self.heap_size;
         let padding = self.unit.padded_data_size() - self.unit.data_size;
         source.skip(self.rows_start())?;
-        source.keep_then(self.size_of(self.rows), move |rest| {
+        source.truncate_then(self.size_of(self.rows), move |rest| {
             if let Some(kept) = kept {
                 let all = rest.excerpt(u64::MAX, "its heap and the units after its table take")?;
                 kept.set(all);

@@ -116,7 +116,7 @@ impl Head {
         let record_size = self.record_size() as u64;
         let extended = self.extended();
         source.skip(start)?;
-        source.keep_then(end - start, move |rest| {
+        source.truncate_then(end - start, move |rest| {
             if let Some(trailer) = trailer {
                 let all = rest.excerpt(u64::MAX, "its waveforms and extended records take")?;
                 trailer.set(all);

@@ -195,7 +195,7 @@ impl Header {
 
 /// Makes it an error if the rest of the source is not exactly this many rows.
 fn expect_rows(source: &mut Source<'_>, rows: u64, record_size: usize) -> Result<()> {
-    source.keep_then(rows.saturating_mul(record_size as u64), move |rest| {
+    source.truncate_then(rows.saturating_mul(record_size as u64), move |rest| {
         if rest.peek(0..1)?.is_empty() {
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! Writes inputs that are modelled on real data, or that once cost a sorter far too much.
 
 mod fixed;
+mod formats;
 mod varying;
 
 use std::fs::{self, File};
@@ -45,8 +46,18 @@ enum Kind {
     SparseShorts,
     /// Lines of 48 bytes that start with 38 digits; each number turns up about 4 times
     Decimals,
+    /// Lines of 32 bytes that start with a number of 12 digits
+    ShortNumbers,
+    /// The same in lines of 64 bytes
+    LongNumbers,
+    /// A LAS file with points of 34 bytes
+    Points,
+    /// A FITS table with rows of 32 bytes
+    Table,
     /// Lines of 30 to 300 bytes
     Urls,
+    /// Lines of one letter, each the start of the one before
+    Staircase,
     /// Pairs of a word and a rising document number
     Postings,
     /// Pairs of a tile's number and its payload
@@ -66,7 +77,12 @@ fn write(kind: Kind, amount: u64, seed: u64, path: &Path) -> io::Result<()> {
         Kind::DenseShorts => fixed::dense_shorts,
         Kind::SparseShorts => fixed::sparse_shorts,
         Kind::Decimals => fixed::decimals,
+        Kind::ShortNumbers => formats::numbers::<32>,
+        Kind::LongNumbers => formats::numbers::<64>,
+        Kind::Points => formats::points,
+        Kind::Table => formats::table,
         Kind::Urls => varying::urls,
+        Kind::Staircase => varying::staircase,
         Kind::Postings => varying::postings,
         Kind::Tiles => varying::tiles,
         Kind::Fragments => varying::fragments,

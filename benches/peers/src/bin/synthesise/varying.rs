@@ -61,6 +61,13 @@ pub fn urls(random: &mut Random, size: u64, out: &mut Output) -> io::Result<()> 
     Ok(())
 }
 
+/// Each line is the one before without its last 20 letters.
+pub fn staircase(_: &mut Random, size: u64, out: &mut Output) -> io::Result<()> {
+    const STEP: u64 = 20;
+    let steps = (2 * size / STEP).isqrt();
+    (1..=steps).rev().try_for_each(|step| writeln!(out, "{}", "a".repeat((step * STEP) as usize)))
+}
+
 /// One of 200,000 words, and the little-endian u32 number of a document of about 200 words.
 pub fn postings(random: &mut Random, size: u64, out: &mut Output) -> io::Result<()> {
     let words = Vocabulary::new(random, 200_000);

@@ -17,9 +17,7 @@ const LZ4_SHARE: usize = 3;
 /// The methods are tried on this many bytes from the middle of a column...
 const SAMPLE_SIZE: usize = 4 << 10;
 /// ...and the best is kept for this many segments.
-const SEGMENTS_PER_TRIAL: usize = 64;
-/// A trial costs little beside this many.
-pub const SEGMENTS_WORTH_A_TRIAL: usize = 16;
+pub const SEGMENTS_PER_TRIAL: usize = 16;
 
 #[derive(Clone, Copy, Default)]
 enum Method {

@@ -66,7 +66,7 @@ impl<'a> Encoder<'a> {
 
     /// The consecutive segments that one encoder should get, since it learns from the first.
     pub fn segments_per_task(spec: &Spec) -> usize {
-        if spec.pairs.is_some() { column::SEGMENTS_WORTH_A_TRIAL } else { 1 }
+        if spec.pairs.is_some() { column::SEGMENTS_PER_TRIAL } else { 1 }
     }
 
     /// Puts `records` into the start of `out`, which is as long. Returns the codec and the stored

@@ -1,18 +1,12 @@
-//! Lists of input files, and a look at one file before it is sorted.
+//! Lists of input files.
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use extsort_core::Source;
-use extsort_core::io::Io;
-
-use crate::backend::Pread;
-use crate::formats::FileFormat;
-use crate::{Error, Input, Result};
+use crate::{Error, Result};
 
 /// Linux opens no longer path. A longer line is no name, and need not be read to its end.
 const MAX_NAME_SIZE: usize = 4096;
@@ -50,15 +44,4 @@ pub fn files_from(list: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         return Err(Error::invalid_input(list, "it names no file"));
     }
     Ok(paths)
-}
-
-/// The layout that `format` finds in `input`, and a table of its first `records`, as text for a
-/// person to read. Only those records are read, and one that holds no value is shown as invalid.
-pub fn show<'a>(
-    format: &FileFormat,
-    input: impl Into<Input<'a>>,
-    records: usize,
-) -> Result<String> {
-    let io = Io::new(Arc::new(Pread::new()));
-    format.show(Source::open(&io, input.into())?, records)
 }
