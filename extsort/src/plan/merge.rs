@@ -1,7 +1,7 @@
 //! The plan of a merge: how many runs it takes at once, and the buffers of each.
 
 use super::budget::{
-    BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEWEST_READS, GOOD_READ, MERGE_SHARE,
+    BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEWEST_READS, GOOD_READ, LARGE_SEGMENT, MERGE_SHARE,
     MERGE_SHARE_OF_SPILL, MOST_READS, PAIRS_READ_SHARE, READER_OVERHEAD, SEGMENTS_PER_RANGE,
     SHORT_MERGE_TASKS, SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST, SPILL_GAIN, TASK,
 };
@@ -100,7 +100,11 @@ impl MergePlan {
     pub(super) fn new(request: &Request<'_>, shares: &Shares, write: &WritePlan) -> Option<Self> {
         let alignment = write.alignment as u64;
         let small_read = (shares.scale / SMALL_READ_SHARE).clamp(SMALLEST, SMALL_READ);
-        let small_read = request.tuning.read_size.unwrap_or(small_read);
+        let small_read = match request.tuning.read_size {
+            // The window of such records is as large as two reads, and must not cost a budget its plan.
+            Some(size) if request.record_size as u64 > LARGE_SEGMENT => size.min(small_read),
+            size => size.unwrap_or(small_read),
+        };
         let strategy_memory = request.run_strategy.thread_memory(request.record_size) as u64;
         let mut plan = Self {
             strategy: request.merge_strategy.clone(),

@@ -12,7 +12,7 @@ pub struct Tuning {
     /// The records sorted at once, and so the length of a run. Any more are spilled, even if they are
     /// in order or the budget could hold them.
     pub chunk_size: Option<u64>,
-    /// The size of a read.
+    /// The size of a read. A merge of records over 128 KiB makes smaller ones if it is short of memory.
     pub read_size: Option<u64>,
     /// The size of a write, and the most bytes in a block that is handed to the caller.
     pub write_size: Option<u64>,
