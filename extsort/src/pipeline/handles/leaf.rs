@@ -56,6 +56,11 @@ impl<'a> Keys<'a> {
     }
 }
 
+/// Up to so many entries are sorted by counting, whose time grows with their square.
+const FEW: usize = 4 * ONE_VECTOR;
+/// The entries in the widest vector.
+const ONE_VECTOR: usize = 8;
+
 /// Entries that are yet to be sorted.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -251,8 +256,8 @@ impl Levels<'_> {
     #[inline(always)]
     fn order(&mut self, entries: &mut [u64]) {
         match entries.len() {
-            ..=8 => order_by_counting::<8>(entries),
-            ..=32 => order_by_counting::<32>(entries),
+            len if len <= ONE_VECTOR => order_by_counting::<ONE_VECTOR>(entries),
+            len if len <= FEW => order_by_counting::<FEW>(entries),
             // The leaf sort suits evenly spread values, and the keys within a tie are seldom that.
             len if len < self.handles.len() => entries.sort_unstable(),
             len => {

@@ -104,15 +104,15 @@ impl<'a> TextReader<'a> {
 /// Reads the records of one input in order, whatever their kind, into buffers of the caller's.
 pub enum Feed<'a> {
     /// A stream of fixed-width records.
-    Fixed(InputReader<'a>),
-    Text(TextReader<'a>),
+    Fixed(Box<InputReader<'a>>),
+    Text(Box<TextReader<'a>>),
 }
 
 impl<'a> Feed<'a> {
     pub fn new(input: InputReader<'a>, spec: &Spec, read_size: usize) -> Result<Self> {
         match &spec.pairs {
-            Some(pairs) => TextReader::new(input, pairs, read_size).map(Self::Text),
-            None => Ok(Self::Fixed(input)),
+            Some(pairs) => Ok(Self::Text(Box::new(TextReader::new(input, pairs, read_size)?))),
+            None => Ok(Self::Fixed(Box::new(input))),
         }
     }
 
