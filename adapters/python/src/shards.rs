@@ -16,7 +16,7 @@ use pyo3::types::PyDict;
 use crate::format::{FormatFn, Recording};
 use crate::options::from_keywords;
 use crate::sort::json;
-use crate::task;
+use crate::task::{self, Callback};
 
 /// A file, and a range of its records, or for lines of their bytes.
 type Piece = (PathBuf, u64, u64);
@@ -30,13 +30,20 @@ pub struct Shards {
     /// The first inputs, which are enough to settle the header and the layout.
     #[pyo3(get)]
     leading: Vec<PathBuf>,
+    /// Is called during `sort` and `merge`, and stops them by raising.
+    progress: Callback,
 }
 
 #[pymethods]
 impl Shards {
     /// Reads only the headers of `inputs`. A bad option, budget or format shows here.
     #[new]
-    fn new(keywords: &Bound<'_, PyDict>, inputs: Vec<PathBuf>) -> PyResult<Self> {
+    #[pyo3(signature = (keywords, inputs, progress = None))]
+    fn new(
+        keywords: &Bound<'_, PyDict>,
+        inputs: Vec<PathBuf>,
+        progress: Callback,
+    ) -> PyResult<Self> {
         let options = from_keywords(keywords)?;
         task::run(keywords.py(), &options.clone(), None, move |running| {
             let format = Recording::new(cuttable(options.format.clone()));
@@ -44,7 +51,7 @@ impl Shards {
             let last =
                 running.sort_as(format.clone())?.cutter(&inputs)?.first_with_two_records()?;
             let leading = inputs[..last.map_or(inputs.len(), |last| last + 1)].to_vec();
-            Ok(Self { options, inputs, schema: format.schema().clone(), leading })
+            Ok(Self { options, inputs, schema: format.schema().clone(), leading, progress })
         })
     }
 
@@ -80,7 +87,7 @@ impl Shards {
         let bare = FormatFn(move |sources: &mut [Source<'_>]| Ok(format.open(sources)?.bare()));
         let pieces = with_leading(&self.leading, pieces);
         let has_lines = self.schema.has_lines();
-        task::run(py, &self.options, None, move |options| {
+        task::run(py, &self.options, self.progress(py), move |options| {
             let (format, inputs) = select(bare, &pieces, has_lines);
             match options.sort_as(format)?.sort(inputs).write_file(run) {
                 Err(error) if has_lines => Err(with_true_line_number(&options, &pieces, error)),
@@ -100,10 +107,16 @@ impl Shards {
         output: PathBuf,
     ) -> PyResult<String> {
         let schema = self.schema.clone();
-        task::run(py, &self.options, None, move |options| {
+        task::run(py, &self.options, self.progress(py), move |options| {
             let pieces = pieces_of_part(&options, &schema, &runs, part, parts)?;
             json(merge(&options, &schema, &pieces, output)?)
         })
+    }
+}
+
+impl Shards {
+    fn progress(&self, py: Python<'_>) -> Callback {
+        self.progress.as_ref().map(|callback| callback.clone_ref(py))
     }
 }
 

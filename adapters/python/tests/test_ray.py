@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from collections import Counter
@@ -23,6 +24,8 @@ from samples import KEY, TRADE, by_key, names, same, saved, trades
 
 @pytest.fixture(scope="module", autouse=True)
 def cluster():
+    # Workers cannot import this module, and some tasks call its functions.
+    ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
     with loopback.cluster(nodes=2, cpus=1, object_store=80 << 20):
         assert len(ray.nodes()) == 2
         yield
@@ -30,6 +33,13 @@ def cluster():
 
 def joined(report):
     return np.concatenate([np.load(part) for part in report.parts], dtype=TRADE)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def spy_on(monkeypatch, name, log):
@@ -105,9 +115,7 @@ def test_both_nodes_work(tmp_path, monkeypatch):
 
     def once_two_have_started(*arguments):
         written = noting(*arguments)
-        deadline = time.monotonic() + 60
-        while len(attempts()) < 2 and time.monotonic() < deadline:
-            time.sleep(0.01)
+        wait_until(lambda: len(attempts()) >= 2)
         return written
 
     monkeypatch.setattr(extsort.ray, "_sort_shard", once_two_have_started)
@@ -326,15 +334,46 @@ def test_a_failed_sort_or_merge_leaves_nothing(tmp_path):
 def test_ctrl_c_leaves_nothing(tmp_path, monkeypatch):
     driver = os.getpid()
 
-    def interrupting(*arguments):
+    def interrupting(job, *arguments):
         os.kill(driver, signal.SIGINT)
-        for _ in range(6000):
-            time.sleep(0.01)
+        wait_until(lambda: not job.work.exists())
 
     monkeypatch.setattr(extsort.ray, "_merge_range", interrupting)
     with pytest.raises(KeyboardInterrupt):
         extsort.ray.sort(saved(tmp_path / "in.npy", trades(100)), tmp_path / "out", parts=1)
     assert names(tmp_path) == ["in.npy"]
+
+
+@pytest.mark.parametrize("step", ["sort", "merge"])
+def test_a_task_that_outlives_its_sort_stops_by_itself(tmp_path, monkeypatch, step):
+    driver, source = os.getpid(), tmp_path / "in"
+    source.write_bytes(b"one record")
+
+    def outliving(job, shard):
+        os.kill(driver, signal.SIGINT)
+        wait_until(lambda: not job.work.exists())
+        # These write outside the work directory, so only being stopped keeps them from it.
+        steps = {
+            "sort": lambda records, _: records.sort(shard, tmp_path / "written"),
+            "merge": lambda records, _: records.merge([source], 0, 1, tmp_path / "written"),
+        }
+        try:
+            job.write(steps[step])
+        except FileNotFoundError:
+            (tmp_path / "stopped").touch()
+
+    monkeypatch.setattr(extsort.ray, "_sort_shard", outliving)
+    monkeypatch.delattr(ray, "cancel")
+    with pytest.raises(KeyboardInterrupt):
+        extsort.ray.sort(source, tmp_path / "out", parts=1, record_size=10)
+    wait_until(lambda: {"stopped", "written"} & set(names(tmp_path)))
+    assert names(tmp_path) == ["in", "stopped"]
+
+
+def test_a_node_that_lacks_the_work_directory_is_named_as_the_cause(tmp_path):
+    job = extsort.ray._Job({"threads": 1, "memory": 1 << 20}, [], tmp_path / "absent")
+    with pytest.raises(FileNotFoundError, match="a node does not see it"):
+        extsort.ray._map(extsort.ray._sort_shard, job, [([],)], extsort.ray._Phase("", [0], None))
 
 
 @pytest.mark.parametrize(

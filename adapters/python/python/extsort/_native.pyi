@@ -54,7 +54,9 @@ class Batches:
 
 @final
 class Shards:
-    def __new__(cls, keywords: dict[str, object], inputs: Sequence[_Path]) -> Self: ...
+    def __new__(
+        cls, keywords: dict[str, object], inputs: Sequence[_Path], progress: _Callback = None
+    ) -> Self: ...
     @property
     def leading(self) -> list[Path]: ...
     @property

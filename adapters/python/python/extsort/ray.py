@@ -7,6 +7,10 @@ The engine does the cutting, the sorting and the staging. This module only sched
 
 Every attempt at a task writes a file of a new name, and only the driver moves one into the
 output. So a retry, even beside an attempt that Ray has given up on, disturbs nothing.
+
+However a sort ends, the driver removes the work directory, and tasks stop when they find it gone.
+`ray.cancel` is no way to stop them: it can abort the driver if it meets a task that is just
+starting or just ending.
 """
 
 import errno
@@ -14,7 +18,7 @@ import json
 import os
 import uuid
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, Unpack
@@ -124,8 +128,12 @@ class _Job:
 
     def write(self, step: Callable[[_native.Shards, Path], str]) -> _Written:
         path = self.work / uuid.uuid4().hex
-        report = step(_native.Shards(self.keywords, self.leading), path)
-        return _Written(path, Report(**json.loads(report)))
+        records = _native.Shards(self.keywords, self.leading, lambda *_: self.require_work())
+        return _Written(path, Report(**json.loads(step(records, path))))
+
+    def require_work(self) -> None:
+        """Raises if the work directory is gone."""
+        self.work.stat()
 
 
 def _sort_shard(job: _Job, shard: list[_Piece]) -> _Written:
@@ -157,46 +165,30 @@ def _even_shares(total: int, count: int) -> list[int]:
 def _map(
     task: Callable[..., _Written], job: _Job, calls: Sequence[tuple[object, ...]], phase: _Phase
 ) -> list[_Written]:
-    """Runs `task(job, *call)` for each call. The first failure cancels the others."""
-    started = job.work / f"{phase.name}-started"
-    started.mkdir()
+    """Runs `task(job, *call)` for each call, and raises the first failure."""
 
-    def attempt(number: int, *call: object) -> _Written | None:
+    def attempt(*call: object) -> _Written | None:
         try:
-            (started / str(number)).touch()
-        except FileNotFoundError:
+            job.require_work()
+            return task(job, *call)
+        except Exception:
+            if job.work.exists():
+                raise
+            # The sort may be over, and Ray would print an error that nobody waits for.
             return None
-        return task(job, *call)
 
     attempt.__name__ = task.__name__
     remote = ray.remote(num_cpus=job.keywords["threads"], memory=job.keywords["memory"])(attempt)
-    results = []
+    results = [remote.remote(*call) for call in calls]
     try:
-        for number, call in enumerate(calls):
-            results.append(remote.remote(number, *call))
         if phase.progress is not None:
             _watch(results, phase, phase.progress)
         written = [result for result in ray.get(results) if result is not None]
-        if len(written) < len(calls):
-            raise FileNotFoundError(errno.ENOENT, "a node does not see it", str(job.work))
-        return written
-    except BaseException as error:
-        _cancel(results, started)
-        if isinstance(error, ray.exceptions.RayTaskError):
-            raise error.cause from None
-        raise
-
-
-def _cancel(results: list[Any], started: Path) -> None:
-    """Cancels the tasks that have a file in `started`. The others find it gone, and do nothing.
-
-    Ray's driver may abort if a task is cancelled on its way to a worker.
-    """
-    with suppress(OSError):
-        numbers = set(os.listdir(started.rename(started.with_suffix(".ended"))))
-        for number, result in enumerate(results):
-            if str(number) in numbers:
-                ray.cancel(result)
+    except ray.exceptions.RayTaskError as error:
+        raise error.cause from None
+    if len(written) < len(calls):
+        raise FileNotFoundError(errno.ENOENT, "a node does not see it", str(job.work))
+    return written
 
 
 def _watch(results: list[Any], phase: _Phase, progress: Callable[[Progress], object]) -> None:
