@@ -30,20 +30,13 @@ pub struct Shards {
     /// The first inputs, which are enough to settle the header and the layout.
     #[pyo3(get)]
     leading: Vec<PathBuf>,
-    /// Is called during `sort` and `merge`, and stops them by raising.
-    progress: Callback,
 }
 
 #[pymethods]
 impl Shards {
     /// Reads only the headers of `inputs`. A bad option, budget or format shows here.
     #[new]
-    #[pyo3(signature = (keywords, inputs, progress = None))]
-    fn new(
-        keywords: &Bound<'_, PyDict>,
-        inputs: Vec<PathBuf>,
-        progress: Callback,
-    ) -> PyResult<Self> {
+    fn new(keywords: &Bound<'_, PyDict>, inputs: Vec<PathBuf>) -> PyResult<Self> {
         let options = from_keywords(keywords)?;
         task::run(keywords.py(), &options.clone(), None, move |running| {
             let format = Recording::new(cuttable(options.format.clone()));
@@ -51,7 +44,7 @@ impl Shards {
             let last =
                 running.sort_as(format.clone())?.cutter(&inputs)?.first_with_two_records()?;
             let leading = inputs[..last.map_or(inputs.len(), |last| last + 1)].to_vec();
-            Ok(Self { options, inputs, schema: format.schema().clone(), leading, progress })
+            Ok(Self { options, inputs, schema: format.schema().clone(), leading })
         })
     }
 
@@ -81,13 +74,19 @@ impl Shards {
         })
     }
 
-    /// Sorts pieces of files like the inputs into a run.
-    fn sort(&self, py: Python<'_>, pieces: Vec<Piece>, run: PathBuf) -> PyResult<String> {
+    /// Sorts pieces of files like the inputs into a run. `progress` stops it by raising.
+    fn sort(
+        &self,
+        py: Python<'_>,
+        pieces: Vec<Piece>,
+        run: PathBuf,
+        progress: Callback,
+    ) -> PyResult<String> {
         let format = self.options.format.clone();
         let bare = FormatFn(move |sources: &mut [Source<'_>]| Ok(format.open(sources)?.bare()));
         let pieces = with_leading(&self.leading, pieces);
         let has_lines = self.schema.has_lines();
-        task::run(py, &self.options, self.progress(py), move |options| {
+        task::run(py, &self.options, progress, move |options| {
             let (format, inputs) = select(bare, &pieces, has_lines);
             match options.sort_as(format)?.sort(inputs).write_file(run) {
                 Err(error) if has_lines => Err(with_true_line_number(&options, &pieces, error)),
@@ -97,7 +96,7 @@ impl Shards {
     }
 
     /// Merges what belongs to part number `part` of `parts` from all `runs`, into a file of the
-    /// inputs' format.
+    /// inputs' format. `progress` stops it by raising.
     fn merge(
         &self,
         py: Python<'_>,
@@ -105,18 +104,13 @@ impl Shards {
         part: u64,
         parts: u64,
         output: PathBuf,
+        progress: Callback,
     ) -> PyResult<String> {
         let schema = self.schema.clone();
-        task::run(py, &self.options, self.progress(py), move |options| {
+        task::run(py, &self.options, progress, move |options| {
             let pieces = pieces_of_part(&options, &schema, &runs, part, parts)?;
             json(merge(&options, &schema, &pieces, output)?)
         })
-    }
-}
-
-impl Shards {
-    fn progress(&self, py: Python<'_>) -> Callback {
-        self.progress.as_ref().map(|callback| callback.clone_ref(py))
     }
 }
 

@@ -39,7 +39,7 @@ impl WorkDir {
 
 impl Drop for WorkDir {
     fn drop(&mut self) {
-        // A cancelled task may still be running, and must not add a file during the removal.
+        // Tasks stop when they find it gone. Until then, none may add a file during the removal.
         let _ = fs::rename(self.path(), self.0.staged_path("done"));
     }
 }

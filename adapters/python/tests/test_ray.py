@@ -10,6 +10,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import laspy
 import numpy as np
@@ -348,17 +349,22 @@ def test_ctrl_c_leaves_nothing(tmp_path, monkeypatch):
 def test_a_task_that_outlives_its_sort_stops_by_itself(tmp_path, monkeypatch, step):
     driver, source = os.getpid(), tmp_path / "in"
     source.write_bytes(b"one record")
+    sort_shard = extsort.ray._sort_shard
 
     def outliving(job, shard):
         os.kill(driver, signal.SIGINT)
         wait_until(lambda: not job.work.exists())
-        # These write outside the work directory, so only being stopped keeps them from it.
-        steps = {
-            "sort": lambda records, _: records.sort(shard, tmp_path / "written"),
-            "merge": lambda records, _: records.merge([source], 0, 1, tmp_path / "written"),
-        }
+
+        # It writes outside the work directory, so only being stopped keeps it from that.
+        def write(action):
+            return action(extsort._native.Shards(job.keywords, job.leading), tmp_path / "written")
+
+        redirected = SimpleNamespace(write=write, require_work=job.require_work)
         try:
-            job.write(steps[step])
+            if step == "sort":
+                sort_shard(redirected, shard)
+            else:
+                extsort.ray._merge_range(redirected, [source], 0, 1)
         except FileNotFoundError:
             (tmp_path / "stopped").touch()
 

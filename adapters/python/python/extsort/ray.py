@@ -128,20 +128,22 @@ class _Job:
 
     def write(self, step: Callable[[_native.Shards, Path], str]) -> _Written:
         path = self.work / uuid.uuid4().hex
-        records = _native.Shards(self.keywords, self.leading, lambda *_: self.require_work())
-        return _Written(path, Report(**json.loads(step(records, path))))
+        report = step(_native.Shards(self.keywords, self.leading), path)
+        return _Written(path, Report(**json.loads(report)))
 
-    def require_work(self) -> None:
-        """Raises if the work directory is gone."""
+    def require_work(self, *_progress: object) -> None:
+        """Raises if the work directory is gone. As a progress callback, that stops a task."""
         self.work.stat()
 
 
 def _sort_shard(job: _Job, shard: list[_Piece]) -> _Written:
-    return job.write(lambda records, run: records.sort(shard, run))
+    return job.write(lambda records, run: records.sort(shard, run, job.require_work))
 
 
 def _merge_range(job: _Job, runs: list[Path], part: int, parts: int) -> _Written:
-    return job.write(lambda records, output: records.merge(runs, part, parts, output))
+    return job.write(
+        lambda records, output: records.merge(runs, part, parts, output, job.require_work)
+    )
 
 
 def _for_workers(keywords: dict[str, Any]) -> dict[str, Any]:
