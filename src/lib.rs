@@ -120,7 +120,7 @@ pub mod backend {
 pub mod formats {
     pub use extsort_core::{Accumulator, Fold, Format, PartialFold, Schema, Source, Typed};
     pub use extsort_formats::{
-        ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind, Keep,
+        ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind, Keep, Metadata,
     };
 }
 

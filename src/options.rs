@@ -123,6 +123,18 @@ pub const DEFINITIONS: &[Definition] = &[
         setter: Setter::Count(|o, size| Options { format: o.format.trailer(size as u64), ..o }),
     },
     Definition {
+        name: "metadata",
+        short: None,
+        group: Group::Layout,
+        value_name: "WHICH",
+        help: "With same, inputs whose headers, trailers, coordinate systems or other tables differ \
+               are refused; first keeps those of the first input and drops the others [default: same]",
+        setter: Setter::Choice(
+            || vec!["same", "first"],
+            |o, which| Ok(Options { format: o.format.metadata(which.parse()?), ..o }),
+        ),
+    },
+    Definition {
         name: "chars",
         short: None,
         group: Group::Layout,

@@ -22,7 +22,7 @@ mod size;
 mod slot;
 
 pub use field::{ByteOrder, Field, FieldLayout, FieldType, LineKey};
-pub use format::{FileFormat, FormatKind, Keep};
+pub use format::{FileFormat, FormatKind, Keep, Metadata};
 #[cfg(feature = "serde")]
 pub use round_trip::RoundTrip;
 #[cfg(feature = "serde")]

@@ -11,6 +11,7 @@ mod layout_file;
 mod layout_tokens;
 mod lines;
 mod magic;
+mod metadata;
 mod npy;
 mod options;
 mod raw;
@@ -22,6 +23,7 @@ use found::{Found, Placement, Scale};
 pub use keep::Keep;
 pub use kind::FormatKind;
 use magic::Signature;
+pub use metadata::Metadata;
 use options::Options;
 
 use crate::Field;
@@ -84,6 +86,13 @@ impl FileFormat {
     /// first one ends every output.
     pub fn trailer(mut self, size: u64) -> Self {
         self.given.trailer = Some(size);
+        self
+    }
+
+    /// What to do with inputs whose headers, trailers, coordinate systems or other units differ.
+    /// By default they are refused.
+    pub fn metadata(mut self, metadata: Metadata) -> Self {
+        self.given.metadata = metadata;
         self
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use extsort_core::{Layout, Result, Schema};
 
 use super::keep::KeepOne;
-use super::{FormatKind, Found, Keep};
+use super::{FormatKind, Found, Keep, Metadata};
 use crate::field::{Names, Shape, Sums};
 use crate::limits::{MAX_FIELDS, MAX_HEADER_SIZE};
 use crate::{ByteOrder, Field, FieldLayout, FieldType, gensort};
@@ -18,6 +18,7 @@ pub struct Options {
     pub record_size: Option<usize>,
     pub header: Option<u64>,
     pub trailer: Option<u64>,
+    pub metadata: Metadata,
     pub chars: bool,
     pub dtype: Option<String>,
     pub fields: Vec<(String, Field)>,

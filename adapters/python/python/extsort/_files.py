@@ -34,6 +34,8 @@ def sort_file(src: Paths | None, dst: AnyPath, **options: Unpack[SortOptions]) -
         record_size: The bytes in a raw record.
         header: The bytes, or lines of text, in front of the records. They are copied.
         trailer: The bytes, or lines of text, after the records. They are copied.
+        metadata: "same" refuses inputs whose headers, trailers, coordinate systems or other
+            tables differ. "first" keeps those of the first input, and drops the others.
         chars: With "lines", the offsets and sizes of fields count UTF-8 characters.
         layout: A layout file, which names fields.
         unique: Keeps one record of each key.

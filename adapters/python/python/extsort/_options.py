@@ -31,6 +31,7 @@ class _Format(TypedDict, total=False):
     record_size: int | None
     header: int | None
     trailer: int | None
+    metadata: str | None
     chars: bool | None
 
 
