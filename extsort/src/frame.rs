@@ -1,8 +1,8 @@
 //! Frames: what a format puts in front of the records of each output, and after them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::{AtEnd, Excerpt, Result};
+use crate::{AtEnd, Destination, Excerpt, Result};
 
 /// The header and the trailer of a format's outputs. The engine's side of it is the envelope.
 pub trait Frame: Send + Sync {
@@ -26,6 +26,19 @@ pub trait Frame: Send + Sync {
     /// What the user should know about an output of this many records.
     fn warning(&self, _records: u64) -> Option<String> {
         None
+    }
+
+    /// Refuses a destination where the output would be wrong, such as one beside an index that it
+    /// would outdate. It is called before any record is read.
+    fn check_destination(&self, _destination: &Destination<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Sees fixed-width records as they are read from `input`, to verify a checksum. The `first`
+    /// of them has that number in the input. Calls come from several threads, in any order. A
+    /// record may come twice, or never if only part of the input is read.
+    fn inspect_input(&self, _input: &Path, _first: u64, _records: &[u8]) -> Result<()> {
+        Ok(())
     }
 }
 

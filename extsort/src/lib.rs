@@ -4,6 +4,7 @@
 //! knows no format: it is handed a [`Layout`] and an [`IoBackend`](io::IoBackend).
 
 mod compress;
+mod destination;
 mod error;
 mod fold;
 mod format;
@@ -25,6 +26,7 @@ mod source;
 pub mod strategy;
 
 pub use compress::Compress;
+pub use destination::Destination;
 pub use error::{Error, Result};
 pub use fold::{Accumulator, Fold, PartialFold};
 pub use format::{Format, MAX_HEADER_SIZE, Schema};

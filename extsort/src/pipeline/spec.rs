@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::pairs::{Combine, Framer, Pair, PairLimit, PairSchema, pairs};
-use crate::{Fold, Layout};
+use crate::{Fold, Frame, Layout};
 
 /// The bytes in one task of a parallel scan: enough to be worth a task.
 const TASK_SIZE: usize = 256 << 10;
@@ -23,6 +23,8 @@ pub(super) struct Spec {
     pub pairs: Option<PairSpec>,
     pub fold: Option<Arc<dyn Fold>>,
     pub limit: Option<u64>,
+    /// It inspects the records of the inputs.
+    pub frame: Arc<dyn Frame>,
 }
 
 /// Records of any length.

@@ -9,8 +9,8 @@ use crate::pairs::{Form, pairs};
 use crate::pipeline::spec::{PairSpec, Spec};
 use crate::{CheckReport, Error, Result};
 
-/// Has the layout check `records`, of which the first is number `first` of the input `name`.
-/// Runs in the pool.
+/// Has the layout and the frame check `records`, of which the first is number `first` of the input
+/// `name`. Runs in the pool.
 pub fn validate(spec: &Spec, name: &Path, records: &[u8], first: u64) -> Result<()> {
     // A framer has checked its records.
     if spec.pairs.is_some() {
@@ -18,11 +18,12 @@ pub fn validate(spec: &Spec, name: &Path, records: &[u8], first: u64) -> Result<
     }
     let len = spec.task_len();
     let pieces = records.par_chunks(len * spec.record_size).enumerate();
-    let complaint = |(i, piece)| spec.layout.validate(piece, first + (i * len) as u64).err();
-    match pieces.find_map_first(complaint) {
-        Some(reason) => Err(Error::invalid_input(name, reason)),
-        None => Ok(()),
-    }
+    let check = |first: u64, piece: &[u8]| {
+        spec.layout.validate(piece, first).map_err(|reason| Error::invalid_input(name, reason))?;
+        spec.frame.inspect_input(name, first, piece)
+    };
+    let failure = pieces.find_map_first(|(i, piece)| check(first + (i * len) as u64, piece).err());
+    failure.map_or(Ok(()), Err)
 }
 
 /// Counts the duplicates and the disorder in a sequence of records.

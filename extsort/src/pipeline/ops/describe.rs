@@ -35,6 +35,7 @@ pub fn spec(settings: &Settings, schema: &Schema) -> Result<Spec> {
         fold: fold.filter(|_| pairs.is_none()),
         pairs,
         limit: settings.limit,
+        frame: schema.frame.clone(),
     })
 }
 

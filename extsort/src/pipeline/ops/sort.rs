@@ -14,7 +14,7 @@ use crate::pipeline::Settings;
 use crate::pipeline::merge::Feeds;
 use crate::pipeline::sink::{Blocks, Consume, Directory, FileSink, PartFile};
 use crate::pipeline::split::{self, Outcome};
-use crate::{Error, Input, Report, Result, Source};
+use crate::{Destination, Error, Input, Report, Result, Source};
 
 /// A sort that is planned. The work starts once its sink is open, so a bad output fails early.
 pub struct Job<'a> {
@@ -91,12 +91,19 @@ impl<'a> Job<'a> {
         space::check(&self.operation, matches!(self.inputs, Inputs::Unsorted(_)), output)
     }
 
+    /// Lets the format refuse the place of the output. `file` is its path, if it is one file.
+    fn check_destination(&self, file: Option<&Path>) -> Result<()> {
+        let destination = Destination::new(&self.operation.runtime.io, file);
+        self.operation.schema.frame.check_destination(&destination)
+    }
+
     /// Writes the result to `path`.
     pub fn write_file(self, path: &Path) -> Result<Report> {
         let file = match self.operation.runtime.io.create(path)? {
             Opened::File(file) => file,
             Opened::Stream(mut stream) => return self.write_stream(path, &mut stream),
         };
+        self.check_destination(Some(path))?;
         self.check_space(Some(path))?;
         let successor = self.early_successor(&file)?;
         let Self { operation, inputs } = self;
@@ -129,6 +136,7 @@ impl<'a> Job<'a> {
     pub fn write_stream(self, name: &Path, stream: &mut dyn Write) -> Result<Report> {
         let output = self.operation.output();
         output.check_streamable(name)?;
+        self.check_destination(None)?;
         self.check_space(None)?;
         let streams = if output.needs_count() { Streams::Counted } else { Streams::AsTheyCome };
         let (sorted, feeds, _) = sort(&self.operation, self.inputs, None, streams)?;
@@ -148,6 +156,7 @@ impl<'a> Job<'a> {
         mut describe: impl FnMut(PartFile) -> Result<P>,
     ) -> Result<(Vec<P>, Report)> {
         Directory::check_parts(parts)?;
+        self.check_destination(None)?;
         let mut directory = Directory::create(self.operation.output(), path)?;
         self.check_space(Some(path))?;
         let (sorted, feeds, _) = sort(&self.operation, self.inputs, None, Streams::Counted)?;

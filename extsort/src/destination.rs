@@ -1,0 +1,43 @@
+//! The destination of an output, for formats whose files come with other files.
+
+use std::path::Path;
+
+use crate::io::{Io, IoFile, Opened, retry};
+
+/// Where an output is about to be written, and a view of the files that are there already.
+pub struct Destination<'a> {
+    io: &'a Io,
+    path: Option<&'a Path>,
+}
+
+impl<'a> Destination<'a> {
+    pub(crate) fn new(io: &'a Io, path: Option<&'a Path>) -> Self {
+        Self { io, path }
+    }
+
+    /// The path of the output file. It is `None` for a stream, and for parts, which go into a new
+    /// directory.
+    pub fn path(&self) -> Option<&Path> {
+        self.path
+    }
+
+    /// The size of the regular file at `path`, if there is one that can be read.
+    pub fn size_of(&self, path: &Path) -> Option<u64> {
+        self.open(path)?.size().ok()
+    }
+
+    /// Whether the output takes the place of the regular file `input`, under any of its names.
+    pub fn replaces(&self, input: &Path) -> bool {
+        let Some(output) = self.path else { return false };
+        let version = |path| self.open(path)?.version().ok()?;
+        let is_same_file = || Some(version(output)?.is_same_file(version(input)?));
+        output == input || is_same_file() == Some(true)
+    }
+
+    fn open(&self, path: &Path) -> Option<Box<dyn IoFile>> {
+        match retry(|| self.io.backend().open(path)).ok()? {
+            Opened::File(file) => Some(file),
+            Opened::Stream(_) => None,
+        }
+    }
+}
