@@ -4,7 +4,7 @@ use extsort_core::pairs::{Pair, PairLimit};
 use extsort_core::pipeline::Intake;
 
 use crate::records::{Records, check_size};
-use crate::{Error, KeyWriter, Result};
+use crate::{Error, Result};
 
 /// Records gather in a buffer of this size, so that the lock is taken rarely.
 const BUFFER_SIZE: usize = 32 << 10;
@@ -29,13 +29,12 @@ pub struct Buffer {
     pair_limit: Option<PairLimit>,
     /// The pairs that have been offered, whether or not they were taken.
     offered: u64,
-    /// It has the records, so that a value's key is written in its place.
-    writer: KeyWriter,
+    bytes: Vec<u8>,
     /// The pairs in the buffer, and their size. Any bytes beyond are of a value whose encoding panicked.
     pair_count: u64,
     pairs_size: usize,
     /// Where a fixed-width record is encoded, so that one which is refused leaves no trace.
-    scratch: Vec<u8>,
+    encoded_record: Vec<u8>,
 }
 
 impl Buffer {
@@ -53,10 +52,10 @@ impl Buffer {
             record_size,
             pair_limit,
             offered: 0,
-            writer: KeyWriter::empty(),
+            bytes: Vec::new(),
             pair_count: 0,
             pairs_size: 0,
-            scratch: Vec::new(),
+            encoded_record: Vec::new(),
         }
     }
 
@@ -67,12 +66,12 @@ impl Buffer {
         record: &R::Record,
         mut inlet: impl Inlet,
     ) -> Result<()> {
-        let bytes = records.encode(record, &mut self.scratch)?;
+        let bytes = records.encode(record, &mut self.encoded_record)?;
         check_size(bytes, self.record_size)?;
         if bytes.len() > BUFFER_SIZE / 2 {
             return inlet.enter(|intake| intake.push(bytes));
         }
-        let buffer = self.writer.buffer();
+        let buffer = &mut self.bytes;
         buffer.extend_from_slice(bytes);
         if buffer.len() + bytes.len() > BUFFER_SIZE { self.flush(inlet) } else { Ok(()) }
     }
@@ -82,12 +81,12 @@ impl Buffer {
         self.offered += 1;
         self.check_size(pair.size())?;
         if self.pairs_size + pair.size() > BUFFER_SIZE {
-            self.pass_on(&mut inlet)?;
+            self.flush_to(&mut inlet)?;
             if pair.size() > BUFFER_SIZE {
                 return inlet.enter(|intake| intake.push_pair(pair));
             }
         }
-        pair.append_to(self.writer.buffer());
+        pair.append_to(&mut self.bytes);
         self.pair_count += 1;
         self.pairs_size += pair.size();
         Ok(())
@@ -98,20 +97,20 @@ impl Buffer {
     #[inline]
     pub fn push_encoding(
         &mut self,
-        encode: impl FnOnce(&mut KeyWriter) -> Result<usize>,
+        encode: impl FnOnce(&mut Vec<u8>) -> Result<usize>,
         inlet: impl Inlet,
     ) -> Result<()> {
         use extsort_core::pairs::HEADER_SIZE;
 
         self.offered += 1;
         let start = self.pairs_size;
-        self.writer.buffer().truncate(start);
-        self.writer.buffer().extend_from_slice(&[0; HEADER_SIZE]);
-        let key_end = encode(&mut self.writer).inspect_err(|_| self.drop_refused())?;
-        let end = self.writer.buffer().len();
+        self.bytes.truncate(start);
+        self.bytes.extend_from_slice(&[0; HEADER_SIZE]);
+        let key_end = encode(&mut self.bytes).inspect_err(|_| self.drop_refused())?;
+        let end = self.bytes.len();
         self.check_size(end - start).inspect_err(|_| self.drop_refused())?;
         let header = Pair::header(key_end - start - HEADER_SIZE, end - key_end);
-        self.writer.buffer()[start..][..HEADER_SIZE].copy_from_slice(&header);
+        self.bytes[start..][..HEADER_SIZE].copy_from_slice(&header);
         self.pair_count += 1;
         self.pairs_size = end;
         if end > BUFFER_SIZE / 2 { self.flush(inlet) } else { Ok(()) }
@@ -120,8 +119,8 @@ impl Buffer {
     #[cfg(feature = "serde")]
     #[cold]
     fn drop_refused(&mut self) {
-        self.writer.buffer().truncate(self.pairs_size);
-        self.writer.buffer().shrink_to(KEPT_CAPACITY);
+        self.bytes.truncate(self.pairs_size);
+        self.bytes.shrink_to(KEPT_CAPACITY);
     }
 
     /// Refuses the pair that was offered last, if its `size` is beyond the limit.
@@ -136,11 +135,11 @@ impl Buffer {
     }
 
     pub fn flush(&mut self, mut inlet: impl Inlet) -> Result<()> {
-        self.pass_on(&mut inlet)
+        self.flush_to(&mut inlet)
     }
 
-    fn pass_on(&mut self, inlet: &mut impl Inlet) -> Result<()> {
-        let buffer = self.writer.buffer();
+    fn flush_to(&mut self, inlet: &mut impl Inlet) -> Result<()> {
+        let buffer = &mut self.bytes;
         let outcome = inlet.enter(|intake| match self.pair_limit {
             Some(_) => intake.push_pairs(&buffer[..self.pairs_size], self.pair_count),
             None => intake.push(buffer),

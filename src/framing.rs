@@ -28,16 +28,12 @@ impl Framing {
         Self::new(move |sources, header| schema.clone().take_header(sources, header))
     }
 
+    /// A layout that depends on the inputs, of which there are none if the records are pushed.
     #[cfg(feature = "serde")]
-    pub fn slots<T: serde::de::DeserializeOwned + 'static, K: crate::Key>(
-        slot: Arc<extsort_formats::Slot<T, K>>,
+    pub fn layout_for(
+        layout: impl Fn(&[Source<'_>]) -> Arc<dyn Layout> + Send + Sync + 'static,
     ) -> Self {
-        Self::new(move |sources, header| {
-            // Pushed values were encoded by these very slots.
-            let layout =
-                if sources.is_empty() { slot.clone() } else { Arc::new(slot.validating()) };
-            Schema::new(layout).take_header(sources, header)
-        })
+        Self::new(move |sources, header| Schema::new(layout(sources)).take_header(sources, header))
     }
 
     pub fn pairs(pairs: PairSchema) -> Self {

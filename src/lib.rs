@@ -65,6 +65,9 @@
 //! give that package `opt-level = 3` in your `[profile.dev.package]`.
 
 mod buffer;
+mod combine;
+#[cfg(feature = "serde")]
+mod encoding;
 mod failure;
 mod files_from;
 mod framing;
@@ -76,6 +79,8 @@ pub mod pairs;
 mod push;
 pub mod records;
 mod show;
+#[cfg(feature = "serde")]
+mod slots;
 mod sort;
 mod sorted;
 mod sorter;

@@ -189,17 +189,17 @@ struct CombineBytes<F>(Arc<F>);
 
 impl<F: Fn(&[u8], &mut Vec<u8>, &[u8]) + Send + Sync + 'static> Combine for CombineBytes<F> {
     fn combiner(&self) -> Box<dyn Combiner> {
-        Box::new(Group { combine: self.0.clone(), key: Vec::new(), value: Vec::new() })
+        Box::new(BytesCombiner { combine: self.0.clone(), key: Vec::new(), value: Vec::new() })
     }
 }
 
-struct Group<F> {
+struct BytesCombiner<F> {
     combine: Arc<F>,
     key: Vec<u8>,
     value: Vec<u8>,
 }
 
-impl<F: Fn(&[u8], &mut Vec<u8>, &[u8]) + Send + Sync> Combiner for Group<F> {
+impl<F: Fn(&[u8], &mut Vec<u8>, &[u8]) + Send + Sync> Combiner for BytesCombiner<F> {
     fn start(&mut self, first: Pair<'_>) -> Result<()> {
         first.key.clone_into(&mut self.key);
         first.value.clone_into(&mut self.value);

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use crate::buffer::{Buffer, Inlet};
-#[cfg(feature = "serde")]
-pub use crate::values::Values;
 use crate::{Error, Key, KeyEncoder, Layout, Result, Sort};
+#[cfg(feature = "serde")]
+pub use crate::{slots::Serde, values::Values};
 
 /// A kind of fixed-width records, which files can hold. It cannot be implemented outside this crate.
 pub trait Records: Send + Sync + Sized + 'static + sealed::Sealed {
@@ -20,9 +20,9 @@ pub trait Records: Send + Sync + Sized + 'static + sealed::Sealed {
     /// What a lookup takes, and a part reports.
     type Key;
 
-    /// The bytes of `record`, built in `scratch` if it has none of its own.
+    /// The bytes of `record`, built in `space` if it has none of its own.
     #[doc(hidden)]
-    fn encode<'a>(&self, record: &'a Self::Record, scratch: &'a mut Vec<u8>) -> Result<&'a [u8]>;
+    fn encode<'a>(&self, record: &'a Self::Record, space: &'a mut Vec<u8>) -> Result<&'a [u8]>;
     #[doc(hidden)]
     fn decode(&self, bytes: &[u8]) -> Result<Self::Item>;
     #[doc(hidden)]
@@ -74,7 +74,7 @@ impl<R: Records> Pushable for R {
         combine: impl Fn(&mut R::Record, &R::Record) + Send + Sync + 'static,
     ) -> Sort<R> {
         let records = sort.records().clone();
-        sort.fold(move |first, next| records.combine(first, next, &combine))
+        sort.combine_records(move |first, next| records.combine(first, next, &combine))
     }
 }
 
@@ -122,70 +122,19 @@ impl<T: Pod, K: Key> Records for Plain<T, K> {
         Ok(self.0(&self.decode(bytes)?))
     }
     fn key_words(key: &K, _: &dyn Layout) -> Result<Vec<u64>> {
-        words(key)
+        key_words(key)
     }
 }
 
-fn words<K: Key>(key: &K) -> Result<Vec<u64>> {
-    KeyEncoder::check_size::<K>(|out| key.encode(out))
-        .map_err(|wrong| Error::invalid_option(wrong.to_string()))?;
+pub(crate) fn key_words<K: Key>(key: &K) -> Result<Vec<u64>> {
+    check_key_size(key)?;
     Ok((0..K::SIZE.div_ceil(8)).map(|i| KeyEncoder::word(i, |out| key.encode(out))).collect())
 }
 
-/// Values of a serde type `T`, with keys of type `K`. Each is stored in a slot of fixed size: its
-/// encoded key, then the value in [postcard](https://docs.rs/postcard).
-///
-/// Postcard stores no names or types, so a value that would not come back equal is refused when it
-/// is pushed, with an [`Error::Other`]. The check costs one more walk over the value. A value's
-/// shape, below, is its variants and which of its fields are there.
-///
-/// | Serde attribute | Outcome |
-/// |---|---|
-/// | `rename`, `rename_all`, `alias`, `default`, `deny_unknown_fields`, `transparent` | Works |
-/// | `with`; `into` together with `from` or `try_from` | Works, if the two directions agree |
-/// | `skip` on a field | The field comes back as its default, as from any format |
-/// | `skip_serializing_if` | A value that leaves a field out is refused, unless it is read back right from the zeros that end its slot |
-/// | `skip_serializing` or `skip_deserializing` alone, `skip` on a variant before others | Refused where it could change the value |
-/// | `tag`, `untagged`, `flatten`, and types such as `serde_json::Value` | Refused |
-///
-/// Only the first value of each shape is decoded. So code of your own that rejects or changes some
-/// numbers or strings as it reads them may escape the check. A value that it rejects is then an error
-/// on the way out, and one that it changes comes back changed.
-#[cfg(feature = "serde")]
-pub struct Serde<T, K>(pub(crate) Arc<extsort_formats::Slot<T, K>>);
-
-#[cfg(feature = "serde")]
-impl<T, K> sealed::Sealed for Serde<T, K> {}
-
-#[cfg(feature = "serde")]
-impl<T: serde::Serialize + serde::de::DeserializeOwned + 'static, K: Key> Records for Serde<T, K> {
-    type Record = T;
-    type Item = T;
-    type Key = K;
-
-    fn encode<'a>(&self, value: &'a T, scratch: &'a mut Vec<u8>) -> Result<&'a [u8]> {
-        scratch.resize(self.0.record_size(), 0);
-        self.0.encode(value, scratch).map(|()| &scratch[..])
-    }
-    fn decode(&self, bytes: &[u8]) -> Result<T> {
-        self.0.decode(bytes)
-    }
-    fn combine(
-        &self,
-        first: &mut [u8],
-        next: &[u8],
-        combine: impl FnOnce(&mut T, &T),
-    ) -> Result<()> {
-        let mut value = self.decode(first)?;
-        combine(&mut value, &self.decode(next)?);
-        self.0.encode(&value, first)
-    }
-    fn key_of(&self, bytes: &[u8]) -> Result<K> {
-        Ok(self.0.key(&self.decode(bytes)?))
-    }
-    fn key_words(key: &K, _: &dyn Layout) -> Result<Vec<u64>> {
-        words(key)
-    }
+#[inline]
+pub(crate) fn check_key_size<K: Key>(key: &K) -> Result<()> {
+    KeyEncoder::check_size::<K>(|out| key.encode(out))
+        .map_err(|wrong| Error::invalid_option(wrong.to_string()))
 }
 
 /// Records as bytes, under a run-time layout or a format. A key is given as a whole record that has

@@ -6,11 +6,12 @@ use std::ops::{Range, RangeBounds};
 use std::path::Path;
 use std::sync::Arc;
 
-use extsort_core::pairs::{Combine, Unique};
+use extsort_core::pairs::Combine;
 use extsort_core::pipeline::{self, Intake, Job, Probe, Settings};
-use extsort_core::{Accumulator, Fold};
+use extsort_core::{Fold, Format, Keep};
 
 use crate::buffer::Buffer;
+use crate::combine::{AddRecord, CombineRecords};
 use crate::framing::Framing;
 use crate::records::{Pushable, Records};
 use crate::{CheckReport, Error, Input, Pusher, Report, Result, Sorted, Sorter};
@@ -24,10 +25,17 @@ pub struct Sort<R> {
     records: Arc<R>,
     framing: Framing,
     reverse: bool,
-    fold: Option<Arc<dyn Fold>>,
-    /// The fold, should the records vary in length.
-    combine: Option<Arc<dyn Combine>>,
+    equal_keys: EqualKeys,
     limit: Option<u64>,
+}
+
+/// What becomes of records with equal keys.
+#[derive(Clone)]
+enum EqualKeys {
+    KeepAll,
+    KeepFirst,
+    CombineRecords(AddRecord),
+    CombinePairs(Arc<dyn Combine>),
 }
 
 impl<R> Clone for Sort<R> {
@@ -36,8 +44,7 @@ impl<R> Clone for Sort<R> {
             sorter: self.sorter.clone(),
             records: self.records.clone(),
             framing: self.framing.clone(),
-            fold: self.fold.clone(),
-            combine: self.combine.clone(),
+            equal_keys: self.equal_keys.clone(),
             ..*self
         }
     }
@@ -47,7 +54,14 @@ impl<R: 'static> Sort<R> {
     pub(crate) fn new(sorter: &Sorter, records: R, framing: Framing) -> Self {
         let sorter = sorter.clone();
         let records = Arc::new(records);
-        Self { sorter, records, framing, reverse: false, fold: None, combine: None, limit: None }
+        Self {
+            sorter,
+            records,
+            framing,
+            reverse: false,
+            equal_keys: EqualKeys::KeepAll,
+            limit: None,
+        }
     }
 
     /// Puts the largest key first. Equal keys still keep their input order.
@@ -57,7 +71,7 @@ impl<R: 'static> Sort<R> {
 
     /// Keeps only the first record of each key. It replaces a [`combine`](Self::combine).
     pub fn unique(self) -> Self {
-        self.fold(|_, _| Ok(())).combine_pairs(Unique::First)
+        Self { equal_keys: EqualKeys::KeepFirst, ..self }
     }
 
     /// Keeps only the first `records` of the result, counted after any fold. Nothing is spilled if
@@ -72,11 +86,12 @@ impl<R: 'static> Sort<R> {
         Ok(Pusher::new(self.records.clone(), Intake::open(self.settings(None))?))
     }
 
-    pub(crate) fn fold(
+    /// The fold of fixed-width records.
+    pub(crate) fn combine_records(
         self,
         add: impl Fn(&mut [u8], &[u8]) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { fold: Some(Arc::new(Pairwise(Arc::new(add)))), combine: None, ..self }
+        Self { equal_keys: EqualKeys::CombineRecords(Arc::new(add)), ..self }
     }
 
     pub(crate) fn records(&self) -> &Arc<R> {
@@ -85,7 +100,7 @@ impl<R: 'static> Sort<R> {
 
     /// The fold of records of any length.
     pub(crate) fn combine_pairs(self, combine: impl Combine + 'static) -> Self {
-        Self { combine: Some(Arc::new(combine)), ..self }
+        Self { equal_keys: EqualKeys::CombinePairs(Arc::new(combine)), ..self }
     }
 
     /// Sorts what `push` pushes, once the result has a place to go.
@@ -107,11 +122,28 @@ impl<R: 'static> Sort<R> {
     }
 
     fn settings(&self, output: Option<&Path>) -> Settings {
+        let mut format: Arc<dyn Format> = Arc::new(self.framing.clone());
+        let mut fold: Option<Arc<dyn Fold>> = None;
+        let mut combine: Option<Arc<dyn Combine>> = None;
+        match &self.equal_keys {
+            EqualKeys::KeepAll => {}
+            // Only the format knows whether its records are fixed-width or pairs.
+            EqualKeys::KeepFirst => {
+                fold = Some(Arc::new(Keep::First));
+                combine = Some(Arc::new(Keep::First));
+            }
+            EqualKeys::CombineRecords(add) => {
+                let combining = Arc::new(CombineRecords::new(format, add.clone()));
+                format = combining.clone();
+                fold = Some(combining);
+            }
+            EqualKeys::CombinePairs(pairs) => combine = Some(pairs.clone()),
+        }
         Settings {
-            format: Arc::new(self.framing.clone()),
+            format,
             reverse: self.reverse,
-            fold: self.fold.clone(),
-            combine: self.combine.clone(),
+            fold,
+            combine,
             limit: self.limit,
             resources: self.sorter.resources(output),
         }
@@ -122,10 +154,11 @@ impl<R: Pushable> Sort<R> {
     /// Folds the records of each key into the first, in input order. It replaces a
     /// [`unique`](Self::unique).
     ///
-    /// `combine` must leave the key as it is, and must be associative: it runs in parallel and
-    /// before records are spilled, so its second argument may be a fold of several records itself.
-    /// Otherwise which records come out, and in what order, is unspecified. Adding floats is not
-    /// quite associative, so such a total's last digits vary with the threads and the budget.
+    /// `combine` must be associative: it runs in parallel and before records are spilled, so its
+    /// second argument may be a fold of several records itself. Adding floats is not quite
+    /// associative, so such a total's last digits vary with the threads and the budget.
+    ///
+    /// If it changes the key, the sort fails with an [`Error::InvalidOption`].
     ///
     /// A serde value with no capacity may grow to 4 GiB. It is finished on the way out, where the value
     /// of one key is held outside the budget: decoded, and up to three times encoded.
@@ -260,22 +293,4 @@ impl<R: Records> Sort<R> {
 
 fn collect<'a>(inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Vec<Input<'a>> {
     inputs.into_iter().map(Into::into).collect()
-}
-
-/// A fold that needs no state but the group's first record.
-struct Pairwise<F>(Arc<F>);
-
-impl<F: Fn(&mut [u8], &[u8]) -> Result<()> + Send + Sync + 'static> Fold for Pairwise<F> {
-    fn accumulator(&self) -> Box<dyn Accumulator> {
-        Box::new(Self(self.0.clone()))
-    }
-    fn is_associative(&self) -> bool {
-        true
-    }
-}
-
-impl<F: Fn(&mut [u8], &[u8]) -> Result<()> + Send + Sync> Accumulator for Pairwise<F> {
-    fn add(&mut self, first: &mut [u8], next: &[u8]) -> Result<()> {
-        self.0(first, next)
-    }
 }

@@ -135,26 +135,6 @@ impl Sorter {
         Sort::new(self, Plain::new(move |record| key(record)), Framing::layout(layout))
     }
 
-    /// Values of any serde type, ordered by what `key` returns.
-    ///
-    /// Every value takes `capacity` bytes, and its key's, in memory and on disk. One that encodes to
-    /// more is refused with [`Error::Overflow`](crate::Error::Overflow). Values are decoded only on
-    /// the way out, for a [`combine`](Sort::combine), and to check a file that is read.
-    ///
-    /// A file of such values stores their keys, so only the same type, capacity and key can read it.
-    #[cfg(feature = "serde")]
-    pub fn serde<T, K: Key>(
-        &self,
-        capacity: usize,
-        key: impl Fn(&T) -> K + Send + Sync + 'static,
-    ) -> Result<Sort<crate::records::Serde<T, K>>>
-    where
-        T: serde::Serialize + serde::de::DeserializeOwned + 'static,
-    {
-        let slot = Arc::new(extsort_formats::Slot::new(capacity, key)?);
-        Ok(Sort::new(self, crate::records::Serde(slot.clone()), Framing::slots(slot)))
-    }
-
     /// Records whose size and key are known only at run time.
     pub fn layout(&self, layout: impl Layout + 'static) -> Sort<Bytes> {
         Sort::new(self, Bytes(()), Framing::layout(layout))

@@ -8,36 +8,40 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use extsort_core::pairs::{Combine, Combiner, Pair, PairSchema};
-use extsort_formats::{RoundTrip, decode_value, encode_value};
+use extsort_core::pairs::{Combine, Combiner, HEADER_SIZE, Pair, PairSchema};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::buffer::{Buffer, Inlet};
+use crate::combine::changed_key;
+use crate::encoding::{self, RoundTrip};
 use crate::framing::Framing;
 use crate::records::{Pushable, sealed};
 use crate::{KeyWriter, Result, Sort, Sorter};
 
 type WriteKey<T> = dyn for<'k> Fn(&T, &'k mut KeyWriter) -> &'k mut KeyWriter + Send + Sync;
+type Compare<T> = dyn Fn(&T, &T) -> Ordering + Send + Sync;
 
 /// Values of a serde type `T`, each as long as it needs to be. They are pushed, and come back
 /// through an iterator. [`Sorter::values`] and [`Sorter::values_by`] sort them.
 ///
-/// A value that would not come back equal is refused when it is pushed.
-/// [`Serde`](crate::records::Serde) lists the attributes that work, and what the check cannot see. Here a
-/// value is always refused if `skip_serializing_if` leaves out one of its fields.
-pub struct Values<T> {
-    /// `None` under a comparator.
-    write_key: Option<Box<WriteKey<T>>>,
-    round_trip: RoundTrip<T>,
+/// A value that would not come back equal is refused at its push. Where only certain numbers or strings
+/// go wrong, it may be an error in the iterator instead. [`Serde`](crate::records::Serde) lists the
+/// attributes that work, and what the checks cannot see. Here a value is always refused if
+/// `skip_serializing_if` leaves out one of its fields.
+pub struct Values<T>(Order<T>);
+
+enum Order<T> {
+    ByKey { write: Box<WriteKey<T>>, round_trip: RoundTrip<T> },
+    ByComparator(Arc<Compare<T>>),
 }
 
 impl Sorter {
     /// Values of any serde type and any length, ordered by the key that `key` writes.
     ///
-    /// `key` is called once for each value, and for each combined total. Values are decoded only on the way out, and for a
-    /// [`combine`](Sort::combine). One that encodes to more than 1/32 of the budget may be refused,
-    /// with [`Error::Overflow`](crate::Error::Overflow).
+    /// `key` is called once for each value, at its push, so it may read a field that serde skips. A
+    /// [`combine`](Sort::combine) also calls it to check each total. A value that encodes to more than
+    /// 1/32 of the budget may be refused, with [`Error::Overflow`](crate::Error::Overflow).
     ///
     /// ```
     /// type City = (String, u32);
@@ -51,7 +55,8 @@ impl Sorter {
         &self,
         key: impl for<'k> Fn(&T, &'k mut KeyWriter) -> &'k mut KeyWriter + Send + Sync + 'static,
     ) -> Sort<Values<T>> {
-        let values = Values { write_key: Some(Box::new(key)), round_trip: RoundTrip::default() };
+        let values =
+            Values(Order::ByKey { write: Box::new(key), round_trip: RoundTrip::default() });
         Sort::new(self, values, Framing::pairs(PairSchema::default()))
     }
 
@@ -60,6 +65,9 @@ impl Sorter {
     /// It is many times slower: a value is in about `log2(n)` comparisons, and each decodes two
     /// values. The sorter's strategies are not used. If `compare` is no total order, all values come
     /// out in some order.
+    ///
+    /// `compare` sees decoded values. So each value is compared with its decoded copy at the push, and
+    /// refused if they differ, as they do when `compare` reads a field that serde skips.
     ///
     /// ```
     /// // Fractions, by cross-multiplying.
@@ -72,9 +80,12 @@ impl Sorter {
         &self,
         compare: impl Fn(&T, &T) -> Ordering + Send + Sync + 'static,
     ) -> Sort<Values<T>> {
-        let comparator = move |a: &[u8], b: &[u8]| match (decode_value(a), decode_value(b)) {
+        let compare = Arc::new(compare);
+        let values = Values(Order::ByComparator(compare.clone()));
+        let comparator = move |a: &[u8], b: &[u8]| match (encoding::decode(a), encoding::decode(b))
+        {
             (Ok(a), Ok(b)) => compare(&a, &b),
-            // Such a value is an error when it comes out.
+            // Each value was decoded at its push. One that fails now is an error when it comes out.
             (a, b) => a.is_ok().cmp(&b.is_ok()),
         };
         let schema = PairSchema {
@@ -82,7 +93,6 @@ impl Sorter {
             extra_size: Some(0),
             framer: None,
         };
-        let values = Values { write_key: None, round_trip: RoundTrip::default() };
         Sort::new(self, values, Framing::pairs(schema))
     }
 }
@@ -90,20 +100,60 @@ impl Sorter {
 impl<T: Serialize + DeserializeOwned> Values<T> {
     /// Appends the key and the value of a pair to `out`. Returns where the key ends.
     #[inline]
-    fn encode(&self, value: &T, out: &mut KeyWriter) -> Result<usize> {
-        if let Some(write_key) = &self.write_key {
-            out.append(|key| write_key(value, key))?;
-        }
-        let out = out.buffer();
+    fn encode_pair(&self, value: &T, out: &mut Vec<u8>) -> Result<usize> {
+        let Order::ByKey { write, .. } = &self.0 else {
+            return self.encode_value(value, out).map(|()| out.len());
+        };
+        KeyWriter::append_to(out, |key| write(value, key))?;
         let key_end = out.len();
-        encode_value(value, &self.round_trip, out)?;
-        Ok(if self.write_key.is_some() { key_end } else { out.len() })
+        self.encode_value(value, out).map(|()| key_end)
+    }
+
+    /// Appends `value` to `out`, and refuses it if it would not come back.
+    #[inline]
+    fn encode_value(&self, value: &T, out: &mut Vec<u8>) -> Result<()> {
+        let start = out.len();
+        encoding::encode(value, out)?;
+        let stored = &out[start..];
+        match &self.0 {
+            Order::ByKey { round_trip, .. } => round_trip.check(value, stored, stored.len()),
+            // Beside all the decoding that comparisons take, one more for each value is little.
+            Order::ByComparator(compare) => {
+                let (copy, _) = encoding::read_back(value, stored, stored.len())?;
+                match tells_apart(&**compare, value, &copy) {
+                    true => Err(encoding::refusal::<T>(
+                        "the comparator reads a field that serde skips or changes",
+                    )),
+                    false => Ok(()),
+                }
+            }
+        }
     }
 
     #[inline(always)]
-    fn decode(&self, pair: Pair<'_>) -> Result<T> {
-        decode_value(if self.write_key.is_some() { pair.value } else { pair.key })
+    fn decode_pair(&self, pair: Pair<'_>) -> Result<T> {
+        match self.0 {
+            Order::ByKey { .. } => encoding::decode_unchanged(pair.value),
+            Order::ByComparator(_) => encoding::decode(pair.key),
+        }
     }
+}
+
+/// Whether `compare` finds a difference between `a` and `b`.
+///
+/// A comparator need not be a total order, or even give one answer, and values must not be refused
+/// for that. So a difference counts only if each value equals itself, time after time.
+fn tells_apart<T>(compare: &Compare<T>, a: &T, b: &T) -> bool {
+    /// A comparator that answers at random passes a round once in 81 times.
+    const ROUNDS: usize = 16;
+    let order = compare(a, b);
+    let is_confirmed = || {
+        compare(a, a).is_eq()
+            && compare(b, b).is_eq()
+            && compare(a, b) == order
+            && compare(b, a) == order.reverse()
+    };
+    order.is_ne() && (0..ROUNDS).all(|_| is_confirmed())
 }
 
 impl<T> sealed::Sealed for Values<T> {}
@@ -114,12 +164,12 @@ impl<T: Serialize + DeserializeOwned + Send + 'static> Pushable for Values<T> {
 
     #[inline]
     fn push(&self, value: &T, buffer: &mut Buffer, inlet: impl Inlet) -> Result<()> {
-        buffer.push_encoding(|out| self.encode(value, out), inlet)
+        buffer.push_encoding(|out| self.encode_pair(value, out), inlet)
     }
 
     #[inline(always)]
     fn item(&self, bytes: &[u8]) -> Result<T> {
-        self.decode(Pair::first_in(bytes))
+        self.decode_pair(Pair::first_in(bytes))
     }
 
     fn combining(
@@ -142,44 +192,83 @@ where
     F: Fn(&mut T, &T) + Send + Sync + 'static,
 {
     fn combiner(&self) -> Box<dyn Combiner> {
-        Box::new(Group {
+        Box::new(ValueCombiner {
             values: self.values.clone(),
             combine: self.combine.clone(),
             total: None,
-            encoded: KeyWriter::empty(),
+            pair: Vec::new(),
+            total_key: Vec::new(),
         })
     }
 }
 
 /// The total stays decoded until its group ends, so a long group takes linear time.
-struct Group<T, F> {
+struct ValueCombiner<T, F> {
     values: Arc<Values<T>>,
     combine: Arc<F>,
     total: Option<T>,
-    encoded: KeyWriter,
+    /// The group's first pair, with its header. At the end the total takes its value's place.
+    pair: Vec<u8>,
+    total_key: Vec<u8>,
 }
 
-impl<T, F> Combiner for Group<T, F>
+impl<T: Serialize + DeserializeOwned, F> ValueCombiner<T, F> {
+    /// Whether `total` still has the key of the group's first value.
+    fn has_same_key(&mut self, total: &T) -> Result<bool> {
+        let first = Pair::first_in(&self.pair);
+        let write = match &self.values.0 {
+            Order::ByKey { write, .. } => write,
+            Order::ByComparator(compare) => {
+                return Ok(!tells_apart(&**compare, &self.values.decode_pair(first)?, total));
+            }
+        };
+        self.total_key.clear();
+        KeyWriter::append_to(&mut self.total_key, |key| write(total, key))?;
+        if self.total_key == first.key {
+            return Ok(true);
+        }
+        // It may be decoding that changed the key, and not `combine`.
+        let decoded = self.values.decode_pair(first)?;
+        let end = self.total_key.len();
+        KeyWriter::append_to(&mut self.total_key, |key| write(&decoded, key))?;
+        Ok(self.total_key[..end] == self.total_key[end..])
+    }
+}
+
+impl<T, F> Combiner for ValueCombiner<T, F>
 where
     T: Serialize + DeserializeOwned + Send,
     F: Fn(&mut T, &T) + Send + Sync,
 {
     fn start(&mut self, first: Pair<'_>) -> Result<()> {
-        self.total = Some(self.values.decode(first)?);
+        self.total = Some(self.values.decode_pair(first)?);
+        self.pair.clear();
+        first.append_to(&mut self.pair);
         Ok(())
     }
 
     fn add(&mut self, next: Pair<'_>) -> Result<()> {
         let total = self.total.as_mut().expect("the group has started");
-        (self.combine)(total, &self.values.decode(next)?);
+        (self.combine)(total, &self.values.decode_pair(next)?);
         Ok(())
     }
 
     fn finish(&mut self) -> Result<Pair<'_>> {
         let total = self.total.take().expect("the group has started");
-        self.encoded.buffer().clear();
-        let key_size = self.values.encode(&total, &mut self.encoded)?;
-        let (key, value) = self.encoded.buffer().split_at(key_size);
-        Ok(Pair { key, value })
+        if !self.has_same_key(&total)? {
+            return Err(changed_key());
+        }
+        // A written key stays, since a decoded value may lack what it was made from.
+        let kept_key_size = match self.values.0 {
+            Order::ByKey { .. } => Pair::first_in(&self.pair).key.len(),
+            Order::ByComparator(_) => 0,
+        };
+        self.pair.truncate(HEADER_SIZE + kept_key_size);
+        self.values.encode_value(&total, &mut self.pair)?;
+        let (kept_key, encoded) = self.pair[HEADER_SIZE..].split_at(kept_key_size);
+        Ok(match self.values.0 {
+            Order::ByKey { .. } => Pair { key: kept_key, value: encoded },
+            Order::ByComparator(_) => Pair { key: encoded, value: &[] },
+        })
     }
 }

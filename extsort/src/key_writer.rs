@@ -22,16 +22,42 @@ const ESCAPE: u8 = 1;
 /// key that ends where another goes on comes first.
 #[derive(Debug)]
 pub struct KeyWriter {
+    /// The key follows whatever its vector had, so that it is written in its final place. That is why
+    /// no method removes or shows bytes.
     bytes: Vec<u8>,
     /// The first part that wrote another size than it stated.
     wrong_size: Option<WrongKeySize>,
 }
 
 impl KeyWriter {
-    /// It is not `Default`, so that a key function cannot take the records that are in the buffer.
-    #[doc(hidden)]
-    pub fn empty() -> Self {
-        Self { bytes: Vec::new(), wrong_size: None }
+    /// Appends the key that `write` writes to `out`. Such keys order as their bytes do, so they
+    /// serve as the keys of pairs.
+    ///
+    /// ```
+    /// # use extsort_core as extsort;
+    /// use extsort::KeyWriter;
+    ///
+    /// let (mut newer, mut older) = (Vec::new(), Vec::new());
+    /// KeyWriter::append_to(&mut newer, |key| key.add("Lyon").add_desc(&2020))?;
+    /// KeyWriter::append_to(&mut older, |key| key.add("Lyon").add_desc(&1990))?;
+    /// assert!(newer < older);
+    /// # Ok::<(), extsort::Error>(())
+    /// ```
+    ///
+    /// A [`Key`] that writes another size than it states is an error, which leaves `out` as it was.
+    #[inline(always)]
+    pub fn append_to(out: &mut Vec<u8>, write: impl FnOnce(&mut Self) -> &mut Self) -> Result<()> {
+        let start = out.len();
+        let writer = Self { bytes: std::mem::take(out), wrong_size: None };
+        let mut guard = GiveBack { writer, out };
+        write(&mut guard.writer);
+        match guard.writer.wrong_size {
+            None => Ok(()),
+            Some(wrong) => {
+                guard.writer.bytes.truncate(start);
+                Err(Error::invalid_option(wrong.to_string()))
+            }
+        }
     }
 
     /// Appends a part that orders from small to large.
@@ -50,22 +76,34 @@ impl KeyWriter {
         self
     }
 
-    /// What has been written, by it or by others. It only ever appends.
-    #[doc(hidden)]
+    /// Appends bytes that are in order as they are, with no escapes and no end.
+    ///
+    /// Wherever two keys agree so far, these bytes of one must not be the start of the other's. That
+    /// holds if their number is fixed. The last part of a key is exempt, unless it is turned round by
+    /// [`add_desc`](Self::add_desc).
     #[inline(always)]
-    pub fn buffer(&mut self) -> &mut Vec<u8> {
-        &mut self.bytes
+    pub fn add_raw(&mut self, bytes: &[u8]) -> &mut Self {
+        append(&mut self.bytes, bytes);
+        self
     }
 
-    /// Appends the key that `write` writes.
-    #[doc(hidden)]
+    /// The most bytes that a string of `size` bytes takes in a key. It takes only `size + 1` if none
+    /// of its bytes is 0 or 1.
+    pub const fn max_string_size(size: usize) -> usize {
+        size.saturating_mul(2).saturating_add(1)
+    }
+}
+
+/// Returns a writer's bytes to the vector that they came from, even after a panic.
+struct GiveBack<'a> {
+    writer: KeyWriter,
+    out: &'a mut Vec<u8>,
+}
+
+impl Drop for GiveBack<'_> {
     #[inline(always)]
-    pub fn append(&mut self, write: impl FnOnce(&mut Self) -> &mut Self) -> Result<()> {
-        self.wrong_size = None;
-        write(self);
-        self.wrong_size
-            .as_ref()
-            .map_or(Ok(()), |wrong| Err(Error::invalid_option(wrong.to_string())))
+    fn drop(&mut self) {
+        std::mem::swap(self.out, &mut self.writer.bytes);
     }
 }
 
@@ -141,6 +179,12 @@ fn needs_escape(bytes: &[u8]) -> bool {
             & u32::from_ne_bytes([0x80; 4])
             != 0
     };
+    // With no early exit, this becomes one vector comparison.
+    let in_sixteen =
+        |sixteen: &[u8; 16]| sixteen.iter().fold(false, |found, &byte| found | (byte <= ESCAPE));
+    if let Some(last) = bytes.last_chunk() {
+        return in_sixteen(last) || bytes.as_chunks().0.iter().any(in_sixteen);
+    }
     match bytes.last_chunk() {
         Some(last) => in_four(last) | bytes.as_chunks().0.iter().any(in_four),
         None => bytes.iter().any(|&byte| byte <= ESCAPE),

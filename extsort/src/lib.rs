@@ -10,6 +10,7 @@ mod fold;
 mod format;
 mod frame;
 pub mod io;
+mod keep;
 mod key;
 mod key_writer;
 mod layout;
@@ -32,6 +33,7 @@ pub use fold::{Accumulator, Fold, PartialFold};
 pub use format::{Format, MAX_HEADER_SIZE, Schema};
 #[doc(hidden)]
 pub use frame::{Copied, Frame, Origin, Tally};
+pub use keep::Keep;
 pub use key::{FixedKey, Key, KeyEncoder};
 pub use key_writer::{KeyPart, KeyWriter};
 pub use layout::{ByKey, Layout, MAX_KEY_SIZE, MAX_RECORD_SIZE, Typed};

@@ -3,6 +3,7 @@
 //! A property runs each of its seeded cases twice: once in memory, and once through tiny runs.
 
 mod bytes_written;
+mod combine_keys;
 mod control;
 mod examples;
 mod failure_cases;
@@ -11,6 +12,8 @@ mod gather;
 mod gensort;
 mod inputs;
 mod lines;
+#[cfg(feature = "serde")]
+mod lossy_serde;
 mod merge;
 mod operations;
 mod order;

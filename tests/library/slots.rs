@@ -126,22 +126,23 @@ fn a_file_of_slots_may_have_a_header() {
 }
 
 #[test]
-fn parts_whose_keys_cannot_be_read_do_not_appear() {
-    #[derive(Debug, Serialize, Deserialize)]
-    #[serde(try_from = "u8")]
-    struct Small(u8);
-    impl TryFrom<u8> for Small {
-        type Error = &'static str;
-        fn try_from(n: u8) -> Result<Self, Self::Error> {
-            if n < 10 { Ok(Self(n)) } else { Err("too large") }
-        }
-    }
+fn a_slot_has_its_key_then_its_value_then_zeros() {
+    type Value = (u64, String);
     let disk = Memory::new();
-    let mut pusher = sorter(&disk).serde(4, |small: &Small| small.0).unwrap().start().unwrap();
-    pusher.push(Small(1)).unwrap();
-    pusher.push(Small(10)).unwrap();
-    assert_fails!(pusher.finish().unwrap().write_parts("parts", 1), Error::Other(_));
-    assert!(disk.paths().is_empty());
+    let sort = sorter(&disk).serde(5, |value: &Value| (7u8, Reverse(value.0))).unwrap();
+    sort.sort_iter([(1, "abc".into()), (2, String::new())]).write_file("out").unwrap();
+    let key = |last: u8| [7, 255, 255, 255, 255, 255, 255, 255, last];
+    let slots = [&key(!2)[..], b"\x02\0\0\0\0", &key(!1), b"\x01\x03abc"];
+    assert_eq!(disk.get("out").unwrap(), slots.concat());
+
+    disk.insert("garbage", [0xFF; 14]);
+    assert_fails!(sort.check(["garbage"]), Error::InvalidInput { .. });
+}
+
+#[test]
+fn a_slot_needs_a_key_and_the_size_of_a_record() {
+    assert_fails!(Sorter::new().serde(usize::MAX, |n: &u8| *n), Error::InvalidOption { .. });
+    assert_fails!(Sorter::new().serde(1, |_: &u8| [0u8; 0]), Error::InvalidOption { .. });
 }
 
 #[test]

@@ -201,22 +201,6 @@ fn a_value_that_would_change_is_refused_and_the_sort_goes_on() {
 }
 
 #[test]
-fn a_value_that_cannot_be_read_back_is_an_error_under_a_comparator() {
-    #[derive(Serialize, Deserialize)]
-    #[serde(try_from = "u8")]
-    struct Small(u8);
-    impl TryFrom<u8> for Small {
-        type Error = &'static str;
-        fn try_from(number: u8) -> Result<Self, Self::Error> {
-            if number < 10 { Ok(Self(number)) } else { Err("too large") }
-        }
-    }
-    let sort = small_sorter().values_by(|a: &Small, b| a.0.cmp(&b.0));
-    let outcome: Result<Vec<_>, _> = sort.sort_iter([3, 50, 1].map(Small)).into_iter().collect();
-    assert!(assert_fails!(outcome, Error::Other(_)).starts_with("cannot deserialize a value"));
-}
-
-#[test]
 fn a_key_function_that_panics_loses_no_other_value() {
     let sort = small_sorter().values(|name: &String, key| {
         key.add(name);
@@ -234,7 +218,7 @@ fn a_key_function_that_panics_loses_no_other_value() {
 #[test]
 fn a_low_byte_at_any_place_of_a_string_keeps_its_order() {
     let mut values = Vec::new();
-    for size in 0..20 {
+    for size in 0..40 {
         for (place, byte) in (0..size).flat_map(|place| [0, 1, 2, 0x81].map(|byte| (place, byte))) {
             let mut string = vec![2_u8; size];
             string[place] = byte;
@@ -259,4 +243,27 @@ fn a_key_part_of_the_wrong_size_is_refused() {
     let mut pusher = small_sorter().values(|_: &u8, key| key.add(&Short)).start().unwrap();
     let message = assert_fails!(pusher.push(1), Error::InvalidOption { .. });
     assert!(message.contains("Short encodes 1 bytes"), "{message}");
+
+    let mut out = vec![7];
+    assert_fails!(
+        KeyWriter::append_to(&mut out, |key| key.add(&Short)),
+        Error::InvalidOption { .. }
+    );
+    assert_eq!(out, [7]);
+}
+
+#[test]
+fn a_key_writer_makes_the_keys_of_pairs() {
+    let key = |number: u8, rest: &[u8]| {
+        let mut out = b"kept".to_vec();
+        KeyWriter::append_to(&mut out, |key| key.add("a\0").add_desc(&number).add_raw(rest))
+            .unwrap();
+        out
+    };
+    assert_eq!(key(1, b"\0z"), b"kepta\x01\x01\0\xFE\0z");
+    assert!([key(2, b"z"), key(1, b""), key(1, b"\0"), key(1, b"\0\0"), key(1, b"a")].is_sorted());
+
+    let mut zeros = Vec::new();
+    KeyWriter::append_to(&mut zeros, |key| key.add(&[0_u8; 5][..])).unwrap();
+    assert_eq!(zeros.len(), KeyWriter::max_string_size(5));
 }

@@ -13,20 +13,8 @@ mod field;
 mod format;
 pub mod gensort;
 pub mod limits;
-#[cfg(feature = "serde")]
-mod round_trip;
-#[cfg(feature = "serde")]
-mod serde_encoding;
 mod size;
-#[cfg(feature = "serde")]
-mod slot;
 
 pub use field::{ByteOrder, Field, FieldLayout, FieldType, LineKey};
 pub use format::{FileFormat, FormatKind, Keep, Metadata};
-#[cfg(feature = "serde")]
-pub use round_trip::RoundTrip;
-#[cfg(feature = "serde")]
-pub use serde_encoding::{decode_value, encode_value};
 pub use size::parse_size;
-#[cfg(feature = "serde")]
-pub use slot::Slot;

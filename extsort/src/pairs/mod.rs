@@ -11,14 +11,12 @@ mod copy;
 mod keys;
 mod limit;
 mod schema;
-mod unique;
 
 pub(crate) use self::copy::with_block;
 pub use self::copy::{LONG, MEDIUM, SHORT, append, copy_over};
 pub(crate) use self::keys::{KeyBytes, WORD};
 pub use self::limit::PairLimit;
 pub use self::schema::{Combine, Combiner, Comparator, Framed, Framer, PairSchema};
-pub use self::unique::Unique;
 
 use crate::strategy::prefetch;
 

@@ -2,18 +2,12 @@
 
 use std::ops::Range;
 
-use extsort_core::Result;
-use memchr::memchr;
+use extsort_core::{KeyPart, KeyWriter, Result};
 
 use super::check::{Check, Purpose};
 use super::rank::Ranker;
 use super::{ByteOrder, Field, FieldType, number};
 use crate::limits::MAX_FIELDS;
-
-/// What a zero byte of a text field becomes, and what ends the field. The end is the smaller, so a
-/// text goes before any that it is the start of, whatever fields follow.
-const ESCAPED_ZERO: [u8; 2] = [0, 0xFF];
-const END_OF_TEXT: [u8; 2] = [0, 0];
 
 /// The bytes in the longest UTF-8 character.
 const MAX_UTF8_SIZE: usize = 4;
@@ -37,9 +31,9 @@ struct LineField {
 #[derive(Clone, Debug)]
 enum Encoding {
     /// The bytes as they are, which only the last field can be, and only if it ascends.
-    Plain,
-    /// The bytes with their zeros escaped, and then an end.
-    Ended,
+    Raw,
+    /// A string part of a [`KeyWriter`], which other fields may follow.
+    String,
     Number {
         check: Check,
         ranker: Ranker,
@@ -75,10 +69,11 @@ impl LineKey {
 
     /// The most bytes that the fields are encoded in, whatever the line.
     pub(crate) fn largest_size(&self) -> usize {
-        let per_character = if self.counts_chars { MAX_UTF8_SIZE } else { ESCAPED_ZERO.len() };
         let size = |LineField { field, encoding }: &LineField| match encoding {
             Encoding::Number { size, .. } => *size,
-            _ => field.size().saturating_mul(per_character).saturating_add(END_OF_TEXT.len()),
+            // An escaped byte is a whole character, and takes less than the longest one.
+            _ if self.counts_chars => field.size().saturating_mul(MAX_UTF8_SIZE).saturating_add(1),
+            _ => KeyWriter::max_string_size(field.size()),
         };
         self.fields.iter().map(size).fold(0, usize::saturating_add)
     }
@@ -92,11 +87,14 @@ impl LineKey {
         }
         let counts_chars = self.counts_chars && !line.is_ascii();
         let start = out.len();
-        let appended = self
-            .fields
-            .iter()
-            .try_for_each(|field| field.append(field.field.in_line(line, counts_chars)?, out));
-        appended.inspect_err(|_| out.truncate(start))
+        let mut outcome = Ok(());
+        let appended = KeyWriter::append_to(out, |key| {
+            outcome = (self.fields.iter())
+                .try_for_each(|field| field.write(field.field.in_line(line, counts_chars)?, key));
+            key
+        });
+        appended.expect("only a `Key` of a user's can have the wrong size");
+        outcome.inspect_err(|_| out.truncate(start))
     }
 }
 
@@ -111,7 +109,7 @@ impl Encoding {
             FieldType::Bytes(_)
             | FieldType::Unsigned(1, _)
             | FieldType::Unsigned(_, ByteOrder::Big) => {
-                Ok(if is_last && !field.is_flipped() { Self::Plain } else { Self::Ended })
+                Ok(if is_last && !field.is_flipped() { Self::Raw } else { Self::String })
             }
             other => refuse!(
                 "the field {field} is binary, and lines are text; for a number as text, use a \
@@ -160,20 +158,10 @@ impl Field {
 
 impl LineField {
     #[inline]
-    fn append(&self, bytes: &[u8], out: &mut Vec<u8>) -> Result<(), String> {
-        let start = out.len();
+    fn write(&self, bytes: &[u8], key: &mut KeyWriter) -> Result<(), String> {
         match &self.encoding {
-            Encoding::Plain => out.extend_from_slice(bytes),
-            Encoding::Ended => {
-                let mut rest = bytes;
-                while let Some(zero) = memchr(0, rest) {
-                    out.extend_from_slice(&rest[..zero]);
-                    out.extend(ESCAPED_ZERO);
-                    rest = &rest[zero + 1..];
-                }
-                out.extend_from_slice(rest);
-                out.extend(END_OF_TEXT);
-            }
+            Encoding::Raw => _ = key.add_raw(bytes),
+            Encoding::String => self.add_in_direction(bytes, key),
             Encoding::Number { check, ranker, size } => {
                 let mut blanks = [b' '; number::MAX_SIZE];
                 let mut bytes = bytes;
@@ -185,15 +173,35 @@ impl LineField {
                 if bytes.len() > self.field.size() || !check.accepts(bytes) {
                     return Err(check.complaint(bytes));
                 }
-                for limb in 0..size.div_ceil(8) {
-                    out.extend(ranker.limb(bytes, 0, limb).to_be_bytes());
-                }
-                out.truncate(start + size);
+                self.add_in_direction(&Rank { ranker, number: bytes, size: *size }, key);
             }
         }
-        if self.field.is_flipped() {
-            out[start..].iter_mut().for_each(|byte| *byte = !*byte);
-        }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn add_in_direction(&self, part: &(impl KeyPart + ?Sized), key: &mut KeyWriter) {
+        match self.field.is_flipped() {
+            true => key.add_desc(part),
+            false => key.add(part),
+        };
+    }
+}
+
+/// A number in a line, as the `size` bytes that order as it does.
+struct Rank<'a> {
+    ranker: &'a Ranker,
+    number: &'a [u8],
+    size: usize,
+}
+
+impl KeyPart for Rank<'_> {
+    #[inline(always)]
+    fn write(&self, key: &mut KeyWriter) {
+        const LIMB_SIZE: usize = size_of::<u64>();
+        for limb in 0..self.size.div_ceil(LIMB_SIZE) {
+            let bytes = self.ranker.limb(self.number, 0, limb).to_be_bytes();
+            key.add_raw(&bytes[..LIMB_SIZE.min(self.size - limb * LIMB_SIZE)]);
+        }
     }
 }

@@ -2,7 +2,6 @@
 
 mod fits;
 mod found;
-mod keep;
 mod kind;
 mod las;
 #[cfg(feature = "serde")]
@@ -18,9 +17,9 @@ mod raw;
 mod show;
 mod text;
 
+pub use extsort_core::Keep;
 use extsort_core::{Error, Format, Result, Schema, Source};
 use found::{Found, Placement, Scale};
-pub use keep::Keep;
 pub use kind::FormatKind;
 use magic::Signature;
 pub use metadata::Metadata;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use extsort_core::{Layout, Result, Schema};
 
-use super::keep::KeepOne;
 use super::{FormatKind, Found, Keep, Metadata};
 use crate::field::{Names, Shape, Sums};
 use crate::limits::{MAX_FIELDS, MAX_HEADER_SIZE};
@@ -198,7 +197,7 @@ impl Resolved {
         let schema = Schema::new(Arc::new(layout));
         let schema = match self.options.keep {
             _ if !self.sums.is_empty() => schema.fold(Arc::new(self.sums)),
-            Some(keep) => schema.fold(Arc::new(KeepOne(keep))),
+            Some(keep) => schema.fold(Arc::new(keep)),
             None => schema,
         };
         Found {

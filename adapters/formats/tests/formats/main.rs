@@ -12,8 +12,6 @@ mod npy;
 mod probes;
 mod raw;
 mod show;
-#[cfg(feature = "serde")]
-mod slot;
 mod sum;
 mod text;
 mod trailer;

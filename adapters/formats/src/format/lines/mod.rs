@@ -5,14 +5,14 @@ mod framer;
 
 use std::sync::Arc;
 
-use extsort_core::pairs::{Combine, PairSchema, Unique};
+use extsort_core::pairs::PairSchema;
 use extsort_core::{Result, Schema, Source};
 
 use self::ends::Ends;
 use self::framer::LineFramer;
 pub use self::framer::without_end;
+use super::Found;
 use super::options::{Options, bytes};
-use super::{Found, Keep};
 use crate::LineKey;
 use crate::limits::MAX_RECORD_SIZE;
 
@@ -40,13 +40,10 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
         missing_end: ends.line_end(),
         most_lines: ends.most_lines.clone(),
     };
-    let combine = options.keep.map(|keep| match keep {
-        Keep::First => Arc::new(Unique::First) as Arc<dyn Combine>,
-        Keep::Last => Arc::new(Unique::Last),
-    });
     let framer = Some(Arc::new(framer) as _);
     let schema = Schema::of_pairs(PairSchema { extra_size, framer, ..PairSchema::default() });
-    let schema = combine.into_iter().fold(schema, Schema::combine);
+    let schema =
+        options.keep.into_iter().fold(schema, |schema, keep| schema.combine(Arc::new(keep)));
     let warnings = ends.warnings.clone();
     let found = Found {
         schema: schema.frame(ends.into_frame()),

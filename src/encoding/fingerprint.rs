@@ -10,16 +10,52 @@ use postcard::{Error, Result};
 use serde::Serialize;
 use serde::ser::{self, Serializer};
 
-/// The hash of a value's types, variants and fields, whatever its numbers, strings and lengths.
+/// What has been seen of a value, or of a part of one.
+#[derive(Clone, Copy)]
+pub struct Fingerprint {
+    pub hash: u64,
+    /// A bit for each place with a number that is not zero, or a string that is not empty. The
+    /// elements of a list share their places, and so do places that lie 32 apart.
+    pub nonzero: u32,
+    /// The number of places.
+    places: u32,
+}
+
+impl Fingerprint {
+    /// That of something with no number or string in it.
+    #[inline(always)]
+    fn empty(hash: u64) -> Self {
+        Self { hash, nonzero: 0, places: 0 }
+    }
+
+    /// That of one number or string.
+    #[inline(always)]
+    fn single(hash: u64, is_zero: bool) -> Self {
+        Self { hash, nonzero: (!is_zero).into(), places: 1 }
+    }
+
+    /// That of this part, followed by `next`.
+    #[inline(always)]
+    fn then(self, next: Self) -> Self {
+        Self {
+            hash: mix(self.hash, next.hash),
+            nonzero: self.nonzero | next.nonzero.rotate_left(self.places),
+            places: self.places.wrapping_add(next.places),
+        }
+    }
+}
+
+/// A fingerprint whose hash is that of the value's types, variants and fields, whatever its numbers,
+/// strings and lengths.
 #[inline(always)]
-pub fn of_shape(value: &impl Serialize) -> Result<u64> {
-    value.serialize(Hasher::<false> { skipped: &Cell::new(None) })
+pub fn of_shape(value: &impl Serialize) -> Result<Fingerprint> {
+    value.serialize(Fingerprinter::<false> { skipped: &Cell::new(None) })
 }
 
 /// The hash of a whole value, and the first field that `skip_serializing_if` left out of it.
 pub fn of_value(value: &impl Serialize) -> Result<(u64, Option<&'static str>)> {
     let skipped = Cell::new(None);
-    Ok((value.serialize(Hasher::<true> { skipped: &skipped })?, skipped.get()))
+    Ok((value.serialize(Fingerprinter::<true> { skipped: &skipped })?.hash, skipped.get()))
 }
 
 /// What is hashed along with the contents.
@@ -40,30 +76,35 @@ enum Kind {
 /// The hash of a sequence, from that of its start and one more number.
 #[inline(always)]
 fn mix(hash: u64, next: u64) -> u64 {
-    /// 2^64 over the golden ratio: odd, and with no pattern in its bits.
-    const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
-    let scramble = |bits: u64| {
-        let product = bits.wrapping_mul(MULTIPLIER);
-        product ^ product >> 32
-    };
     scramble(scramble(hash) ^ next)
 }
 
+/// Spreads each bit over the others. Zero stays zero.
+#[inline(always)]
+pub fn scramble(bits: u64) -> u64 {
+    /// 2^64 over the golden ratio: odd, and with no pattern in its bits.
+    const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
+    let product = bits.wrapping_mul(MULTIPLIER);
+    product ^ product >> 32
+}
+
 #[derive(Clone, Copy)]
-struct Hasher<'a, const CONTENTS: bool> {
+struct Fingerprinter<'a, const CONTENTS: bool> {
     skipped: &'a Cell<Option<&'static str>>,
 }
 
-impl<'a, const CONTENTS: bool> Hasher<'a, CONTENTS> {
+impl<'a, const CONTENTS: bool> Fingerprinter<'a, CONTENTS> {
     #[inline(always)]
-    fn scalar(self, type_name: &'static str, bits: u128) -> Result<u64> {
+    fn scalar(self, type_name: &'static str, bits: u128) -> Result<Fingerprint> {
         let shape = named(Kind::Scalar, type_name);
-        Ok(if CONTENTS { mix(mix(shape, bits as u64), (bits >> 64) as u64) } else { shape })
+        let hash = if CONTENTS { mix(mix(shape, bits as u64), (bits >> 64) as u64) } else { shape };
+        Ok(Fingerprint::single(hash, bits == 0))
     }
 
     #[inline(always)]
     fn compound(self, hash: u64) -> Result<Compound<'a, CONTENTS>> {
-        Ok(Compound { hasher: self, hash, last_element: 0, key: 0 })
+        let (so_far, key) = (Fingerprint::empty(hash), Fingerprint::empty(0));
+        Ok(Compound { fingerprinter: self, so_far, last_element: 0, key })
     }
 }
 
@@ -89,14 +130,14 @@ fn variant(name: &'static str, index: u32) -> u64 {
 macro_rules! scalars {
     ($($method:ident: $type:ty => $bits:expr;)*) => {$(
         #[inline(always)]
-        fn $method(self, value: $type) -> Result<u64> {
+        fn $method(self, value: $type) -> Result<Fingerprint> {
             self.scalar(stringify!($type), $bits(value).into())
         }
     )*};
 }
 
-impl<'a, const CONTENTS: bool> Serializer for Hasher<'a, CONTENTS> {
-    type Ok = u64;
+impl<'a, const CONTENTS: bool> Serializer for Fingerprinter<'a, CONTENTS> {
+    type Ok = Fingerprint;
     type Error = Error;
     type SerializeSeq = Compound<'a, CONTENTS>;
     type SerializeTuple = Compound<'a, CONTENTS>;
@@ -130,43 +171,50 @@ impl<'a, const CONTENTS: bool> Serializer for Hasher<'a, CONTENTS> {
     }
 
     #[inline(always)]
-    fn serialize_bytes(self, bytes: &[u8]) -> Result<u64> {
-        Ok(hash_bytes(Kind::Bytes, if CONTENTS { bytes } else { &[] }))
+    fn serialize_bytes(self, bytes: &[u8]) -> Result<Fingerprint> {
+        let hash = hash_bytes(Kind::Bytes, if CONTENTS { bytes } else { &[] });
+        Ok(Fingerprint::single(hash, bytes.is_empty()))
     }
     #[inline(always)]
-    fn serialize_str(self, text: &str) -> Result<u64> {
+    fn serialize_str(self, text: &str) -> Result<Fingerprint> {
         self.serialize_bytes(text.as_bytes())
     }
     #[inline(always)]
-    fn collect_str<T: Display + ?Sized>(self, value: &T) -> Result<u64> {
-        if CONTENTS { self.serialize_str(&value.to_string()) } else { self.serialize_str("") }
+    fn collect_str<T: Display + ?Sized>(self, value: &T) -> Result<Fingerprint> {
+        // A shape is not worth formatting the text, which is taken not to be empty.
+        if CONTENTS { self.serialize_str(&value.to_string()) } else { self.serialize_str("text") }
     }
     #[inline(always)]
-    fn serialize_none(self) -> Result<u64> {
-        Ok(named(Kind::None, ""))
+    fn serialize_none(self) -> Result<Fingerprint> {
+        Ok(Fingerprint::empty(named(Kind::None, "")))
     }
     #[inline(always)]
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<u64> {
-        Ok(mix(Kind::Some as u64, value.serialize(self)?))
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Fingerprint> {
+        Ok(Fingerprint::empty(Kind::Some as u64).then(value.serialize(self)?))
     }
     #[inline(always)]
-    fn serialize_unit(self) -> Result<u64> {
+    fn serialize_unit(self) -> Result<Fingerprint> {
         self.serialize_unit_struct("")
     }
     #[inline(always)]
-    fn serialize_unit_struct(self, name: &'static str) -> Result<u64> {
-        Ok(named(Kind::Unit, name))
+    fn serialize_unit_struct(self, name: &'static str) -> Result<Fingerprint> {
+        Ok(Fingerprint::empty(named(Kind::Unit, name)))
     }
     #[inline(always)]
-    fn serialize_unit_variant(self, name: &'static str, index: u32, _: &str) -> Result<u64> {
-        Ok(variant(name, index))
+    fn serialize_unit_variant(
+        self,
+        name: &'static str,
+        index: u32,
+        _: &str,
+    ) -> Result<Fingerprint> {
+        Ok(Fingerprint::empty(variant(name, index)))
     }
     #[inline(always)]
-    fn serialize_newtype_struct<T>(self, name: &'static str, value: &T) -> Result<u64>
+    fn serialize_newtype_struct<T>(self, name: &'static str, value: &T) -> Result<Fingerprint>
     where
         T: Serialize + ?Sized,
     {
-        Ok(mix(named(Kind::Fields, name), value.serialize(self)?))
+        Ok(Fingerprint::empty(named(Kind::Fields, name)).then(value.serialize(self)?))
     }
     #[inline(always)]
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
@@ -175,8 +223,8 @@ impl<'a, const CONTENTS: bool> Serializer for Hasher<'a, CONTENTS> {
         index: u32,
         _: &str,
         value: &T,
-    ) -> Result<u64> {
-        Ok(mix(variant(name, index), value.serialize(self)?))
+    ) -> Result<Fingerprint> {
+        Ok(Fingerprint::empty(variant(name, index)).then(value.serialize(self)?))
     }
     #[inline(always)]
     fn serialize_seq(self, _: Option<usize>) -> Result<Self::SerializeSeq> {
@@ -220,31 +268,34 @@ impl<'a, const CONTENTS: bool> Serializer for Hasher<'a, CONTENTS> {
     }
 }
 
-/// The hash of something that has parts, as far as they have been seen.
+/// The fingerprint of something that has parts, as far as they have been seen.
 struct Compound<'a, const CONTENTS: bool> {
-    hasher: Hasher<'a, CONTENTS>,
-    hash: u64,
+    fingerprinter: Fingerprinter<'a, CONTENTS>,
+    so_far: Fingerprint,
+    /// The hash of the element before.
     last_element: u64,
-    /// The hash of the key whose value comes next.
-    key: u64,
+    /// The key whose value comes next.
+    key: Fingerprint,
 }
 
 impl<const CONTENTS: bool> Compound<'_, CONTENTS> {
     /// Takes in a part whose place matters.
     #[inline(always)]
     fn field(&mut self, value: &(impl Serialize + ?Sized)) -> Result<()> {
-        self.hash = mix(self.hash, value.serialize(self.hasher)?);
+        self.so_far = self.so_far.then(value.serialize(self.fingerprinter)?);
         Ok(())
     }
 
     /// Takes in a part whose place does not. In a shape, a row of like elements counts as one, so
     /// that lists of all lengths share a shape.
     #[inline(always)]
-    fn element(&mut self, hash: u64) -> Result<()> {
-        if CONTENTS || hash != self.last_element {
-            self.hash = self.hash.wrapping_add(hash);
+    fn element(&mut self, element: Fingerprint) -> Result<()> {
+        if CONTENTS || element.hash != self.last_element {
+            self.so_far.hash = self.so_far.hash.wrapping_add(element.hash);
         }
-        self.last_element = hash;
+        self.so_far.nonzero |= element.nonzero;
+        self.so_far.places = self.so_far.places.max(element.places);
+        self.last_element = element.hash;
         Ok(())
     }
 }
@@ -254,12 +305,12 @@ macro_rules! compound {
     ($($name:ident)+ : $methods:tt) => {$(compound!($name $methods);)+};
     ($name:ident { $($method:item)* }) => {
         impl<const CONTENTS: bool> ser::$name for Compound<'_, CONTENTS> {
-            type Ok = u64;
+            type Ok = Fingerprint;
             type Error = Error;
             $(#[inline(always)] $method)*
             #[inline(always)]
-            fn end(self) -> Result<u64> {
-                Ok(mix(self.hash, 0))
+            fn end(self) -> Result<Fingerprint> {
+                Ok(self.so_far.then(Fingerprint::empty(0)))
             }
         }
     };
@@ -273,17 +324,17 @@ compound!(SerializeTuple: {
 
 compound!(SerializeSeq: {
     fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        self.element(value.serialize(self.hasher)?)
+        self.element(value.serialize(self.fingerprinter)?)
     }
 });
 
 compound!(SerializeMap: {
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
-        self.key = key.serialize(self.hasher)?;
+        self.key = key.serialize(self.fingerprinter)?;
         Ok(())
     }
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        self.element(mix(self.key, value.serialize(self.hasher)?))
+        self.element(self.key.then(value.serialize(self.fingerprinter)?))
     }
 });
 
@@ -298,9 +349,9 @@ compound!(SerializeStruct SerializeStructVariant: {
         self.field(value)
     }
     fn skip_field(&mut self, name: &'static str) -> Result<()> {
-        let skipped = self.hasher.skipped;
+        let skipped = self.fingerprinter.skipped;
         skipped.set(skipped.get().or(Some(name)));
-        self.hash = mix(self.hash, Kind::Skipped as u64);
+        self.so_far = self.so_far.then(Fingerprint::empty(Kind::Skipped as u64));
         Ok(())
     }
 });
