@@ -3,7 +3,7 @@
 use extsort_core::pairs::{Pair, PairLimit};
 use extsort_core::pipeline::Intake;
 
-use crate::records::{Records, check_size};
+use crate::records::check_size;
 use crate::{Error, Result};
 
 /// Records gather in a buffer of this size, so that the lock is taken rarely.
@@ -34,6 +34,7 @@ pub struct Buffer {
     pair_count: u64,
     pairs_size: usize,
     /// Where a fixed-width record is encoded, so that one which is refused leaves no trace.
+    #[cfg(feature = "serde")]
     encoded_record: Vec<u8>,
 }
 
@@ -55,18 +56,14 @@ impl Buffer {
             bytes: Vec::new(),
             pair_count: 0,
             pairs_size: 0,
+            #[cfg(feature = "serde")]
             encoded_record: Vec::new(),
         }
     }
 
+    /// Pushes a fixed-width record.
     #[inline]
-    pub fn push_fixed<R: Records>(
-        &mut self,
-        records: &R,
-        record: &R::Record,
-        mut inlet: impl Inlet,
-    ) -> Result<()> {
-        let bytes = records.encode(record, &mut self.encoded_record)?;
+    pub fn push_record(&mut self, bytes: &[u8], mut inlet: impl Inlet) -> Result<()> {
         check_size(bytes, self.record_size)?;
         if bytes.len() > BUFFER_SIZE / 2 {
             return inlet.enter(|intake| intake.push(bytes));
@@ -74,6 +71,21 @@ impl Buffer {
         let buffer = &mut self.bytes;
         buffer.extend_from_slice(bytes);
         if buffer.len() + bytes.len() > BUFFER_SIZE { self.flush(inlet) } else { Ok(()) }
+    }
+
+    /// Pushes the fixed-width record that `encode` writes. It must write all of its bytes.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub fn push_encoded_record(
+        &mut self,
+        encode: impl FnOnce(&mut [u8]) -> Result<()>,
+        inlet: impl Inlet,
+    ) -> Result<()> {
+        let mut record = std::mem::take(&mut self.encoded_record);
+        record.resize(self.record_size, 0);
+        let outcome = encode(&mut record).and_then(|()| self.push_record(&record, inlet));
+        self.encoded_record = record;
+        outcome
     }
 
     #[inline]
@@ -95,7 +107,7 @@ impl Buffer {
     /// Pushes the pair that `encode` appends: a key, whose end it returns, and then a value.
     #[cfg(feature = "serde")]
     #[inline]
-    pub fn push_encoding(
+    pub fn push_encoded_pair(
         &mut self,
         encode: impl FnOnce(&mut Vec<u8>) -> Result<usize>,
         inlet: impl Inlet,

@@ -119,7 +119,7 @@ impl<R: Pushable> Iterator for Iter<R> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         Some(match self.next_record()? {
-            Ok((records, bytes)) => records.item(bytes).map_err(|error| self.fail(error)),
+            Ok((records, bytes)) => records.decode(bytes).map_err(|error| self.fail(error)),
             Err(error) => Err(error),
         })
     }

@@ -55,11 +55,16 @@
 //!
 //! # Features
 //!
-//! | Feature | Adds |
-//! |---|---|
-//! | `bypass` | A backend that leaves the page cache alone, and makes it the default |
-//! | `glommio` | A backend on io_uring (Linux), and makes it the default |
-//! | `serde` | Records of serde types, layout files, and a report that serializes |
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `derive` | Yes | `#[derive(FixedKey)]` |
+//! | `formats` | Yes | `FileFormat` and `FieldLayout` with their options, `gensort`, `limits`, `show` and `parse_size` |
+//! | `serde` | | Records of serde types, and a report that serializes. With `formats`, also layout files |
+//! | `bypass` | | A backend that leaves the page cache alone, and makes it the default |
+//! | `glommio` | | A backend on io_uring (Linux), and makes it the default |
+//!
+//! With `default-features = false` you compile only the engine and its default backend. That sorts
+//! plain-data types, files of them, byte pairs, and layouts and formats of your own.
 //!
 //! The engine is compiled in `extsort-core`, not in your crate. For full speed without `--release`,
 //! give that package `opt-level = 3` in your `[profile.dev.package]`.
@@ -72,12 +77,13 @@ mod failure;
 mod files_from;
 mod framing;
 mod iter;
-#[cfg(feature = "serde")]
+#[cfg(all(feature = "formats", feature = "serde"))]
 #[doc(hidden)]
 pub mod options;
 pub mod pairs;
 mod push;
 pub mod records;
+#[cfg(feature = "formats")]
 mod show;
 #[cfg(feature = "serde")]
 mod slots;
@@ -93,12 +99,15 @@ pub use extsort_core::{
 pub use extsort_core::{FixedKey, Key, KeyEncoder, KeyPart, KeyWriter, Layout, strategy};
 #[doc(hidden)]
 pub use extsort_core::{pipeline::part_names, printable};
+#[cfg(feature = "derive")]
 pub use extsort_derive::FixedKey;
+#[cfg(feature = "formats")]
 pub use extsort_formats::{gensort, limits};
 pub use files_from::files_from;
 pub use iter::Iter;
 use pairs::{PairCursor, PairLane, PairPusher, PairSort, SortedPairs};
 pub use push::{Lane, Pusher};
+#[cfg(feature = "formats")]
 pub use show::show;
 pub use sort::Sort;
 pub use sorted::{Part, Sorted};
@@ -121,11 +130,13 @@ pub mod backend {
     };
 }
 
-/// File formats and run-time layouts, and the traits for a format of your own.
+/// The traits for a format of your own. With the feature `formats`, also our file formats and
+/// run-time layouts.
 pub mod formats {
-    pub use extsort_core::{Accumulator, Fold, Format, PartialFold, Schema, Source, Typed};
+    pub use extsort_core::{Accumulator, Fold, Format, Keep, PartialFold, Schema, Source, Typed};
+    #[cfg(feature = "formats")]
     pub use extsort_formats::{
-        ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind, Keep, Metadata,
+        ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind, Metadata,
     };
 }
 
@@ -144,6 +155,7 @@ opaque_debug!(PairSort, SortedPairs<'a>, PairPusher, PairLane<'a>, PairCursor);
 
 /// Reads a size such as `512M` or `512MiB` (both binary), `1.5g`, `400MB` (decimal), or `25%` of
 /// the memory that this process may use.
+#[cfg(feature = "formats")]
 pub fn parse_size(text: &str) -> Result<u64> {
     extsort_formats::parse_size(text, extsort_backends::machine::memory())
 }

@@ -416,7 +416,8 @@ impl Options {
     /// Writes a result to the file `output`, or as parts into that directory.
     pub fn write(&self, sorted: Sorted<'_, Bytes>, output: &Path) -> Result<Report> {
         match self.parts {
-            Some(parts) => sorted.write_parts_unkeyed(output, parts).map(|(_, report)| report),
+            // A list of the parts would hold two records of each, outside the budget.
+            Some(parts) => sorted.write_parts_with(output, parts, |_| Ok(())),
             None => sorted.write_file(output),
         }
     }

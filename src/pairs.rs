@@ -101,7 +101,7 @@ impl PairSort {
         &self,
         pairs: impl IntoIterator<Item = (impl AsRef<[u8]>, impl AsRef<[u8]>)> + 'a,
     ) -> SortedPairs<'a> {
-        SortedPairs(self.0.filled_by(|buffer, intake| {
+        SortedPairs(self.0.sort_pushes(|buffer, intake| {
             pairs.into_iter().try_for_each(|(key, value)| {
                 buffer.push_pair(Pair { key: key.as_ref(), value: value.as_ref() }, &mut *intake)
             })

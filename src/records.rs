@@ -11,75 +11,51 @@ use crate::{Error, Key, KeyEncoder, Layout, Result, Sort};
 #[cfg(feature = "serde")]
 pub use crate::{slots::Serde, values::Values};
 
-/// A kind of fixed-width records, which files can hold. It cannot be implemented outside this crate.
-pub trait Records: Send + Sync + Sized + 'static + sealed::Sealed {
+/// Any kind of records: they can be pushed, combined, and taken from an iterator. It cannot be
+/// implemented outside this crate.
+pub trait Pushable:
+    Send + Sync + 'static + sealed::Convert<<Self as Pushable>::Record, <Self as Pushable>::Item>
+{
     /// What is pushed, and what `combine` sees.
     type Record: ?Sized;
     /// What an iterator yields.
     type Item;
+}
+
+/// A kind of records that files can hold too: all but serde values of any length. It cannot be
+/// implemented outside this crate.
+pub trait Records: Pushable + sealed::ConvertKey<<Self as Records>::Key> {
     /// What a lookup takes, and a part reports.
     type Key;
-
-    /// The bytes of `record`, built in `space` if it has none of its own.
-    #[doc(hidden)]
-    fn encode<'a>(&self, record: &'a Self::Record, space: &'a mut Vec<u8>) -> Result<&'a [u8]>;
-    #[doc(hidden)]
-    fn decode(&self, bytes: &[u8]) -> Result<Self::Item>;
-    #[doc(hidden)]
-    fn combine(
-        &self,
-        first: &mut [u8],
-        next: &[u8],
-        combine: impl FnOnce(&mut Self::Record, &Self::Record),
-    ) -> Result<()>;
-    #[doc(hidden)]
-    fn key_of(&self, bytes: &[u8]) -> Result<Self::Key>;
-    #[doc(hidden)]
-    fn key_words(key: &Self::Key, layout: &dyn Layout) -> Result<Vec<u64>>;
 }
 
-/// A kind of records that can be pushed, and taken from an iterator: all [`Records`], and serde values
-/// of any length. It cannot be implemented outside this crate.
-pub trait Pushable: Send + Sync + Sized + 'static + sealed::Sealed {
-    /// What is pushed, and what `combine` sees.
-    type Record: ?Sized;
-    /// What an iterator yields.
-    type Item;
-
-    #[doc(hidden)]
-    fn push(&self, record: &Self::Record, buffer: &mut Buffer, inlet: impl Inlet) -> Result<()>;
-    #[doc(hidden)]
-    fn item(&self, bytes: &[u8]) -> Result<Self::Item>;
-    #[doc(hidden)]
-    fn combining(
-        sort: Sort<Self>,
-        combine: impl Fn(&mut Self::Record, &Self::Record) + Send + Sync + 'static,
-    ) -> Sort<Self>;
-}
-
-impl<R: Records> Pushable for R {
-    type Record = R::Record;
-    type Item = R::Item;
-
-    #[inline]
-    fn push(&self, record: &R::Record, buffer: &mut Buffer, inlet: impl Inlet) -> Result<()> {
-        buffer.push_fixed(self, record, inlet)
-    }
-    #[inline]
-    fn item(&self, bytes: &[u8]) -> Result<R::Item> {
-        self.decode(bytes)
-    }
-    fn combining(
-        sort: Sort<R>,
-        combine: impl Fn(&mut R::Record, &R::Record) + Send + Sync + 'static,
-    ) -> Sort<R> {
-        let records = sort.records().clone();
-        sort.combine_records(move |first, next| records.combine(first, next, &combine))
-    }
-}
-
+/// The methods behind the public traits, which no other crate can name.
 pub(crate) mod sealed {
-    pub trait Sealed {}
+    use super::{Buffer, Inlet, Layout, Result, Sort};
+
+    /// Turns a `Record` into the engine's bytes, and those into an `Item`.
+    pub trait Convert<Record: ?Sized, Item>: Sized {
+        /// Adds the bytes of `record` to `buffer`, which empties into `inlet` when it is full.
+        fn push(&self, record: &Record, buffer: &mut Buffer, inlet: impl Inlet) -> Result<()>;
+
+        /// The item in the bytes of one record.
+        fn decode(&self, bytes: &[u8]) -> Result<Item>;
+
+        /// Gives `sort` the fold that calls `combine` on records of this kind.
+        fn with_combine(
+            sort: Sort<Self>,
+            combine: impl Fn(&mut Record, &Record) + Send + Sync + 'static,
+        ) -> Sort<Self>;
+    }
+
+    /// Turns a record's bytes into a `Key`, and that into the engine's words.
+    pub trait ConvertKey<Key> {
+        /// The key of a record.
+        fn key_of(&self, record: Vec<u8>) -> Result<Key>;
+
+        /// The words that `layout` gives for a record with this key.
+        fn key_words(key: &Key, layout: &dyn Layout) -> Result<Vec<u64>>;
+    }
 }
 
 /// Plain-data records of type `T`, with keys of type `K`. They are stored as they are in memory.
@@ -91,36 +67,44 @@ impl<T, K> Plain<T, K> {
     }
 }
 
-impl<T, K> sealed::Sealed for Plain<T, K> {}
-
-impl<T: Pod, K: Key> Records for Plain<T, K> {
+impl<T: Pod, K: Key> Pushable for Plain<T, K> {
     type Record = T;
     type Item = T;
-    type Key = K;
+}
 
+impl<T: Pod, K: Key> Records for Plain<T, K> {
+    type Key = K;
+}
+
+impl<T: Pod, K: Key> sealed::Convert<T, T> for Plain<T, K> {
     #[inline]
-    fn encode<'a>(&self, record: &'a T, _: &'a mut Vec<u8>) -> Result<&'a [u8]> {
-        Ok(bytemuck::bytes_of(record))
+    fn push(&self, record: &T, buffer: &mut Buffer, inlet: impl Inlet) -> Result<()> {
+        buffer.push_record(bytemuck::bytes_of(record), inlet)
     }
+
     #[inline]
     fn decode(&self, bytes: &[u8]) -> Result<T> {
         Ok(bytemuck::pod_read_unaligned(bytes))
     }
-    #[inline]
-    fn combine(
-        &self,
-        first: &mut [u8],
-        next: &[u8],
-        combine: impl FnOnce(&mut T, &T),
-    ) -> Result<()> {
-        let mut record = self.decode(first)?;
-        combine(&mut record, &self.decode(next)?);
-        first.copy_from_slice(bytemuck::bytes_of(&record));
-        Ok(())
+
+    fn with_combine(
+        sort: Sort<Self>,
+        combine: impl Fn(&mut T, &T) + Send + Sync + 'static,
+    ) -> Sort<Self> {
+        sort.combine_records(move |first, next| {
+            let mut total = bytemuck::pod_read_unaligned(first);
+            combine(&mut total, &bytemuck::pod_read_unaligned(next));
+            first.copy_from_slice(bytemuck::bytes_of(&total));
+            Ok(())
+        })
     }
-    fn key_of(&self, bytes: &[u8]) -> Result<K> {
-        Ok(self.0(&self.decode(bytes)?))
+}
+
+impl<T: Pod, K: Key> sealed::ConvertKey<K> for Plain<T, K> {
+    fn key_of(&self, record: Vec<u8>) -> Result<K> {
+        Ok(self.0(&bytemuck::pod_read_unaligned(&record)))
     }
+
     fn key_words(key: &K, _: &dyn Layout) -> Result<Vec<u64>> {
         key_words(key)
     }
@@ -141,32 +125,41 @@ pub(crate) fn check_key_size<K: Key>(key: &K) -> Result<()> {
 /// that key; its other bytes do not matter.
 pub struct Bytes(pub(crate) ());
 
-impl sealed::Sealed for Bytes {}
-
-impl Records for Bytes {
+impl Pushable for Bytes {
     type Record = [u8];
     type Item = Vec<u8>;
-    type Key = Vec<u8>;
+}
 
+impl Records for Bytes {
+    type Key = Vec<u8>;
+}
+
+impl sealed::Convert<[u8], Vec<u8>> for Bytes {
     #[inline]
-    fn encode<'a>(&self, record: &'a [u8], _: &'a mut Vec<u8>) -> Result<&'a [u8]> {
-        Ok(record)
+    fn push(&self, record: &[u8], buffer: &mut Buffer, inlet: impl Inlet) -> Result<()> {
+        buffer.push_record(record, inlet)
     }
+
     fn decode(&self, bytes: &[u8]) -> Result<Vec<u8>> {
         Ok(bytes.to_vec())
     }
-    fn combine(
-        &self,
-        first: &mut [u8],
-        next: &[u8],
-        combine: impl FnOnce(&mut [u8], &[u8]),
-    ) -> Result<()> {
-        combine(first, next);
-        Ok(())
+
+    fn with_combine(
+        sort: Sort<Self>,
+        combine: impl Fn(&mut [u8], &[u8]) + Send + Sync + 'static,
+    ) -> Sort<Self> {
+        sort.combine_records(move |first, next| {
+            combine(first, next);
+            Ok(())
+        })
     }
-    fn key_of(&self, bytes: &[u8]) -> Result<Vec<u8>> {
-        self.decode(bytes)
+}
+
+impl sealed::ConvertKey<Vec<u8>> for Bytes {
+    fn key_of(&self, record: Vec<u8>) -> Result<Vec<u8>> {
+        Ok(record)
     }
+
     fn key_words(record: &Vec<u8>, layout: &dyn Layout) -> Result<Vec<u64>> {
         check_size(record, layout.record_size())?;
         layout.validate(record, 0).map_err(|reason| Error::invalid_input("the key", reason))?;

@@ -13,10 +13,11 @@ use extsort_core::{MAX_RECORD_SIZE, Source};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::buffer::{Buffer, Inlet};
 use crate::combine::changed_key;
 use crate::encoding::{self, RoundTrip};
 use crate::framing::Framing;
-use crate::records::{Records, key_words, sealed};
+use crate::records::{Pushable, Records, check_key_size, key_words, sealed};
 use crate::{Error, Key, KeyEncoder, Layout, Result, Sort, Sorter};
 
 /// Values of a serde type `T`, with keys of type `K`. Each is stored in a slot of fixed size: its
@@ -80,9 +81,9 @@ struct Slots<T, K> {
     round_trip: RoundTrip<T>,
 }
 
-/// Each word of `key`, with the bytes of it that a slot has.
+/// Each word of `key`, and how many of its bytes a slot holds.
 fn encoded_words<K: Key>(key: &K) -> Result<impl Iterator<Item = ([u8; 8], usize)>> {
-    crate::records::check_key_size(key)?;
+    check_key_size(key)?;
     Ok((0..K::SIZE).step_by(8).map(|start| {
         let word = KeyEncoder::word(start / 8, |out| key.encode(out));
         (word.to_be_bytes(), (K::SIZE - start).min(8))
@@ -105,43 +106,24 @@ impl<T: Serialize + DeserializeOwned, K: Key> Slots<T, K> {
         Ok(words.all(|(stored, (word, size))| *stored == word[..size]))
     }
 
+    fn encode(&self, value: &T, slot: &mut [u8]) -> Result<()> {
+        self.write_key(value, slot)?;
+        let written = encoding::encode_padded(value, &mut slot[K::SIZE..])?;
+        self.round_trip.check(value, &slot[K::SIZE..], written)
+    }
+
     fn decode(&self, slot: &[u8]) -> Result<T> {
         encoding::decode(&slot[K::SIZE..])
     }
-}
-
-impl<T, K> sealed::Sealed for Serde<T, K> {}
-
-impl<T: Serialize + DeserializeOwned + 'static, K: Key> Records for Serde<T, K> {
-    type Record = T;
-    type Item = T;
-    type Key = K;
-
-    fn encode<'a>(&self, value: &'a T, slot: &'a mut Vec<u8>) -> Result<&'a [u8]> {
-        slot.resize(self.0.size, 0);
-        self.0.write_key(value, slot)?;
-        let written = encoding::encode_padded(value, &mut slot[K::SIZE..])?;
-        self.0.round_trip.check(value, &slot[K::SIZE..], written)?;
-        Ok(slot)
-    }
-
-    fn decode(&self, slot: &[u8]) -> Result<T> {
-        self.0.decode(slot)
-    }
 
     /// The stored key stays, since a decoded value may lack what it was made from.
-    fn combine(
-        &self,
-        first: &mut [u8],
-        next: &[u8],
-        combine: impl FnOnce(&mut T, &T),
-    ) -> Result<()> {
-        let slots = &self.0;
-        let mut total = slots.decode(first)?;
-        combine(&mut total, &slots.decode(next)?);
-        if !slots.has_stored_key(&total, first)? {
-            let before = (slots.key)(&slots.decode(first)?);
-            if !encoded_words(&before)?.eq(encoded_words(&(slots.key)(&total))?) {
+    fn combine(&self, first: &mut [u8], next: &[u8], combine: impl Fn(&mut T, &T)) -> Result<()> {
+        let mut total = self.decode(first)?;
+        combine(&mut total, &self.decode(next)?);
+        if !self.has_stored_key(&total, first)? {
+            // It may be decoding that changed the key, and not `combine`.
+            let before = (self.key)(&self.decode(first)?);
+            if !encoded_words(&before)?.eq(encoded_words(&(self.key)(&total))?) {
                 return Err(changed_key());
             }
         }
@@ -149,10 +131,39 @@ impl<T: Serialize + DeserializeOwned + 'static, K: Key> Records for Serde<T, K> 
         let written = encoding::encode_padded(&total, &mut first[K::SIZE..])?;
         encoding::read_back(&total, &first[K::SIZE..], written).map(drop)
     }
+}
 
-    fn key_of(&self, slot: &[u8]) -> Result<K> {
-        let value = self.0.decode(slot)?;
-        if !self.0.has_stored_key(&value, slot)? {
+impl<T: Serialize + DeserializeOwned + 'static, K: Key> Pushable for Serde<T, K> {
+    type Record = T;
+    type Item = T;
+}
+
+impl<T: Serialize + DeserializeOwned + 'static, K: Key> Records for Serde<T, K> {
+    type Key = K;
+}
+
+impl<T: Serialize + DeserializeOwned + 'static, K: Key> sealed::Convert<T, T> for Serde<T, K> {
+    fn push(&self, value: &T, buffer: &mut Buffer, inlet: impl Inlet) -> Result<()> {
+        buffer.push_encoded_record(|slot| self.0.encode(value, slot), inlet)
+    }
+
+    fn decode(&self, slot: &[u8]) -> Result<T> {
+        self.0.decode(slot)
+    }
+
+    fn with_combine(
+        sort: Sort<Self>,
+        combine: impl Fn(&mut T, &T) + Send + Sync + 'static,
+    ) -> Sort<Self> {
+        let slots = sort.records().0.clone();
+        sort.combine_records(move |first, next| slots.combine(first, next, &combine))
+    }
+}
+
+impl<T: Serialize + DeserializeOwned, K: Key> sealed::ConvertKey<K> for Serde<T, K> {
+    fn key_of(&self, slot: Vec<u8>) -> Result<K> {
+        let value = self.0.decode(&slot)?;
+        if !self.0.has_stored_key(&value, &slot)? {
             return Err(encoding::refusal::<T>(
                 "its key reads a field that serde skips or changes, so parts cannot hold it",
             ));

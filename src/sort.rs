@@ -94,6 +94,7 @@ impl<R: 'static> Sort<R> {
         Self { equal_keys: EqualKeys::CombineRecords(Arc::new(add)), ..self }
     }
 
+    #[cfg(feature = "serde")]
     pub(crate) fn records(&self) -> &Arc<R> {
         &self.records
     }
@@ -104,7 +105,7 @@ impl<R: 'static> Sort<R> {
     }
 
     /// Sorts what `push` pushes, once the result has a place to go.
-    pub(crate) fn filled_by<'a>(
+    pub(crate) fn sort_pushes<'a>(
         &self,
         push: impl FnOnce(&mut Buffer, &mut Intake) -> Result<()> + 'a,
     ) -> Sorted<'a, R> {
@@ -113,10 +114,11 @@ impl<R: 'static> Sort<R> {
             push(&mut buffer, intake)?;
             buffer.flush(intake)
         };
-        self.later(|settings| Ok(Job::pushed(Intake::open(settings)?, fill)))
+        self.deferred(|settings| Ok(Job::pushed(Intake::open(settings)?, fill)))
     }
 
-    fn later<'a>(&self, job: impl FnOnce(Settings) -> Result<Job<'a>> + 'a) -> Sorted<'a, R> {
+    /// The result of the job that `job` prepares, once the output is known.
+    fn deferred<'a>(&self, job: impl FnOnce(Settings) -> Result<Job<'a>> + 'a) -> Sorted<'a, R> {
         let sort = self.clone();
         Sorted::new(self.records.clone(), move |output| job(sort.settings(output)))
     }
@@ -166,7 +168,7 @@ impl<R: Pushable> Sort<R> {
         self,
         combine: impl Fn(&mut R::Record, &R::Record) + Send + Sync + 'static,
     ) -> Self {
-        R::combining(self, combine)
+        R::with_combine(self, combine)
     }
 
     /// Sorts the records of an iterator, which runs on the calling thread.
@@ -174,7 +176,7 @@ impl<R: Pushable> Sort<R> {
         &self,
         records: impl IntoIterator<Item: Borrow<R::Record>> + 'a,
     ) -> Sorted<'a, R> {
-        self.pushing(|| records.into_iter().map(Ok::<_, Infallible>))
+        self.sort_items(|| records.into_iter().map(Ok::<_, Infallible>))
     }
 
     /// As [`sort_iter`](Self::sort_iter). The first error ends the sort, as an [`Error::Other`].
@@ -186,17 +188,17 @@ impl<R: Pushable> Sort<R> {
         &self,
         records: impl IntoIterator<Item = Result<T, E>> + 'a,
     ) -> Sorted<'a, R> {
-        self.pushing(|| records.into_iter())
+        self.sort_items(|| records.into_iter())
     }
 
-    fn pushing<'a, I, T, E>(&self, items: impl FnOnce() -> I + 'a) -> Sorted<'a, R>
+    fn sort_items<'a, I, T, E>(&self, items: impl FnOnce() -> I + 'a) -> Sorted<'a, R>
     where
         I: Iterator<Item = Result<T, E>>,
         T: Borrow<R::Record>,
         E: Into<Box<dyn std::error::Error + Send + Sync>>,
     {
         let records = self.records.clone();
-        self.filled_by(move |buffer, intake| {
+        self.sort_pushes(move |buffer, intake| {
             items().try_for_each(|item| {
                 records.push(item.map_err(Error::other)?.borrow(), buffer, &mut *intake)
             })
@@ -219,7 +221,7 @@ impl<R: Records> Sort<R> {
     /// Sorts `inputs`, paths or [`Input`]s, as one sequence.
     pub fn sort<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
         let inputs = collect(inputs);
-        self.later(|settings| Job::sort(settings, inputs))
+        self.deferred(|settings| Job::sort(settings, inputs))
     }
 
     /// Merges `inputs` that are sorted already; among equal keys, an earlier input goes first. An
@@ -227,7 +229,7 @@ impl<R: Records> Sort<R> {
     /// go through scratch for parts, an iterator, or a stream whose header states its count.
     pub fn merge<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
         let inputs = collect(inputs);
-        self.later(|settings| Job::merge(settings, inputs))
+        self.deferred(|settings| Job::merge(settings, inputs))
     }
 
     /// Sorts each chunk of `inputs` into a lasting file in the directory `dir`, which must be absent

@@ -68,32 +68,39 @@ impl<R: Records> Sorted<'_, R> {
     /// The parts are in key order and equally long, give or take a record, so equal keys may span
     /// parts. A fold's count is known only at its end: its parts follow an estimate, and are uneven
     /// or empty where duplicates cluster.
+    ///
+    /// The list that it returns is outside the budget. Under a layout or a format, each key in it is a
+    /// whole record; [`write_parts_with`](Self::write_parts_with) lets you keep less.
     pub fn write_parts(
         self,
         dir: impl AsRef<Path>,
         parts: usize,
     ) -> Result<(Vec<Part<R::Key>>, Report)> {
-        let key =
-            |record: Option<Vec<u8>>| record.map(|bytes| self.records.key_of(&bytes)).transpose();
-        let part = |PartFile { path, records, ends }| {
-            let (first, last) = ends.unzip();
-            Ok(Part { path, records, first_key: key(first)?, last_key: key(last)? })
-        };
-        (self.prepare)(Some(dir.as_ref()))?.write_parts(dir.as_ref(), parts, part)
+        let mut written = Vec::new();
+        let report = self.write_parts_with(dir, parts, |part| {
+            written.push(part);
+            Ok(())
+        })?;
+        Ok((written, report))
     }
 
-    /// As [`write_parts`](Self::write_parts), but no part reports its keys. Those of a run-time
-    /// layout are whole records, which the budget does not cover.
-    #[doc(hidden)]
-    pub fn write_parts_unkeyed(
+    /// As [`write_parts`](Self::write_parts), but it keeps no list. `callback` gets each part once
+    /// that is written, in order and on the calling thread.
+    ///
+    /// The files appear only after the last call. If `callback` returns an error, none does.
+    pub fn write_parts_with(
         self,
         dir: impl AsRef<Path>,
         parts: usize,
-    ) -> Result<(Vec<Part<R::Key>>, Report)> {
-        let part = |PartFile { path, records, .. }| {
-            Ok(Part { path, records, first_key: None, last_key: None })
+        mut callback: impl FnMut(Part<R::Key>) -> Result<()>,
+    ) -> Result<Report> {
+        let key = |record: Option<_>| record.map(|record| self.records.key_of(record)).transpose();
+        let describe = |PartFile { path, records, ends }| {
+            let (first, last) = ends.unzip();
+            callback(Part { path, records, first_key: key(first)?, last_key: key(last)? })
         };
-        (self.prepare)(Some(dir.as_ref()))?.write_parts(dir.as_ref(), parts, part)
+        let job = (self.prepare)(Some(dir.as_ref()))?;
+        job.write_parts(dir.as_ref(), parts, describe).map(|(_, report)| report)
     }
 
     fn each_block(self, mut callback: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<Report> {

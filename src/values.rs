@@ -156,23 +156,23 @@ fn tells_apart<T>(compare: &Compare<T>, a: &T, b: &T) -> bool {
     order.is_ne() && (0..ROUNDS).all(|_| is_confirmed())
 }
 
-impl<T> sealed::Sealed for Values<T> {}
-
 impl<T: Serialize + DeserializeOwned + Send + 'static> Pushable for Values<T> {
     type Record = T;
     type Item = T;
+}
 
+impl<T: Serialize + DeserializeOwned + Send + 'static> sealed::Convert<T, T> for Values<T> {
     #[inline]
     fn push(&self, value: &T, buffer: &mut Buffer, inlet: impl Inlet) -> Result<()> {
-        buffer.push_encoding(|out| self.encode_pair(value, out), inlet)
+        buffer.push_encoded_pair(|out| self.encode_pair(value, out), inlet)
     }
 
     #[inline(always)]
-    fn item(&self, bytes: &[u8]) -> Result<T> {
+    fn decode(&self, bytes: &[u8]) -> Result<T> {
         self.decode_pair(Pair::first_in(bytes))
     }
 
-    fn combining(
+    fn with_combine(
         sort: Sort<Self>,
         combine: impl Fn(&mut T, &T) + Send + Sync + 'static,
     ) -> Sort<Self> {

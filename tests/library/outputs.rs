@@ -149,3 +149,26 @@ fn parts_need_a_count_and_a_vacant_directory() {
     assert_fails!(sort.sort(["in"]).write_parts("taken", 2), Error::Io { .. });
     assert_eq!(disk.paths(), ["in", "taken/file"].map(PathBuf::from));
 }
+
+#[test]
+fn a_callback_gets_each_part_before_any_appears_and_may_refuse_them() {
+    let disk = extsort::backend::Memory::new();
+    let sort = sorter(&disk).records::<u32>();
+    let mut seen = Vec::new();
+    let look = |part: extsort::Part<u32>| {
+        assert!(disk.get(&part.path).is_none());
+        seen.push((part.records, part.first_key, part.last_key));
+        Ok(())
+    };
+    sort.sort_iter([4, 1, 3, 2]).write_parts_with("parts", 2, look).unwrap();
+    assert_eq!(seen, [(2, Some(1), Some(2)), (2, Some(3), Some(4))]);
+
+    let before = disk.paths();
+    let refuse_last = |part: extsort::Part<u32>| match part.last_key {
+        Some(4) => Err(extsort::Error::other("mine")),
+        _ => Ok(()),
+    };
+    let outcome = sort.sort_iter([4, 1, 3, 2]).write_parts_with("refused", 2, refuse_last);
+    assert_eq!(outcome.unwrap_err().to_string(), "mine");
+    assert_eq!(disk.paths(), before);
+}

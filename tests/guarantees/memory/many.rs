@@ -49,9 +49,14 @@ fn many_parts_of_large_records_hold() {
         let input = Input::reader("in", Data::new(1 << 20, 256).reader());
         let sort = stage.sorter().memory(BUDGET).layout(layout(1 << 20));
         let baseline = status("VmRSS");
-        let (parts, _) = sort.sort([input]).write_parts_unkeyed(stage.path("out"), 200).unwrap();
-        assert_eq!(parts.len(), 200);
-        assert_eq!(parts.iter().map(|part| part.records).sum::<u64>(), 256);
+        let mut counts = Vec::new();
+        let count = |part: extsort::Part<_>| {
+            counts.push(part.records);
+            Ok(())
+        };
+        sort.sort([input]).write_parts_with(stage.path("out"), 200, count).unwrap();
+        assert_eq!(counts.len(), 200);
+        assert_eq!(counts.iter().sum::<u64>(), 256);
         status("VmHWM") - baseline
     });
     println!("memory: 200 parts in 32 MiB take {} KiB", rises[0] >> 10);
