@@ -162,7 +162,11 @@ impl IoFile for Uncached {
             | libc::SYNC_FILE_RANGE_WAIT_AFTER;
         let file = &self.disk.file;
         self.climb_down(shape(buffer, offset), |rung| match rung {
-            DONT_CACHE => Ok(pwritev2(file, &[IoSlice::new(buffer)], offset, DONT_CACHE_FLAG)?),
+            DONT_CACHE => {
+                let count = pwritev2(file, &[IoSlice::new(buffer)], offset, DONT_CACHE_FLAG)?;
+                // If that was cut short, the rest tells why.
+                Ok(count + self.disk.write_at(&buffer[count..], offset + count as u64)?)
+            }
             DROP_BEHIND => {
                 let count = self.disk.write_at(buffer, offset)?;
                 // Dirty pages cannot be dropped. The wait takes any error of the write-back from

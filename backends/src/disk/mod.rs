@@ -99,8 +99,11 @@ impl IoFile for DiskFile {
         self.file.read_at(buffer, offset)
     }
 
+    /// Writes all of it. A write that meets `ulimit -f` or the end of the disk is cut short, and only
+    /// a write of the rest tells why. With direct I/O the engine cannot make that one, since it may
+    /// start inside a page.
     fn write_at(&self, buffer: &[u8], offset: u64) -> io::Result<usize> {
-        self.file.write_at(buffer, offset)
+        self.file.write_all_at(buffer, offset).map(|()| buffer.len())
     }
 
     fn commit(&self, size: u64) -> io::Result<()> {

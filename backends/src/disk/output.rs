@@ -37,7 +37,7 @@ enum State {
     Unnamed,
     Hidden(HiddenName),
     /// Committed, or failed to: after a failed sync, a second one can succeed with the data lost.
-    Spent,
+    Finished,
 }
 
 pub fn create(path: &Path) -> io::Result<OpenedOutput<DiskFile>> {
@@ -124,10 +124,10 @@ impl Staging {
     /// Puts `file` at its path. If that holds an input, `input` is the version that was sorted.
     pub fn commit(&self, file: &File, size: u64, input: Option<FileVersion>) -> io::Result<()> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let name = match std::mem::replace(&mut *state, State::Spent) {
+        let name = match std::mem::replace(&mut *state, State::Finished) {
             State::Unnamed => None,
             State::Hidden(name) => Some(name),
-            State::Spent => return Err(io::Error::other("an output is committed only once")),
+            State::Finished => return Err(io::Error::other("an output is committed only once")),
         };
         let input = input.or_else(|| self.replaced_version().filter(|&old| is_standard_input(old)));
         self.publish(file, size, name, input).map_err(|error| match error.kind() {

@@ -20,6 +20,7 @@ use rustix::io::Errno;
 
 use super::Served;
 use super::ring::{Ring, Transfer};
+use crate::bypass::alignment;
 
 /// Requests in flight for one file in one direction, so that a slow disk cannot fill the ring.
 const QUEUE_DEPTH: usize = 8;
@@ -194,6 +195,10 @@ impl Dispatcher {
             file.served.refusal.get_or_init(|| error.to_string());
             moved = attempt_blocking(&file.served.plain, &mut request);
         }
+        // The ring would be cut short at the same place again. The blocking call tells why.
+        if request.is_write() && moved.as_ref().is_ok_and(|len| !len.is_multiple_of(alignment())) {
+            moved = attempt_blocking(&file.served.plain, &mut request);
+        }
         if let (Ok(len), false) = (&moved, request.is_write()) {
             file.served.plain.finish_read(request.offset(), *len);
         }
@@ -218,7 +223,7 @@ fn is_refusal(error: &io::Error) -> bool {
     matches!(errno, Some(Errno::OPNOTSUPP | Errno::AGAIN | Errno::INVAL | Errno::CANCELED))
 }
 
-/// The file's later requests do not come to the executor, so this stalls it only briefly.
+/// It stalls the executor only briefly: the file's later requests do not come here, or the sort fails.
 fn attempt_blocking(file: &impl IoFile, request: &mut Request) -> io::Result<usize> {
     let offset = request.offset();
     match request.is_write() {

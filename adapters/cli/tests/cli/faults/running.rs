@@ -223,6 +223,13 @@ fn the_limit_on_file_sizes_is_an_error_and_no_signal() {
     dir.fails(&format!("ulimit -f 1000; {SPILLING} in --parts 2 -o parts"), &["File too large"]);
     dir.fails(&format!("ulimit -f 1000; {SPILLING} in -o out"), &["File too large"]);
     dir.fails("ulimit -f 1000; extsort gen 40000 out", &["File too large"]);
+    // This limit lies inside a page, where no direct write of the engine starts.
+    for backend in crate::harness::backends() {
+        for sort in [SPILLING, "extsort sort --format gensort"] {
+            let script = format!("ulimit -f 1001; {sort} --backend {backend} in -o out");
+            dir.fails(&script, &["File too large"]);
+        }
+    }
     dir.assert_only(&["in", "out"]);
 }
 
