@@ -11,7 +11,7 @@ use crate::backend::{backend_named, preferred_backend};
 use crate::formats::{FileFormat, Format, FormatKind};
 use crate::records::Bytes;
 use crate::strategy::{LoserTree, PriorityQueue, RangeSort};
-use crate::{Compress, Error, Report, Result, Sort, Sorted, Sorter, Tuning, files_from};
+use crate::{Compress, Error, Report, Result, Sort, Sorted, Sorter, Tuning};
 
 /// The backend where none is named. It falls back where it cannot run.
 const DEFAULT_BACKEND: &str = "bypass";
@@ -80,7 +80,7 @@ pub const DEFINITIONS: &[Definition] = &[
         value_name: "FILE",
         help: "A file with the names of more inputs, one on each line; - is standard input",
         setter: Setter::File(|mut o, path| {
-            o.listed_inputs = files_from(path)?;
+            o.list_of_inputs = Some(path.into());
             o.files_read.push(path.into());
             Ok(o)
         }),
@@ -351,7 +351,8 @@ pub struct Options {
     pub parts: Option<usize>,
     /// The files that options name, which a report must not replace.
     pub files_read: Vec<PathBuf>,
-    listed_inputs: Vec<PathBuf>,
+    /// It is read only once the budget is known.
+    list_of_inputs: Option<PathBuf>,
     unique: bool,
     /// Whether the format has been told to sum, and which record to keep.
     sums: bool,
@@ -369,7 +370,7 @@ impl Options {
             reverse: false,
             parts: None,
             files_read: Vec::new(),
-            listed_inputs: Vec::new(),
+            list_of_inputs: None,
             unique: false,
             sums: false,
             keeps: false,
@@ -383,9 +384,18 @@ impl Options {
         Self { sorter: self.sorter.tuning(self.tuning), ..self }
     }
 
-    /// The inputs that were `named` directly, and then those of a list.
-    pub fn inputs(&self, named: &[PathBuf]) -> Vec<PathBuf> {
-        [named, &self.listed_inputs].concat()
+    /// The inputs that were `named` directly, and then those of a list, which this reads.
+    pub fn inputs(&self, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let mut inputs = named.to_vec();
+        if let Some(list) = &self.list_of_inputs {
+            inputs.extend(self.sorter.files_from(list)?);
+        }
+        Ok(inputs)
+    }
+
+    /// The directories for scratch: those that were given, or else the default one.
+    pub fn temp_dirs(&self) -> Vec<PathBuf> {
+        self.sorter.resources(None).temp_dirs
     }
 
     /// The sort that the options describe.

@@ -145,6 +145,11 @@ impl Sorter {
         Sort::new(self, Bytes(()), Framing::format(format))
     }
 
+    /// The budget in bytes: what [`memory`](Self::memory) has set, or else the default.
+    pub fn budget(&self) -> u64 {
+        self.memory.unwrap_or_else(|| machine::memory() / DEFAULT_MEMORY_SHARE)
+    }
+
     /// Fills in the defaults. The temp directory may depend on where the `output` goes.
     pub(crate) fn resources(&self, output: Option<&Path>) -> Resources {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
@@ -154,7 +159,7 @@ impl Sorter {
             temp_dirs.push(machine::default_temp_dir(output));
         }
         Resources {
-            memory: self.memory.unwrap_or_else(|| machine::memory() / DEFAULT_MEMORY_SHARE),
+            memory: self.budget(),
             threads: self.threads.unwrap_or_else(cores),
             warnings: temp_dirs.iter().filter_map(|dir| warn_if_missing(dir, &*backend)).collect(),
             temp_dirs,

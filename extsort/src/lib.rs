@@ -39,7 +39,7 @@ pub use key_writer::{KeyPart, KeyWriter};
 pub use layout::{ByKey, Layout, MAX_KEY_SIZE, MAX_RECORD_SIZE, Typed};
 #[doc(hidden)]
 pub use pipeline::run::codec::{planes, prefixes};
-pub use plan::Tuning;
+pub use plan::{Tuning, input_memory};
 pub use progress::{CancelToken, Phase, Progress};
 pub use report::{CheckReport, Report};
 #[doc(hidden)]

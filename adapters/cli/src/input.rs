@@ -30,7 +30,7 @@ pub fn path_of(path: &Path) -> &Path {
 
 /// The inputs that are `named` on the command line, and those of `--files-from`.
 pub fn paths(named: &[PathBuf], options: &Options) -> Result<Vec<PathBuf>> {
-    let paths = options.inputs(named);
+    let paths = options.inputs(named)?;
     let is_stdin = |path: &PathBuf| path_of(path) == "/dev/stdin";
     if options.files_read.iter().any(is_stdin) && paths.iter().any(is_stdin) {
         return Err(Error::invalid_input(STDIN, "it can be read only once; give - once"));

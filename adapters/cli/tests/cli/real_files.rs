@@ -124,6 +124,24 @@ fn files_from_adds_inputs_however_the_list_was_saved() {
 }
 
 #[test]
+fn an_endless_list_of_files_is_refused_while_it_is_read() {
+    let dir = Dir::new();
+    // A program that kept reading would abort at this limit, with another status.
+    let limited = "ulimit -v 200000; extsort";
+    for options in ["--files-from - -S 4M", "-S 4M --files-from -", "--files-from -"] {
+        for command in ["sort", "merge", "check"] {
+            let script = format!("yes f | ({limited} {command} --format lines {options})");
+            dir.fails(&script, &["too many files", "the budget is"]);
+        }
+    }
+    let sort = format!("({limited} sort --format lines --files-from - -S 4M)");
+    dir.fails(&format!("yes $(printf %4000s | tr ' ' f) | {sort}"), &["too many files", "4194304"]);
+    dir.fails(&format!(r"yes f | tr -d '\n' | {sort}"), &["line 1 is no name"]);
+    let most = format!("echo a > f; seq 9000 | sed s/.*/f/ | {sort} | uniq -c");
+    assert_eq!(dir.text(&most).trim(), "9000 a");
+}
+
+#[test]
 fn show_counts_what_is_left_over_and_reads_no_more_than_it_prints() {
     let dir = Dir::new();
     dir.write("in", "abcde");
