@@ -4,12 +4,15 @@ use std::path::PathBuf;
 
 use crossbeam_channel::{Sender, bounded};
 use extsort::options::Options;
-use extsort::{Error, Result};
+use extsort::records::Bytes;
+use extsort::{Error, Pusher, Result, Sorted};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
+use pyo3::{PyTraverseError, PyVisit};
 
 use crate::error::exception;
 use crate::format::{Recording, of_one_size};
+use crate::spool::{SPOOL_ALLOWANCE, Spool};
 use crate::task::{Callback, Link, Task};
 
 /// The bytes of records that pass between Python and the sort at once. Up to three such batches are
@@ -18,6 +21,20 @@ pub const BATCH_SIZE: usize = 2 << 20;
 
 /// A smaller copy takes less time than getting the GIL back may.
 const COPY_WITHOUT_GIL: usize = 64 << 10;
+
+/// A result that is spooled stays in memory if it is at most this share of the budget. The rest is
+/// then enough to sort it without scratch.
+const SPOOL_SHARE: u64 = 3;
+
+/// Where the records of a sort come from.
+pub enum Origin {
+    Files(Vec<PathBuf>),
+    Pushed,
+    /// They are pushed from an array of this size, which the result will overwrite.
+    Overwritten {
+        size: u64,
+    },
+}
 
 enum Message {
     /// The sort is ready for more records. `None` ends its input.
@@ -39,15 +56,10 @@ pub struct Batches {
 }
 
 impl Batches {
-    /// Sorts these files, or with none the records that are pushed.
-    pub fn start(
-        options: &Options,
-        inputs: Option<Vec<PathBuf>>,
-        progress: Callback,
-    ) -> PyResult<Self> {
+    pub fn start(options: &Options, origin: Origin, progress: Callback) -> PyResult<Self> {
         let format = Recording::new(of_one_size(options.format.clone(), "sort_batches"));
         let twin = format.clone();
-        let work = move |options, link| sort(&options, inputs, twin, &link);
+        let work = move |options, link| sort(&options, origin, &twin, &link);
         let task = Task::start(options, progress, work)?;
         Ok(Self { task, format, gathered: Vec::new(), warnings: Vec::new() })
     }
@@ -108,26 +120,69 @@ impl Batches {
         self.warnings.extend(self.task.outcome(py).unwrap_or_default());
         Ok(())
     }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.task.traverse(&visit)
+    }
+
+    fn __clear__(&mut self) {
+        self.task.clear();
+    }
 }
 
+/// Sends the result to the caller, and returns the warnings.
 fn sort(
     options: &Options,
-    inputs: Option<Vec<PathBuf>>,
-    format: Recording,
+    origin: Origin,
+    format: &Recording,
     link: &Link<Message>,
 ) -> Result<Vec<String>> {
     let sort = options.sort_as(format.clone())?;
-    let sorted = match inputs {
-        Some(inputs) => sort.sort(inputs),
-        None => {
-            let mut pusher = sort.start()?;
-            while let Some(records) = ask_for_records(link)? {
-                pusher.push_encoded(&records)?;
-            }
-            pusher.finish()?
+    match origin {
+        Origin::Files(inputs) => send_as_sorted(sort.sort(inputs), format, link),
+        Origin::Pushed => send_as_sorted(push_all(sort.start()?, link)?, format, link),
+        Origin::Overwritten { size } => {
+            let (pusher, mut spool) = start_with_spool(options, format, size)?;
+            let report = push_all(pusher, link)?.for_each_block(|_, block| spool.append(block))?;
+            let send = |batch| link.send(Message::Sorted(batch));
+            spool.drain(batch_size(report.record_size), send)?;
+            Ok(report.warnings)
         }
-    };
+    }
+}
 
+/// Divides the budget between a sort of `size` bytes and the spool for its result.
+fn start_with_spool(
+    options: &Options,
+    format: &Recording,
+    size: u64,
+) -> Result<(Pusher<Bytes>, Spool)> {
+    let budget = options.sorter.budget();
+    if size > SPOOL_ALLOWANCE as u64 && size <= budget / SPOOL_SHARE {
+        let mut rest = options.clone();
+        rest.sorter = rest.sorter.memory(budget - size);
+        match rest.sort_as(format.clone())?.start() {
+            // Very large records may need all of the budget.
+            Err(Error::BudgetTooSmall { .. }) => {}
+            started => return Ok((started?, Spool::new(options, size as usize))),
+        }
+    }
+    Ok((options.sort_as(format.clone())?.start()?, Spool::new(options, SPOOL_ALLOWANCE)))
+}
+
+fn push_all(mut pusher: Pusher<Bytes>, link: &Link<Message>) -> Result<Sorted<'static, Bytes>> {
+    while let Some(records) = ask_for_records(link)? {
+        pusher.push_encoded(&records)?;
+    }
+    pusher.finish()
+}
+
+/// Sends each batch as soon as it is merged, and returns the warnings.
+fn send_as_sorted(
+    sorted: Sorted<'_, Bytes>,
+    format: &Recording,
+    link: &Link<Message>,
+) -> Result<Vec<String>> {
     let mut blocks = sorted.into_iter().into_blocks()?;
     let mut batcher = Batcher::new(format.schema().layout().record_size(), link);
     let mut hand_out = || {
@@ -149,17 +204,22 @@ fn ask_for_records(link: &Link<Message>) -> Result<Option<Vec<u8>>> {
     replied.recv().map_err(|_| Error::Cancelled)
 }
 
+/// The bytes in a full batch, which has whole records.
+fn batch_size(record_size: usize) -> usize {
+    (BATCH_SIZE / record_size).max(1) * record_size
+}
+
 /// Makes batches of one size from the engine's blocks, whose size follows the budget.
 struct Batcher<'a> {
     link: &'a Link<Message>,
     batch: Vec<u8>,
-    /// The bytes in a full batch: whole records.
+    /// The bytes in a full batch.
     size: usize,
 }
 
 impl<'a> Batcher<'a> {
     fn new(record_size: usize, link: &'a Link<Message>) -> Self {
-        Self { link, batch: Vec::new(), size: (BATCH_SIZE / record_size).max(1) * record_size }
+        Self { link, batch: Vec::new(), size: batch_size(record_size) }
     }
 
     fn add(&mut self, mut records: &[u8]) -> Result<()> {

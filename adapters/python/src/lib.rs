@@ -8,6 +8,7 @@ mod options;
 mod program;
 mod shards;
 mod sort;
+mod spool;
 mod staged;
 mod task;
 
@@ -19,6 +20,8 @@ mod _native {
     use crate::options::{option_names, parse_size};
     #[pymodule_export]
     use crate::sort::{Sort, argsort_files, files_from};
+    #[pymodule_export]
+    use crate::task::uninterrupted;
     #[pymodule_export]
     use crate::{batches::Batches, program::program, shards::Shards, staged::StagedParts};
 

@@ -1,13 +1,15 @@
 //! What runs on one machine.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use extsort::options::{Group, Options};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use pyo3::{PyTraverseError, PyVisit};
 
 use crate::argsort::argsort;
-use crate::batches::Batches;
+use crate::batches::{Batches, Origin};
 use crate::options::{count, from_keywords, from_keywords_in};
 use crate::task::{self, Callback, Task};
 
@@ -53,7 +55,18 @@ impl Sort {
 
     /// Starts a sort of these files, or with `None` of the records that are then pushed.
     fn batches(&self, py: Python<'_>, inputs: Option<Vec<PathBuf>>) -> PyResult<Batches> {
-        Batches::start(&self.options, inputs, self.progress(py))
+        let origin = inputs.map_or(Origin::Pushed, Origin::Files);
+        Batches::start(&self.options, origin, self.progress(py))
+    }
+
+    /// Starts a sort of `size` bytes that are then pushed. Its first batch comes only once the sort
+    /// has succeeded, and no progress comes after that.
+    fn spooled_batches(&self, py: Python<'_>, size: u64) -> PyResult<Batches> {
+        Batches::start(&self.options, Origin::Overwritten { size }, self.progress(py))
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.progress)
     }
 }
 
@@ -78,10 +91,11 @@ pub fn argsort_files(
     Task::start(&reading, progress, work)?.finish(keywords.py())
 }
 
-/// The paths in the file that `files_from` names.
+/// The paths in the file that the keyword `files_from` names, as far as `memory` allows.
 #[pyfunction]
-pub fn files_from(py: Python<'_>, list: PathBuf) -> PyResult<Vec<PathBuf>> {
-    task::run(py, &from_keywords(&PyDict::new(py))?, None, |_| extsort::files_from(list))
+pub fn files_from(keywords: &Bound<'_, PyDict>) -> PyResult<Vec<OsString>> {
+    let paths = task::run(keywords.py(), &from_keywords(keywords)?, None, |o| o.inputs(&[]))?;
+    Ok(paths.into_iter().map(PathBuf::into_os_string).collect())
 }
 
 pub fn json(report: impl serde::Serialize) -> extsort::Result<String> {

@@ -13,6 +13,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
 use extsort::options::Options;
 use extsort::{CancelToken, Error, Progress, Result};
 use pyo3::prelude::*;
+use pyo3::{PyTraverseError, PyVisit};
 
 use crate::error::exception;
 
@@ -40,6 +41,16 @@ pub fn run<T: Send + 'static>(
     work: impl FnOnce(Options) -> Result<T> + Send + 'static,
 ) -> PyResult<T> {
     Task::start(options, progress, |options, _: Link<()>| work(options))?.finish(py)
+}
+
+/// Calls `function`, and holds back Python's signal handlers until it has returned.
+///
+/// They run only on the main thread, so it is enough to make the call on another one.
+#[pyfunction]
+pub fn uninterrupted(py: Python<'_>, function: Py<PyAny>) -> PyResult<Py<PyAny>> {
+    let call = move || Python::attach(|py| function.call0(py));
+    let caller = thread::Builder::new().name("extsort-python".into()).spawn(call)?;
+    py.detach(|| caller.join()).unwrap_or_else(|payload| panic::resume_unwind(payload))
 }
 
 /// Work that sends messages of type `M`, and ends with a `T`. Dropping it cancels the work.
@@ -108,6 +119,16 @@ impl<M: Send + 'static, T: Send + 'static> Task<M, T> {
     pub fn outcome(&mut self, py: Python<'_>) -> Result<T> {
         let worker = self.worker.take().ok_or(Error::Cancelled)?;
         py.detach(|| worker.join()).unwrap_or_else(|payload| panic::resume_unwind(payload))
+    }
+
+    /// Shows the garbage collector the callback, which may refer back to whoever holds the task.
+    pub fn traverse(&self, visit: &PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.progress)
+    }
+
+    /// Lets go of the callback, which ends any cycle through it.
+    pub fn clear(&mut self) {
+        self.progress = None;
     }
 
     fn abandon(&mut self) {

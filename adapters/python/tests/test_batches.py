@@ -1,8 +1,10 @@
 """sort_batches against NumPy, and how it starts and stops."""
 
+import gc
 import itertools
 import subprocess
 import sys
+import weakref
 from contextlib import suppress
 from pathlib import Path
 
@@ -151,6 +153,29 @@ def test_the_end_frees_the_scratch(tmp_path, how):
         list(batches)
     assert not scratch_files(tmp_path)
     assert first["symbol"][0] == b""
+
+
+@pytest.mark.parametrize("is_file", [False, True])
+def test_a_sort_whose_progress_refers_to_its_holder_is_collected(tmp_path, is_file):
+    class Reader:
+        def __init__(self, source):
+            self.batches = extsort.sort_batches(
+                source, memory="2M", temp_dir=tmp_path, progress=self.show
+            )
+
+        def show(self, progress):
+            pass
+
+    records = trades(500_000)
+    source = saved(tmp_path / "in.npy", records) if is_file else [records]
+    waiting, running = Reader(source), Reader(source)
+    next(running.batches)
+    assert scratch_files(tmp_path)
+    readers = [weakref.ref(waiting), weakref.ref(running)]
+    del waiting, running
+    gc.collect()
+    assert [reader() for reader in readers] == [None, None]
+    assert not scratch_files(tmp_path)
 
 
 def test_python_exits_and_forks_with_a_sort_half_read():

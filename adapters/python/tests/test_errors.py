@@ -98,6 +98,12 @@ def test_bad_arguments(source):
         extsort.check_file(source, unique=True)
 
 
+def test_a_list_of_more_files_than_the_budget_takes():
+    Path("list").write_text("in.npy\n" * 100_000)
+    with pytest.raises(ValueError, match=r"list: it names too many files.*4194304"):
+        extsort.sort_file(None, "out", files_from="list", memory="4M")
+
+
 def test_a_total_that_does_not_fit():
     records = np.array([(1, 200), (1, 200)], [("key", "u1"), ("count", "u1")])
     with pytest.raises(OverflowError, match="400"):

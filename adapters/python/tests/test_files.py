@@ -98,12 +98,6 @@ def test_a_list_of_fields_is_summed(tmp_path, out):
     assert out.read_bytes() == b"e34w68"
 
 
-def test_a_check_passes_on_warnings(tmp_path):
-    (tmp_path / "text").write_text("ccbbaa")
-    (warning,) = extsort.check_file(tmp_path / "text", format="text").warnings
-    assert "no line end" in warning
-
-
 def test_a_record_size_with_an_offset_key_in_reverse(tmp_path, out):
     (tmp_path / "raw").write_bytes(b"a1b3c1d2")
     extsort.sort_file(tmp_path / "raw", out, record_size=2, key="1:u8", reverse=True)

@@ -52,6 +52,9 @@ def test_hdf5_and_parquet():
     )
     with pytest.raises(ValueError, match="cannot hold"):
         run("Batches")
+    pq.write_table(pa.table({"symbol": ["A"], "time": [1.5], "price": [1.0]}), "trades.parquet")
+    with pytest.raises(ValueError, match="truncated"):
+        run("Batches")
 
 
 def test_memmaps():

@@ -60,11 +60,20 @@ def test_an_exception_in_the_callback_cancels(tmp_path, source, name, phase):
     assert names(tmp_path) == ["in.npy"]
 
 
-@pytest.mark.parametrize("name", sorted(CALLS.keys() - {"sort_file"}))
+@pytest.mark.parametrize("name", CALLS)
 def test_warnings_point_at_the_caller(tmp_path, source, name):
     with pytest.warns(extsort.SortWarning, match="no such temp directory") as caught:
         CALLS[name](source, temp_dir=tmp_path / "absent")
     assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_merge_and_a_check_warn_too(tmp_path):
+    (tmp_path / "text").write_text("aabbcc")
+    with pytest.warns(extsort.SortWarning, match="no line end") as caught:
+        merged = extsort.merge_files(tmp_path / "text", tmp_path / "out", format="text")
+        checked = extsort.check_file(tmp_path / "text", format="text")
+    assert [str(warning.message) for warning in caught] == merged.warnings + checked.warnings
+    assert [warning.filename for warning in caught] == [__file__] * 2
 
 
 def test_closing_early_still_warns(tmp_path):

@@ -312,6 +312,29 @@ def test_progress_comes_as_tasks_end(tmp_path):
     assert seen[1].done == seen[4].done == seen[4].total == records.nbytes
 
 
+def test_warnings_point_at_the_caller(tmp_path):
+    source = saved(tmp_path / "in.npy", trades(10))
+    with pytest.warns(extsort.SortWarning, match="no such temp directory") as caught:
+        report = extsort.ray.sort(source, tmp_path / "out", parts=2, temp_dir=tmp_path / "absent")
+    ours = [warning for warning in caught if warning.category is extsort.SortWarning]
+    assert [str(warning.message) for warning in ours] == report.warnings
+    assert {warning.filename for warning in ours} == {__file__}
+
+
+def test_an_input_that_changes_between_tasks_is_an_error(tmp_path):
+    source = tmp_path / "in"
+    source.write_bytes(b"dcba")
+
+    def append(progress):
+        if progress.phase == "output":
+            with source.open("ab") as file:
+                file.write(b"e")
+
+    with pytest.raises(ValueError, match="in: it was changed or replaced during the sort"):
+        extsort.ray.sort(source, tmp_path / "out", parts=1, record_size=1, progress=append)
+    assert names(tmp_path) == ["in"]
+
+
 def test_a_run_may_start_like_an_npy_file(tmp_path):
     (tmp_path / "raw").write_bytes(b"\xffNUMPY\x93NUMPY" * 2)
     report = extsort.ray.sort(tmp_path / "raw", tmp_path / "out", parts=1, dtype="S6")

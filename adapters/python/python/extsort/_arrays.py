@@ -1,15 +1,17 @@
 """Sorts of arrays, and of batches of them."""
 
+import itertools
 import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _native, _rows
+from . import _convert, _native, _rows
 from ._options import ArrayOptions, BatchOptions, Keywords, Paths, is_path
+from ._overlap import may_overlap
 from ._reports import warn
 from ._rows import Array, Row, Sliceable
 
@@ -39,7 +41,8 @@ def sort_batches(
 
     Raises:
         ValueError: A batch differs from the first in its dtype or the shape of its rows.
-        TypeError: A batch is no array. Either message has the batch's number, from 0.
+        TypeError: A batch is no array, or has a mask or a unit. Either message has the batch's
+            number, from 0.
 
     Other exceptions are those of `sort_file`, and one that the iterable raises is passed on as it
     is. Warnings are given as `SortWarning` when the generator ends or is closed.
@@ -56,11 +59,11 @@ def sort_batches(
         raise TypeError(f"{name}: it describes a file, and arrays describe themselves; drop it")
     # A bad option shows now, and not at the first `next`.
     _native.Sort(keywords.for_rows(None))
-    if not _rows.is_sliceable(given):
+    if not _rows.is_sliceable(given) and not _convert.is_table_or_column(given):
         return _sort_arrays(iter(given), keywords)
     # To iterate over one array would take each of its rows for a batch.
-    size = math.prod(given.shape) * given.dtype.itemsize
-    return _sort_arrays(iter([given]), keywords, size)
+    whole = _convert.checked(given, "the input")
+    return _sort_arrays(iter([whole]), keywords, math.prod(whole.shape) * whole.dtype.itemsize)
 
 
 def sort_array(
@@ -76,36 +79,39 @@ def sort_array(
 
     Args:
         array: An array or a memmap, in C order, Fortran order or with any strides. It is not
-            changed, unless it is `out`.
+            changed, unless it is `out`. A list, a column or a table is converted, if that loses
+            nothing.
         out: Where the result goes. It has the dtype and the shape of `array`, or with a `limit`
-            only as many rows, and it may be `array`. If the sort fails or is interrupted once it
-            has begun to write, `out` is left partly written. By default, a new array in the order
-            of `array`.
+            only as many rows. By default, a new array in the order of `array`. If `out` is `array`
+            or overlaps it, a sort that fails or is interrupted leaves it as it was, or sorted. Any
+            other `out` may be left partly written.
         options: The keywords of `sort_file`, without `parts` and those that describe a file.
 
     Returns:
         `out`, or those of its first rows that are left after `unique`, `sum` or `limit`.
 
-    The exceptions are those of `sort_file`, and warnings are given as `SortWarning`.
+    Raises:
+        TypeError: An array would lose something: digits, a column's type, nulls, a mask or a unit.
+
+    The other exceptions are those of `sort_file`, and warnings are given as `SortWarning`.
     """
     keywords = Keywords("sort_array", options, ArrayOptions.__optional_keys__)
     if is_path(array):
         raise TypeError(f"give an array, not {array!r}; sort_file and sort_batches take a path")
-    source = _checked(array if _rows.is_sliceable(array) else np.asarray(array), "the array")
+    source = _convert.as_array(array, "the array")
     row = _rows.row_of(source)
     length = source.shape[0]
+    size = length * row.itemsize
+    sort = _sort_of(keywords, row, size)
+    most = min(length, int(keywords.given.get("limit", length)))
+    result = _new_like(source, most) if out is None else _checked_out(out, source, most)
 
-    with closing(_start(keywords, row, size=length * row.itemsize)) as sort:
-        most = min(length, int(keywords.given.get("limit", length)))
-        result = _new_like(source, most) if out is None else _checked_out(out, source, most)
-        _push(sort, source, row)
-        target = _rows.opaque(np.asarray(result))
-        filled = 0
-        while (records := sort.take()) is not None:
-            batch = _rows.from_bytes(records, row)
-            target[filled : filled + len(batch)] = _rows.opaque(batch)
-            filled += len(batch)
-    warn(sort.warnings)
+    is_in_place = out is not None and may_overlap(source, out)
+    with closing(sort.spooled_batches(size) if is_in_place else sort.batches(None)) as running:
+        _push(running, source, "the array")
+        fill = _fill_all_or_nothing if is_in_place else _fill
+        filled = fill(result, _take_all(running, row))
+    warn(running.warnings)
     if filled == len(result):
         return result
     # A view would keep all of a new array alive.
@@ -142,20 +148,20 @@ def _sort_arrays(
     try:
         for number, given in enumerate(batches):
             name = f"batch {number} (counting from 0)"
-            batch = _checked(given, name)
+            batch = _convert.checked(given, name)
             if running is None:
                 row = _first_row(batch, name, keywords)
-                running = _start(keywords, row, size)
+                running = _sort_of(keywords, row, size).batches(None)
             elif _rows.row_of(batch) != row:
                 raise ValueError(
                     f"{name} has {_rows.describe(_rows.row_of(batch))}, but the first has "
                     f"{_rows.describe(row)}; all must be alike"
                 )
-            _push(running, batch, row)
+            _push(running, batch, name)
         # The last batch may be large, and is not needed while the result is read.
         given = batch = np.empty(0)
-        while running is not None and (records := running.take()) is not None:
-            yield _rows.from_bytes(records, row)
+        if running is not None:
+            yield from _take_all(running, row)
     finally:
         if running is not None:
             running.close()
@@ -170,30 +176,40 @@ def _first_row(batch: Sliceable, name: str, keywords: Keywords) -> Row:
     return row
 
 
-def _start(keywords: Keywords, row: Row, size: int | None = None) -> _native.Batches:
+def _sort_of(keywords: Keywords, row: Row, size: int | None) -> _native.Sort:
     ready = keywords.for_rows(row) | {"dtype": _rows.descr(row)}
-    return _native.Sort(ready, keywords.callback(size)).batches(None)
+    return _native.Sort(ready, keywords.callback(size))
 
 
-def _push(sort: _native.Batches, array: Sliceable, row: Row) -> None:
+def _push(running: _native.Batches, array: Sliceable, name: str) -> None:
     """A slice at a time, so that an array that must be read or rearranged is never copied whole."""
-    if row.itemsize == 0:
+    row_size = _rows.row_of(array).itemsize
+    if row_size == 0:
         return
-    step = max(1, _native.BATCH_SIZE // row.itemsize)
+    step = max(1, _native.BATCH_SIZE // row_size)
     for start in range(0, array.shape[0], step):
-        sort.push(_rows.as_bytes(np.asarray(array[start : start + step], row.base)))
+        running.push(_rows.as_bytes(_convert.read_rows(array, slice(start, start + step), name)))
 
 
-def _checked(given: object, name: str) -> Sliceable:
-    if not _rows.is_sliceable(given):
-        advice = "; give several paths as a list" if is_path(given) else ""
-        raise TypeError(f"{name} is a {type(given).__name__}, not a NumPy array{advice}")
-    if isinstance(given, np.ma.MaskedArray):
-        raise TypeError(f"{name} is masked, and the mask would be lost; give its filled() values")
-    array = cast(Sliceable, given)
-    if len(array.shape) == 0:
-        raise ValueError(f"{name} is 0-dimensional, so it has no rows")
-    return array
+def _take_all(running: _native.Batches, row: Row) -> Iterator[Array]:
+    while (records := running.take()) is not None:
+        yield _rows.from_bytes(records, row)
+
+
+def _fill(out: Array, batches: Iterator[Array]) -> int:
+    """Copies the batches to the start of `out`, and returns the number of their rows."""
+    target = _rows.opaque(np.asarray(out))
+    filled = 0
+    for batch in batches:
+        target[filled : filled + len(batch)] = _rows.opaque(batch)
+        filled += len(batch)
+    return filled
+
+
+def _fill_all_or_nothing(out: Array, spooled: Iterator[Array]) -> int:
+    """The sort has succeeded once its first batch comes. After that, Ctrl-C waits for the copy."""
+    first = list(itertools.islice(spooled, 1))
+    return _native.uninterrupted(lambda: _fill(out, itertools.chain(first, spooled)))
 
 
 def _new_like(array: Sliceable, length: int) -> Array:
@@ -205,7 +221,7 @@ def _checked_out(out: object, array: Sliceable, length: int) -> Array:
     """`length` is the most rows that the result can have."""
     if not isinstance(out, np.ndarray):
         raise TypeError(f"out is a {type(out).__name__}, not a NumPy array")
-    _checked(out, "out")
+    _convert.checked(out, "out")
     if out.dtype != array.dtype:
         raise ValueError(f"out has dtype {out.dtype}, but the array has {array.dtype}")
     limited = (length, *array.shape[1:])

@@ -54,6 +54,9 @@ def sort_file(src: Paths | None, dst: AnyPath, **options: Unpack[SortOptions]) -
         merger: "range-sort", "loser-tree" or "priority-queue". By default, what suits the records.
         chunk_size, read_size, write_size, writer_depth: Override the plan.
 
+    Returns:
+        The report. Its warnings are also given as `SortWarning`.
+
     Raises:
         OSError: A file cannot be read or written.
         ValueError: An option is invalid, or an input is not what the options say.
@@ -61,16 +64,21 @@ def sort_file(src: Paths | None, dst: AnyPath, **options: Unpack[SortOptions]) -
         MemoryError: The system refused memory that the budget allows.
     """
     sort, inputs = _open(Keywords("sort_file", options, SortOptions.__optional_keys__), src)
-    return Report(**json.loads(sort.sort(inputs, os.fsdecode(dst))))
+    report = Report(**json.loads(sort.sort(inputs, os.fsdecode(dst))))
+    warn(report.warnings)
+    return report
 
 
 def merge_files(src: Paths | None, dst: AnyPath, **options: Unpack[SortOptions]) -> Report:
     """Merges files that are sorted already. Among equal keys, an earlier file goes first.
 
-    The keywords and exceptions are those of `sort_file`. An unsorted input is a `ValueError`.
+    The keywords, warnings and exceptions are those of `sort_file`. An unsorted input is a
+    `ValueError`.
     """
     sort, inputs = _open(Keywords("merge_files", options, SortOptions.__optional_keys__), src)
-    return Report(**json.loads(sort.merge(inputs, os.fsdecode(dst))))
+    report = Report(**json.loads(sort.merge(inputs, os.fsdecode(dst))))
+    warn(report.warnings)
+    return report
 
 
 def check_file(src: Paths | None, **options: Unpack[CheckOptions]) -> CheckReport:
@@ -79,7 +87,9 @@ def check_file(src: Paths | None, **options: Unpack[CheckOptions]) -> CheckRepor
     The keywords are those of `sort_file`, without `unique`, `sum`, `keep`, `limit` and `parts`.
     """
     sort, inputs = _open(Keywords("check_file", options, CheckOptions.__optional_keys__), src)
-    return CheckReport(**json.loads(sort.check(inputs)))
+    report = CheckReport(**json.loads(sort.check(inputs)))
+    warn(report.warnings)
+    return report
 
 
 def show_file(src: AnyPath, records: int = 10, **options: Unpack[LayoutOptions]) -> str:

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Self, TypeAlias, final
+from typing import Self, TypeAlias, TypeVar, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,10 @@ __all__ = [
     "option_names",
     "parse_size",
     "program",
+    "uninterrupted",
 ]
 
+_T = TypeVar("_T")
 _Path: TypeAlias = str | Path
 _Pieces: TypeAlias = Sequence[tuple[_Path, int, int]]
 _Callback: TypeAlias = Callable[[str, int, int | None], object] | None
@@ -28,11 +30,12 @@ VERSION: str
 
 def option_names() -> list[str]: ...
 def parse_size(size: float | str) -> int: ...
-def files_from(list: _Path) -> list[Path]: ...
+def files_from(keywords: dict[str, object]) -> list[str]: ...
 def argsort(
     keywords: dict[str, object], progress: _Callback, inputs: Sequence[_Path], output: _Path
 ) -> str: ...
 def program(arguments: Sequence[str]) -> int: ...
+def uninterrupted(function: Callable[[], _T]) -> _T: ...
 
 @final
 class Sort:
@@ -42,6 +45,7 @@ class Sort:
     def show(self, input: _Path, records: int) -> str: ...
     def check(self, inputs: Sequence[_Path]) -> str: ...
     def batches(self, inputs: Sequence[_Path] | None) -> Batches: ...
+    def spooled_batches(self, size: int) -> Batches: ...
 
 @final
 class Batches:

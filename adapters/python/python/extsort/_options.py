@@ -114,7 +114,8 @@ class Keywords:
             if named is None:
                 raise TypeError("give a path or a list of them, or files_from")
             return paths(named)
-        listed = paths(_native.files_from(self.given["files_from"]))
+        needed = self.given.keys() & {"files_from", "memory"}
+        listed = _native.files_from({name: self.given[name] for name in needed})
         if named is None or (isinstance(named, list | tuple) and not named):
             return listed
         return paths(named) + listed

@@ -31,7 +31,7 @@ except ModuleNotFoundError as missing:
 
 from . import _native
 from ._options import AnyPath, Keywords, Paths, RayOptions
-from ._reports import Progress, Report
+from ._reports import Progress, Report, warn
 
 __all__ = ["ClusterReport", "sort"]
 
@@ -69,13 +69,14 @@ def sort(
     absent or empty; "part-00000" and so on appear in it together, and only on success. Every node
     must see the inputs, the parent of `output_dir` and any layout file at the same paths.
 
-    The keywords and exceptions are those of `extsort.sort_file`, without `limit`. `memory` (512MiB
-    by default) and `threads` (1) are those of each task, which reserves them from Ray. `progress`
-    is called as each task ends.
+    The keywords, warnings and exceptions are those of `extsort.sort_file`, without `limit`.
+    `memory` (512MiB by default) and `threads` (1) are those of each task, which reserves them from
+    Ray. `progress` is called as each task ends.
     """
     given = Keywords("sort", {**options, "parts": parts}, RayOptions.__optional_keys__ | {"parts"})
     sources = given.sources(inputs)
     keywords = _for_workers(_DEFAULTS | given.for_files(sources))
+    versions = {path: _version(path) for path in sources}
     records = _native.Shards(keywords, [Path(path).absolute() for path in sources])
     output = Path(os.fsdecode(output_dir)).absolute()
     parts = int(parts)
@@ -93,16 +94,19 @@ def sort(
         shared = ray.put([run.path for run in runs])
         merge = _Phase("output", _even_shares(sum(sizes), parts), given.progress)
         merged = _map(_merge_range, job, [(shared, part, parts) for part in range(parts)], merge)
+        _check_unchanged(versions)
         paths = staged.commit([part.path for part in merged])
 
-    warnings = [warning for task in runs + merged for warning in task.report.warnings]
+    of_tasks = [warning for task in runs + merged for warning in task.report.warnings]
+    warnings = list(dict.fromkeys(records.warnings + of_tasks))
+    warn(warnings)
     return ClusterReport(
         records=sum(run.report.records for run in runs),
         records_out=sum(part.report.records_out for part in merged),
         parts=paths,
         sorts=[run.report for run in runs],
         merges=[part.report for part in merged],
-        warnings=list(dict.fromkeys(records.warnings + warnings)),
+        warnings=warnings,
     )
 
 
@@ -154,6 +158,22 @@ def _for_workers(keywords: dict[str, Any]) -> dict[str, Any]:
     if "temp_dir" in keywords:
         keywords["temp_dir"] = [Path(path).absolute() for path in keywords["temp_dir"]]
     return keywords
+
+
+def _version(path: str) -> tuple[int, ...]:
+    """It differs once the file has been changed or replaced."""
+    found = os.stat(path)
+    return found.st_dev, found.st_ino, found.st_size, found.st_ctime_ns
+
+
+def _check_unchanged(versions: dict[str, tuple[int, ...]]) -> None:
+    """Each task sees an input only while it reads it, and so misses a change between tasks."""
+    for path, version in versions.items():
+        if _version(path) != version:
+            raise ValueError(
+                f"{path}: it was changed or replaced during the sort; sort it again when nothing "
+                "writes to it"
+            )
 
 
 def _length(shard: list[_Piece]) -> int:
