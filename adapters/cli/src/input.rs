@@ -63,16 +63,16 @@ pub fn open_one(path: &Path) -> Result<Input<'static>> {
     }
     let descriptor = io::stdin().as_fd().try_clone_to_owned();
     let file = descriptor.map_err(|error| Error::io(STDIN, "open", error))?.into();
-    Ok(Input::reader(STDIN, Stream { file, has_ended: false }))
+    Ok(Input::reader(STDIN, StandardInput { file, has_ended: false }))
 }
 
-struct Stream {
+struct StandardInput {
     file: File,
     /// A terminal would go on after its end, and want another Ctrl-D.
     has_ended: bool,
 }
 
-impl Read for Stream {
+impl Read for StandardInput {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.has_ended || buffer.is_empty() {
             return Ok(0);

@@ -40,7 +40,7 @@ enum Message {
     /// The sort is ready for more records. `None` ends its input.
     Ready(Sender<Option<Vec<u8>>>),
     /// The next records of the result.
-    Sorted(Vec<u8>),
+    Batch(Vec<u8>),
 }
 
 /// A sort that is running. Records go in and come out as bytes.
@@ -100,7 +100,7 @@ impl Batches {
         while let Some(message) = self.task.next(py)? {
             match message {
                 Message::Ready(reply) => drop(reply.send(None)),
-                Message::Sorted(records) => return Ok(Some(records.into_pyarray(py))),
+                Message::Batch(records) => return Ok(Some(records.into_pyarray(py))),
             }
         }
         self.warnings = self.task.outcome(py).map_err(exception)?;
@@ -144,7 +144,7 @@ fn sort(
         Origin::Overwritten { size } => {
             let (pusher, mut spool) = start_with_spool(options, format, size)?;
             let report = push_all(pusher, link)?.for_each_block(|_, block| spool.append(block))?;
-            let send = |batch| link.send(Message::Sorted(batch));
+            let send = |batch| link.send(Message::Batch(batch));
             spool.drain(batch_size(report.record_size), send)?;
             Ok(report.warnings)
         }
@@ -241,6 +241,6 @@ impl<'a> Batcher<'a> {
             return Ok(());
         }
         self.batch.shrink_to_fit();
-        self.link.send(Message::Sorted(std::mem::take(&mut self.batch)))
+        self.link.send(Message::Batch(std::mem::take(&mut self.batch)))
     }
 }

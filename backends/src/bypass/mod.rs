@@ -3,7 +3,7 @@
 #[cfg(target_os = "linux")]
 mod cached;
 #[cfg(target_os = "linux")]
-mod ladder;
+mod uncached;
 
 use std::io;
 
@@ -11,7 +11,7 @@ use extsort_core::io::{IoBackend, IoFile};
 use extsort_core::{Error, Result};
 
 #[cfg(all(feature = "glommio", target_os = "linux"))]
-pub use self::ladder::Uncached;
+pub use self::uncached::Uncached;
 use crate::choose::Policy;
 use crate::disk::{self, DiskFile};
 
@@ -42,7 +42,7 @@ impl Bypass {
 
     #[cfg(target_os = "linux")]
     fn serve(&self, file: DiskFile) -> io::Result<Box<dyn IoFile>> {
-        let file = ladder::Uncached::new(file);
+        let file = uncached::Uncached::new(file);
         if self.policy == Policy::Strict && file.is_in_ram() {
             let reason = "it is in RAM (tmpfs), where the page cache cannot be bypassed; use a \
                           path on a disk, or the pread backend";

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use extsort_core::io::Opened;
 
-use super::stream::Stream;
+use super::stream::BlockingStream;
 use super::target::{Target, resolve};
 use super::{DiskFile, Role};
 use crate::{OpenedInput, sys};
@@ -27,7 +27,7 @@ pub fn open(path: &Path) -> io::Result<OpenedInput<DiskFile>> {
     } else if !is_inherited && found.is_file() && size_is_true(&file, &found) {
         Ok(Opened::File(DiskFile { file, role: Role::Input }))
     } else {
-        Ok(Opened::Stream(Box::new(Stream(file))))
+        Ok(Opened::Stream(Box::new(BlockingStream(file))))
     }
 }
 

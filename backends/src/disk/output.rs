@@ -14,7 +14,7 @@ use extsort_core::io::{FileVersion, Opened};
 use rustix::fs::{AtFlags, CWD};
 
 use super::inherit::Inheritance;
-use super::stream::Stream;
+use super::stream::BlockingStream;
 use super::target::{self, Target, parent};
 use super::{DiskFile, Role, durable, version};
 use crate::staged::HiddenName;
@@ -53,7 +53,7 @@ pub fn create(path: &Path) -> io::Result<OpenedOutput<DiskFile>> {
             _ => return stage(path, old, create_unnamed).map(Opened::File),
         },
     };
-    Ok(Opened::Stream(Box::new(Stream(stream))))
+    Ok(Opened::Stream(Box::new(BlockingStream(stream))))
 }
 
 fn is_a_directory() -> io::Error {

@@ -8,9 +8,9 @@ use rustix::event::{PollFd, PollFlags, poll};
 use super::durable;
 
 /// A stream that blocks, even if the process that it came from made it non-blocking.
-pub struct Stream(pub File);
+pub struct BlockingStream(pub File);
 
-impl Stream {
+impl BlockingStream {
     /// Makes `call`, and waits for `event` each time that it would block.
     fn blocking(
         &self,
@@ -28,13 +28,13 @@ impl Stream {
     }
 }
 
-impl Read for Stream {
+impl Read for BlockingStream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.blocking(PollFlags::IN, |mut file| file.read(buffer))
     }
 }
 
-impl Write for Stream {
+impl Write for BlockingStream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.blocking(PollFlags::OUT, |mut file| file.write(bytes))
     }

@@ -151,9 +151,9 @@ fn queue_key(request: &Request, file: &FileInUse) -> (RawFd, bool) {
 
 impl Dispatcher {
     async fn serve(&mut self, doorbell: &OwnedFd) -> io::Result<()> {
-        let rung = PollableFd::new(doorbell.as_fd())?;
+        let pollable = PollableFd::new(doorbell.as_fd())?;
         loop {
-            match rung.readable().await.map_err(io::Error::from) {
+            match pollable.readable().await.map_err(io::Error::from) {
                 Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),
                 _ => {}
             }

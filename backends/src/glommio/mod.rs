@@ -4,7 +4,7 @@
 //! go to the [`executor`].
 
 mod executor;
-mod probe;
+mod requirements;
 mod ring;
 
 use std::io;
@@ -93,7 +93,7 @@ fn executor() -> Result<Executor> {
     if let Some(executor) = running.as_ref().filter(|executor| executor.is_alive()) {
         return Ok(executor.clone());
     }
-    probe::check().map_err(|reason| Error::backend_unavailable("glommio", reason))?;
+    requirements::check().map_err(|reason| Error::backend_unavailable("glommio", reason))?;
     Ok(running.insert(Executor::start()?).clone())
 }
 

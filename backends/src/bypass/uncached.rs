@@ -1,4 +1,4 @@
-//! Linux's three ways around the page cache. A file steps down when its file system refuses one.
+//! Linux's three ways around the page cache. A file falls back to the next when its file system refuses one.
 
 use std::fs::File;
 use std::io::{self, IoSlice, IoSliceMut};
@@ -29,7 +29,7 @@ const DONT_CACHE_FLAG: ReadWriteFlags = ReadWriteFlags::from_bits_retain(libc::R
 /// A file whose reads and writes leave nothing in the page cache.
 pub struct Uncached {
     pub disk: DiskFile,
-    rung: AtomicU8,
+    mode: AtomicU8,
     cached: OnceLock<Option<CachedInput>>,
     file_system: FileSystem,
 }
@@ -38,7 +38,7 @@ impl Uncached {
     pub fn new(disk: DiskFile) -> Self {
         let file_system = FileSystem::of(&disk.file);
         // tmpfs accepts `O_DIRECT` and ignores it.
-        let rung = if file_system == FileSystem::Ram {
+        let mode = if file_system == FileSystem::Ram {
             IN_RAM
         } else if set_direct(&disk.file) {
             DIRECT
@@ -49,7 +49,7 @@ impl Uncached {
             // What `finish_read` cannot drop must not be read ahead.
             let _ = fadvise(&disk.file, 0, None, Advice::Random);
         }
-        Self { disk, rung: AtomicU8::new(rung), cached: OnceLock::from(None), file_system }
+        Self { disk, mode: AtomicU8::new(mode), cached: OnceLock::from(None), file_system }
     }
 
     /// Lets an input be read from the page cache where it is there already.
@@ -62,12 +62,12 @@ impl Uncached {
     }
 
     pub fn is_in_ram(&self) -> bool {
-        self.rung.load(SeqCst) == IN_RAM
+        self.mode.load(SeqCst) == IN_RAM
     }
 
     #[cfg(feature = "glommio")]
     pub fn is_direct(&self) -> bool {
-        self.rung.load(SeqCst) == DIRECT
+        self.mode.load(SeqCst) == DIRECT
     }
 
     /// Readies a buffer for a direct read. btrfs takes no page faults during one: at the first
@@ -91,17 +91,17 @@ impl Uncached {
         }
     }
 
-    /// Makes a request on the highest rung that takes it. `shape` is its offset, its length and its
+    /// Makes a request in the first mode that takes it. `shape` is its offset, its length and its
     /// address, ORed: an unaligned request is the caller's fault, and not the file system's.
-    fn climb_down(
+    fn with_fallback(
         &self,
         shape: u64,
         mut attempt: impl FnMut(u8) -> io::Result<usize>,
     ) -> io::Result<usize> {
         loop {
-            let rung = self.rung.load(SeqCst);
-            let outcome = attempt(rung);
-            match (rung, outcome.as_ref().err().and_then(Errno::from_io_error)) {
+            let mode = self.mode.load(SeqCst);
+            let outcome = attempt(mode);
+            match (mode, outcome.as_ref().err().and_then(Errno::from_io_error)) {
                 (DIRECT, Some(Errno::INVAL)) if shape.is_multiple_of(alignment() as u64) => {
                     fcntl_setfl(&self.disk.file, OFlags::empty())?;
                 }
@@ -111,7 +111,7 @@ impl Uncached {
                 }
                 _ => return outcome,
             }
-            self.rung.fetch_max(rung + 1, SeqCst);
+            self.mode.fetch_max(mode + 1, SeqCst);
         }
     }
 
@@ -146,7 +146,7 @@ impl IoFile for Uncached {
             return outcome;
         }
         self.prepare_to_read(buffer);
-        self.climb_down(shape(buffer, offset), |rung| match rung {
+        self.with_fallback(shape(buffer, offset), |mode| match mode {
             DONT_CACHE => {
                 let buffers = &mut [IoSliceMut::new(buffer)];
                 Ok(preadv2(&self.disk.file, buffers, offset, DONT_CACHE_FLAG)?)
@@ -161,7 +161,7 @@ impl IoFile for Uncached {
             | libc::SYNC_FILE_RANGE_WRITE
             | libc::SYNC_FILE_RANGE_WAIT_AFTER;
         let file = &self.disk.file;
-        self.climb_down(shape(buffer, offset), |rung| match rung {
+        self.with_fallback(shape(buffer, offset), |mode| match mode {
             DONT_CACHE => {
                 let count = pwritev2(file, &[IoSlice::new(buffer)], offset, DONT_CACHE_FLAG)?;
                 // If that was cut short, the rest tells why.
@@ -181,7 +181,7 @@ impl IoFile for Uncached {
     }
 
     fn fallback(&self) -> Option<String> {
-        let how = match self.rung.load(SeqCst) {
+        let how = match self.mode.load(SeqCst) {
             DIRECT => return None,
             DONT_CACHE => "has no O_DIRECT: used RWF_DONTCACHE",
             DROP_BEHIND => "has no O_DIRECT: dropped the pages after each request",
