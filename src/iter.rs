@@ -3,10 +3,11 @@
 use std::iter::FusedIterator;
 use std::sync::Arc;
 
+use bytemuck::Pod;
 use extsort_core::pipeline::Blocks;
 
 use crate::failure::Failure;
-use crate::records::Pushable;
+use crate::records::{Bytes, Plain, Pushable};
 use crate::{Error, Report, Result};
 
 /// The records of a [`Sorted`](crate::Sorted), in order. It is `Send`, and ends after an error.
@@ -19,16 +20,30 @@ pub struct Iter<R> {
     offset: usize,
     /// A combined pair that came in several blocks.
     joined: Vec<u8>,
+    /// What the sort had done when its merge failed.
+    report_at_failure: Option<Box<Report>>,
 }
 
 impl<R> Iter<R> {
     pub(crate) fn new(records: Arc<R>, blocks: Result<Blocks>) -> Self {
-        Self { records, blocks: blocks.map_err(Failure::unreported), offset: 0, joined: Vec::new() }
+        Self {
+            records,
+            blocks: blocks.map_err(Failure::unreported),
+            offset: 0,
+            joined: Vec::new(),
+            report_at_failure: None,
+        }
     }
 
     /// Ends the sort wherever it is, and returns its report. It is an error if the sort has failed.
     pub fn finish(self) -> Result<Report> {
         self.blocks.map(Blocks::finish).map_err(|mut failure| failure.report())
+    }
+
+    /// As [`finish`](Self::finish), but a sort that was cancelled or failed during its merge also
+    /// tells what it had done, with its warnings. There is no report after any other failure.
+    pub fn into_report(self) -> Option<Report> {
+        self.blocks.map(Blocks::finish).ok().or(self.report_at_failure.map(|report| *report))
     }
 
     /// The bytes of the next record, and the kind that reads them.
@@ -91,10 +106,19 @@ impl<R> Iter<R> {
         }
     }
 
-    /// The result as blocks of encoded records, in place of single ones. Call it before `next`.
-    #[doc(hidden)]
-    pub fn into_blocks(self) -> Result<Blocks> {
-        self.blocks.map_err(|mut failure| failure.report())
+    /// The bytes of all records that are left in the current block, or else of the next block.
+    fn rest_of_block(&mut self) -> Option<Result<&[u8]>> {
+        if self.blocks.as_ref().is_ok_and(|blocks| self.offset == blocks.block().len()) {
+            self.advance();
+        }
+        match &mut self.blocks {
+            Ok(blocks) => {
+                let rest = &blocks.block()[self.offset..];
+                self.offset += rest.len();
+                (!rest.is_empty()).then_some(Ok(rest))
+            }
+            Err(failure) => failure.unreported.take().map(Err),
+        }
     }
 
     /// The sort counts as failed meanwhile, and stays so if a panic comes through.
@@ -102,7 +126,13 @@ impl<R> Iter<R> {
     fn advance(&mut self) {
         if let Ok(mut blocks) = std::mem::replace(&mut self.blocks, Err(Failure::panic())) {
             self.offset = 0;
-            self.blocks = blocks.advance().map(|_| blocks).map_err(Failure::unreported);
+            self.blocks = match blocks.advance() {
+                Ok(_) => Ok(blocks),
+                Err(error) => {
+                    self.report_at_failure = Some(Box::new(blocks.finish()));
+                    Err(Failure::unreported(error))
+                }
+            };
         }
     }
 
@@ -110,6 +140,22 @@ impl<R> Iter<R> {
     fn fail(&mut self, error: Error) -> Error {
         self.blocks = Err(Failure::reported(&error));
         error
+    }
+}
+
+impl<T: Pod, K> Iter<Plain<T, K>> {
+    /// The next records, as many as are at hand and at least one. They are not copied. Calls of
+    /// this and of `next` may be mixed.
+    pub fn next_block(&mut self) -> Option<Result<&[T]>> {
+        Some(self.rest_of_block()?.map(bytemuck::cast_slice))
+    }
+}
+
+impl Iter<Bytes> {
+    /// The next records, one after another: as many as are at hand, and at least one. They are not
+    /// copied. Calls of this and of `next` may be mixed.
+    pub fn next_block(&mut self) -> Option<Result<&[u8]>> {
+        self.rest_of_block()
     }
 }
 

@@ -80,9 +80,11 @@ mod iter;
 #[cfg(all(feature = "formats", feature = "serde"))]
 #[doc(hidden)]
 pub mod options;
+mod output_file;
 pub mod pairs;
 mod push;
 pub mod records;
+mod scan;
 #[cfg(feature = "formats")]
 mod show;
 #[cfg(feature = "serde")]
@@ -97,16 +99,18 @@ pub use extsort_core::{
     CancelToken, CheckReport, Compress, Error, Input, Phase, Progress, Report, Result, Tuning,
 };
 pub use extsort_core::{FixedKey, Key, KeyEncoder, KeyPart, KeyWriter, Layout, strategy};
-#[doc(hidden)]
-pub use extsort_core::{pipeline::part_names, printable};
+#[doc(inline)]
+pub use extsort_core::{pipeline::part_names, printable::printable};
 #[cfg(feature = "derive")]
 pub use extsort_derive::FixedKey;
 #[cfg(feature = "formats")]
 pub use extsort_formats::{gensort, limits};
 pub use files_from::files_from;
 pub use iter::Iter;
+pub use output_file::OutputFile;
 use pairs::{PairCursor, PairLane, PairPusher, PairSort, SortedPairs};
 pub use push::{Lane, Pusher};
+pub use scan::Scan;
 #[cfg(feature = "formats")]
 pub use show::show;
 pub use sort::Sort;
@@ -119,11 +123,9 @@ pub mod backend {
     pub use extsort_backends::Bypass;
     #[cfg(all(feature = "glommio", target_os = "linux"))]
     pub use extsort_backends::Glommio;
-    #[doc(hidden)]
-    pub use extsort_backends::staged;
     pub use extsort_backends::{
         Call, Fault, Faulty, Memory, Pread, backend_named, conformance, default_backend,
-        preferred_backend,
+        preferred_backend, staged,
     };
     pub use extsort_core::io::{
         FileVersion, IoBackend, IoDir, IoFile, Opened, OpenedInput, OpenedOutput, Request, Volume,
@@ -150,7 +152,7 @@ macro_rules! opaque_debug {
         }
     )*};
 }
-opaque_debug!(Sort<R>, Sorted<'a, R>, Pusher<R>, Lane<'a, R>, Iter<R>);
+opaque_debug!(Sort<R>, Sorted<'a, R>, Pusher<R>, Lane<'a, R>, Iter<R>, Scan<'a>, OutputFile);
 opaque_debug!(PairSort, SortedPairs<'a>, PairPusher, PairLane<'a>, PairCursor);
 
 /// Reads a size such as `512M` or `512MiB` (both binary), `1.5g`, `400MB` (decimal), or `25%` of

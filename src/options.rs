@@ -398,6 +398,11 @@ impl Options {
         self.sorter.resources(None).temp_dirs
     }
 
+    /// How many of `records` come out of the sort, unless that depends on their keys.
+    pub fn records_out(&self, records: u64) -> Option<u64> {
+        (!self.unique && !self.sums).then(|| records.min(self.limit.unwrap_or(u64::MAX)))
+    }
+
     /// The sort that the options describe.
     pub fn sort(&self) -> Result<Sort<Bytes>> {
         self.sort_as(self.format.clone())

@@ -3,13 +3,14 @@
 use std::borrow::Borrow;
 use std::sync::{Arc, Mutex};
 
+use bytemuck::Pod;
 use extsort_core::pairs::Pair;
 use extsort_core::pipeline::{Intake, Job};
 
 use crate::buffer::{Buffer, Inlet};
 use crate::failure::Failure;
-use crate::records::Pushable;
-use crate::{Result, Sorted};
+use crate::records::{Bytes, Plain, Pushable};
+use crate::{Error, Result, Sorted};
 
 /// A sort that is taking in records. Full chunks are sorted and spilled in the background.
 ///
@@ -18,6 +19,8 @@ use crate::{Result, Sorted};
 pub struct Pusher<R> {
     shared: Shared<R>,
     buffer: Buffer,
+    /// The size of a fixed-width record.
+    record_size: usize,
 }
 
 struct Shared<R> {
@@ -44,10 +47,34 @@ impl<R: Pushable> Pusher<R> {
     }
 }
 
+impl<T: Pod, K> Pusher<Plain<T, K>> {
+    /// Adds many records at once, which spares each a copy. It takes a lock, so for a few records
+    /// [`push`](Self::push) is faster.
+    pub fn push_block(&mut self, records: &[T]) -> Result<()> {
+        self.push_unbuffered(bytemuck::cast_slice(records))
+    }
+}
+
+impl Pusher<Bytes> {
+    /// Adds many records that lie one after another, which spares each a copy. If the last one is
+    /// not whole, all are refused and the sort goes on.
+    pub fn push_block(&mut self, records: &[u8]) -> Result<()> {
+        if !records.len().is_multiple_of(self.record_size) {
+            return Err(Error::invalid_option(format!(
+                "a block of {} bytes is no whole number of records of {}",
+                records.len(),
+                self.record_size
+            )));
+        }
+        self.push_unbuffered(records)
+    }
+}
+
 impl<R> Pusher<R> {
     pub(crate) fn new(records: Arc<R>, intake: Intake) -> Self {
         let buffer = Buffer::new(&intake);
-        Self { shared: Shared { records, intake: Mutex::new(Ok(intake)) }, buffer }
+        let record_size = intake.record_size();
+        Self { shared: Shared { records, intake: Mutex::new(Ok(intake)) }, buffer, record_size }
     }
 
     #[inline]
@@ -55,9 +82,8 @@ impl<R> Pusher<R> {
         self.buffer.push_pair(pair, &self.shared)
     }
 
-    /// Adds many records at once, as the bytes that they encode to. They must be whole.
-    #[doc(hidden)]
-    pub fn push_encoded(&mut self, records: &[u8]) -> Result<()> {
+    /// Adds whole fixed-width records, after those that wait in the buffer.
+    fn push_unbuffered(&mut self, records: &[u8]) -> Result<()> {
         self.buffer.flush(&self.shared)?;
         (&self.shared).enter(|intake| intake.push(records))
     }

@@ -17,5 +17,5 @@ pub fn show<'a>(
     records: usize,
 ) -> Result<String> {
     let io = Io::new(Arc::new(Pread::new()));
-    format.show(Source::open(&io, input.into())?, records)
+    extsort_formats::show(format, Source::open(&io, input.into())?, records)
 }

@@ -274,13 +274,13 @@ impl<R: Records> Sort<R> {
         pipeline::lookup(self.settings(None), input.into(), low, high)
     }
 
-    /// Opens `inputs`, to read their records in the order that they are in.
-    #[doc(hidden)]
+    /// Opens `inputs` as one sequence, to read their records in the order that they are in. The
+    /// records must have one size. No fold or limit applies.
     pub fn scan<'a>(
         &self,
         inputs: impl IntoIterator<Item: Into<Input<'a>>>,
-    ) -> Result<pipeline::Scan<'a>> {
-        pipeline::Scan::open(self.settings(None), collect(inputs))
+    ) -> Result<crate::Scan<'a>> {
+        crate::Scan::open(self.settings(None), collect(inputs))
     }
 
     /// Opens `inputs`, to cut them into the pieces of a sort that several machines share.

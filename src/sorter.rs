@@ -145,6 +145,13 @@ impl Sorter {
         Sort::new(self, Bytes(()), Framing::format(format))
     }
 
+    /// Creates a file for bytes of your own, on this sorter's backend. Like the output of a sort, it
+    /// appears whole or not at all.
+    pub fn create_output(&self, path: impl AsRef<Path>) -> Result<crate::OutputFile> {
+        let backend = self.backend.clone().unwrap_or_else(default_backend);
+        crate::OutputFile::create(backend, self.cancel.clone(), path.as_ref())
+    }
+
     /// The budget in bytes: what [`memory`](Self::memory) has set, or else the default.
     pub fn budget(&self) -> u64 {
         self.memory.unwrap_or_else(|| machine::memory() / DEFAULT_MEMORY_SHARE)

@@ -21,7 +21,6 @@ mod glommio;
 pub mod machine;
 mod memory;
 mod pread;
-#[doc(hidden)]
 pub mod staged;
 mod sys;
 

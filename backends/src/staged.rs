@@ -1,7 +1,8 @@
-//! The hidden names under which outputs wait beside their paths.
+//! Cleans up unfinished outputs before a signal ends the process.
 //!
-//! A drop removes such a name, but a process that dies of a signal drops nothing. So the names are
-//! also listed for the whole process, and a program that catches the signal can remove them all.
+//! Parts, and for a moment any output, wait beside their path under a hidden name. A drop removes
+//! that name, but a process that dies of a signal drops nothing. So call [`abandon`] in the signal
+//! handler, and then [`remove_all`] on an ordinary thread before the process exits.
 
 use std::fs;
 use std::io;
@@ -22,7 +23,8 @@ pub fn abandon() {
     IS_ABANDONED.store(true, SeqCst);
 }
 
-/// Abandons all outputs of this process, and removes those that have a hidden name.
+/// Abandons all outputs of this process, and removes those that have a hidden name. It takes a lock,
+/// so a signal handler must not call it.
 pub fn remove_all() {
     abandon();
     for path in names().drain(..) {

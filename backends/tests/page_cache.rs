@@ -60,7 +60,7 @@ fn with_direct_io() {
 fn without_direct_io() {
     isolated(|| {
         deny_direct_io();
-        // Which rung follows depends on the kernel.
+        // Which mode follows depends on the kernel.
         let reason = leaves_nothing_cached("bypass").unwrap();
         assert!(reason.contains("has no O_DIRECT"));
         deny(&[libc::SYS_preadv2, libc::SYS_pwritev2], libc::EOPNOTSUPP);

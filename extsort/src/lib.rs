@@ -19,7 +19,6 @@ pub mod pairs;
 #[doc(hidden)]
 pub mod pipeline;
 mod plan;
-#[doc(hidden)]
 pub mod printable;
 mod progress;
 mod report;

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 /// Whether a terminal or a log viewer would act on the character rather than show it.
-pub fn is_unprintable(character: char) -> bool {
+fn is_unprintable(character: char) -> bool {
     let breaks_the_line = matches!(character, '\u{2028}' | '\u{2029}');
     let sets_the_direction = matches!(
         character,
@@ -13,7 +13,8 @@ pub fn is_unprintable(character: char) -> bool {
     character.is_control() || breaks_the_line || sets_the_direction || is_invisible
 }
 
-/// The text, with its unprintable characters written as `\n` or `\u{202e}`.
+/// The text on one line, with each character that a terminal would act on written as `\n` or
+/// `\u{202e}`. Errors show names this way. Use it to print a warning or a file's name yourself.
 pub fn printable(text: impl Display) -> String {
     let mut shown = String::new();
     for character in text.to_string().chars() {

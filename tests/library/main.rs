@@ -2,6 +2,7 @@
 //!
 //! A property runs each of its seeded cases twice: once in memory, and once through tiny runs.
 
+mod blocks;
 mod bytes_written;
 mod combine_keys;
 mod control;

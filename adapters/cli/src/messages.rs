@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use clap::error::ErrorKind;
-use extsort::printable::printable;
+use extsort::printable;
 
 use crate::FAILURE;
 

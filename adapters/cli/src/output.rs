@@ -2,9 +2,10 @@
 
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use extsort::backend::{IoBackend, IoFile, Opened, OpenedOutput, Pread};
-use extsort::{Error, Result};
+use extsort::backend::{IoBackend, Pread};
+use extsort::{Error, OutputFile, Result, Sorter};
 
 use crate::stdout::{self, Stdout};
 
@@ -30,47 +31,31 @@ pub fn check_space(path: &Path, need: u64) -> Result<()> {
 }
 
 /// An open output. If it is dropped unwritten, what is at its path stays as it was.
-pub struct Output {
-    name: PathBuf,
-    opened: OpenedOutput,
+pub enum Output {
+    Stdout(Stdout),
+    File(PathBuf, OutputFile),
 }
 
 impl Output {
     pub fn create(path: &Path) -> Result<Self> {
         if stdout::is_named_by(path) {
-            let opened = Opened::Stream(Box::new(Stdout::open()?) as _);
-            return Ok(Self { name: stdout::NAME.into(), opened });
+            return Stdout::open().map(Self::Stdout);
         }
-        let opened = Pread::default().create(path).map_err(|e| Error::io(path, "create", e))?;
-        Ok(Self { name: path.into(), opened })
+        let sorter = Sorter::new().backend(Arc::new(Pread::default()));
+        Ok(Self::File(path.into(), sorter.create_output(path)?))
     }
 
     /// Lets `write` produce the whole content, and commits it.
     pub fn write_with(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        let outcome = match self.opened {
-            Opened::Stream(mut stream) => write(&mut stream).and_then(|()| stream.flush()),
-            Opened::File(file) => {
-                let mut appender = Appender { file, size: 0 };
-                write(&mut appender).and_then(|()| appender.file.commit(appender.size))
+        match self {
+            Self::Stdout(mut stream) => {
+                let written = write(&mut stream).and_then(|()| stream.flush());
+                written.map_err(|error| Error::io(stdout::NAME, "write", error))
             }
-        };
-        outcome.map_err(|error| Error::io(self.name, "write", error))
-    }
-}
-
-struct Appender {
-    file: Box<dyn IoFile>,
-    size: u64,
-}
-
-impl Write for Appender {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let count = self.file.write_at(bytes, self.size)?;
-        self.size += count as u64;
-        Ok(count)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+            Self::File(path, mut file) => {
+                write(&mut file).map_err(|error| Error::io(path, "write", error))?;
+                file.commit()
+            }
+        }
     }
 }

@@ -3,8 +3,7 @@
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use extsort::printable::is_unprintable;
-use extsort::{Error, Result};
+use extsort::{Error, Result, printable};
 use serde::Serialize;
 
 use crate::args::Reporting;
@@ -49,8 +48,9 @@ impl Stats {
 fn escape(json: &str) -> String {
     let mut escaped = String::new();
     for character in json.chars() {
+        let is_printable = printable(character) == character.to_string();
         // A newline within a string is escaped already, so this one is between values.
-        if character != '\n' && is_unprintable(character) {
+        if character != '\n' && !is_printable {
             escaped += &format!("\\u{:04x}", u32::from(character));
         } else {
             escaped.push(character);

@@ -1,6 +1,6 @@
 //! Keeps binary records off a terminal, which would take them for commands.
 
-use extsort::formats::{FileFormat, Format, Schema, Source};
+use extsort::formats::{FileFormat, Format, FormatKind, Schema, Source};
 use extsort::{Error, Result};
 
 /// The bytes of the input that are judged. Binary records give themselves away far sooner.
@@ -20,7 +20,8 @@ impl Format for TextOnly {
         }
         // A mistake in the layout is the more useful message, so it comes first.
         let schema = self.0.open(sources)?;
-        if !self.0.is_text() && is_binary(&sample) {
+        let is_text = matches!(self.0.stated_kind(), Some(FormatKind::Text | FormatKind::Lines));
+        if !is_text && is_binary(&sample) {
             return Err(Error::invalid_option(
                 "the records are binary, and standard output is a terminal; name a file with -o, \
                  look at them with `extsort show`, or insist with -o -",

@@ -18,3 +18,12 @@ mod size;
 pub use field::{ByteOrder, Field, FieldLayout, FieldType, LineKey};
 pub use format::{FileFormat, FormatKind, Keep, Metadata};
 pub use size::parse_size;
+
+/// What `format` finds in `source`, and its first `records`, as text. It serves `extsort::show`.
+pub fn show(
+    format: &FileFormat,
+    source: extsort_core::Source<'_>,
+    records: usize,
+) -> extsort_core::Result<String> {
+    format.show(source, records)
+}

@@ -172,7 +172,7 @@ fn start_with_spool(
 
 fn push_all(mut pusher: Pusher<Bytes>, link: &Link<Message>) -> Result<Sorted<'static, Bytes>> {
     while let Some(records) = ask_for_records(link)? {
-        pusher.push_encoded(&records)?;
+        pusher.push_block(&records)?;
     }
     pusher.finish()
 }
@@ -183,18 +183,18 @@ fn send_as_sorted(
     format: &Recording,
     link: &Link<Message>,
 ) -> Result<Vec<String>> {
-    let mut blocks = sorted.into_iter().into_blocks()?;
-    let mut batcher = Batcher::new(format.schema().layout().record_size(), link);
-    let mut hand_out = || {
-        while blocks.advance()? {
-            batcher.add(blocks.block())?;
+    let mut records = sorted.into_iter();
+    let mut batcher = Batcher { link, format, batch: Vec::new() };
+    let mut send_all = || {
+        while let Some(block) = records.next_block() {
+            batcher.add(block?)?;
         }
         batcher.flush()
     };
-    match hand_out() {
+    match (send_all(), records.into_report()) {
         // A caller that stops early still gets the warnings.
-        Ok(()) | Err(Error::Cancelled) => Ok(blocks.finish().warnings),
-        Err(error) => Err(error),
+        (Ok(()) | Err(Error::Cancelled), Some(report)) => Ok(report.warnings),
+        (outcome, _) => outcome.map(|()| Vec::new()),
     }
 }
 
@@ -212,24 +212,20 @@ fn batch_size(record_size: usize) -> usize {
 /// Makes batches of one size from the engine's blocks, whose size follows the budget.
 struct Batcher<'a> {
     link: &'a Link<Message>,
+    format: &'a Recording,
     batch: Vec<u8>,
-    /// The bytes in a full batch.
-    size: usize,
 }
 
-impl<'a> Batcher<'a> {
-    fn new(record_size: usize, link: &'a Link<Message>) -> Self {
-        Self { link, batch: Vec::new(), size: batch_size(record_size) }
-    }
-
+impl Batcher<'_> {
     fn add(&mut self, mut records: &[u8]) -> Result<()> {
+        let size = batch_size(self.format.schema().layout().record_size());
         while !records.is_empty() {
-            let room = self.size - self.batch.len();
+            let room = size - self.batch.len();
             let (fitting, rest) = records.split_at(room.min(records.len()));
             self.batch.reserve_exact(room);
             self.batch.extend_from_slice(fitting);
             records = rest;
-            if self.batch.len() == self.size {
+            if self.batch.len() == size {
                 self.flush()?;
             }
         }

@@ -17,7 +17,7 @@ impl<F: Fn(&mut [Source<'_>]) -> Result<Schema> + Send + Sync> Format for Format
 /// Refuses lines, which the Python function of this name cannot take.
 pub fn of_one_size(format: FileFormat, function: &'static str) -> impl Format {
     FormatFn(move |sources: &mut [Source<'_>]| match format.open(sources)? {
-        schema if schema.has_lines() => Err(Error::invalid_option(format!(
+        schema if schema.is_variable_length() => Err(Error::invalid_option(format!(
             "{function} needs records of one size, which the lines format does not have; use \
              sort_file, or the text format for lines of one width"
         ))),

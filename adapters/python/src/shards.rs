@@ -83,9 +83,10 @@ impl Shards {
         progress: Callback,
     ) -> PyResult<String> {
         let format = self.options.format.clone();
-        let bare = FormatFn(move |sources: &mut [Source<'_>]| Ok(format.open(sources)?.bare()));
+        let bare =
+            FormatFn(move |sources: &mut [Source<'_>]| Ok(format.open(sources)?.records_only()));
         let pieces = with_leading(&self.leading, pieces);
-        let has_lines = self.schema.has_lines();
+        let has_lines = self.schema.is_variable_length();
         task::run(py, &self.options, progress, move |options| {
             let (format, inputs) = select(bare, &pieces, has_lines);
             match options.sort_as(format)?.sort(inputs).write_file(run) {
@@ -171,7 +172,7 @@ fn pieces_of_part(
 }
 
 fn merge(options: &Options, schema: &Schema, pieces: &[Piece], output: PathBuf) -> Result<Report> {
-    let (format, inputs) = select(runs_format(schema), pieces, schema.has_lines());
+    let (format, inputs) = select(runs_format(schema), pieces, schema.is_variable_length());
     options.sort_as(format)?.merge(inputs).write_file(output)
 }
 

@@ -1,5 +1,8 @@
 """sort_array and argsort_file against NumPy."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from numpy.lib.format import open_memmap
@@ -123,6 +126,23 @@ def test_the_order_takes_the_keywords(tmp_path):
     assert argsort(values, unique=True, keep="last") == [5, 6, 3, 1]
     rows = matrix()
     assert argsort(np.asfortranarray(rows), key=[2, 0]) == np.lexsort(rows.T[[0, 2]]).tolist()
+
+
+@pytest.mark.parametrize("options", [{}, {"limit": 7}, {"limit": 10**7}, {"unique": True}], ids=str)
+def test_a_large_order_has_its_count_even_in_a_pipe(tmp_path, options):
+    values = np.random.default_rng(0).integers(0, 1_000_000, 600_000)
+    expected = np.argsort(values, kind="stable")[: options.get("limit")]
+    if "unique" in options:
+        expected = np.unique(values, return_index=True)[1]
+    expected = saved(tmp_path / "expected.npy", expected.astype("<i8")).read_bytes()
+    source = saved(tmp_path / "in.npy", values)
+    extsort.argsort_file(source, tmp_path / "order", **options)
+    assert (tmp_path / "order").read_bytes() == expected
+    os.mkfifo(tmp_path / "pipe")
+    with ThreadPoolExecutor() as pool:
+        piped = pool.submit((tmp_path / "pipe").read_bytes)
+        extsort.argsort_file(source, tmp_path / "pipe", **options)
+    assert piped.result() == expected
 
 
 @pytest.mark.parametrize(

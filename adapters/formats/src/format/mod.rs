@@ -153,15 +153,7 @@ impl FileFormat {
         Ok(Self { filed: layout_file::load(path.as_ref())?, ..self })
     }
 
-    /// Whether the options name a format of lines, whose output is fit for a terminal.
-    #[doc(hidden)]
-    pub fn is_text(&self) -> bool {
-        matches!(self.stated_kind(), Some(FormatKind::Text | FormatKind::Lines))
-    }
-
-    /// The front documents it, as `show`.
-    #[doc(hidden)]
-    pub fn show(&self, source: Source<'_>, records: usize) -> Result<String> {
+    pub(crate) fn show(&self, source: Source<'_>, records: usize) -> Result<String> {
         let mut sources = [source];
         let mut format = self.clone();
         format.given.only_shows = true;
@@ -170,8 +162,8 @@ impl FileFormat {
         show::show(kind, &found, counts_chars, &mut sources[0], records)
     }
 
-    /// The format that the options name or imply.
-    fn stated_kind(&self) -> Option<FormatKind> {
+    /// The format that the options or the layout file name or imply. With none, the inputs decide.
+    pub fn stated_kind(&self) -> Option<FormatKind> {
         let implies_raw = self.given.implies_raw() || self.filed.implies_raw();
         self.given.kind.or(self.filed.kind).or(implies_raw.then_some(FormatKind::Raw))
     }

@@ -131,15 +131,15 @@ impl Cutter {
 }
 
 impl Schema {
-    /// The same records, with nothing around them and no fold: what a sorted shard holds.
-    #[doc(hidden)]
-    pub fn bare(self) -> Self {
+    /// The same records, with no header, trailer, fold or warnings. A format that wraps another
+    /// returns this to write bare records.
+    pub fn records_only(self) -> Self {
         Self { pairs: self.pairs, ..Self::new(self.layout) }
     }
 
-    /// Whether the records are lines of any length. The layout is then that of single bytes.
-    #[doc(hidden)]
-    pub fn has_lines(&self) -> bool {
+    /// Whether the records vary in length, as lines do. The [`layout`](Self::layout) is then that
+    /// of single bytes, and says nothing of their key.
+    pub fn is_variable_length(&self) -> bool {
         self.pairs.is_some()
     }
 }

@@ -13,7 +13,8 @@ use crate::{Error, Result};
 /// Part names have five digits, and must sort as their numbers do.
 const MAX_PARTS: usize = 100_000;
 
-/// The names of this many parts, for a caller that has other processes write them.
+/// The names that `write_parts` gives this many parts, in key order: `part-00000` and so on. It is
+/// an error unless there are 1 to 100,000.
 pub fn part_names(parts: usize) -> Result<Vec<String>> {
     Directory::check_parts(parts)?;
     Ok((0..parts as u64).map(part_name).collect())
