@@ -67,13 +67,19 @@ def test_warnings_point_at_the_caller(tmp_path, source, name):
     assert [warning.filename for warning in caught] == [__file__]
 
 
-def test_a_merge_and_a_check_warn_too(tmp_path):
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda src: extsort.merge_files(src, src.parent / "out", format="text"),
+        lambda src: extsort.check_file(src, format="text"),
+    ],
+)
+def test_a_merge_and_a_check_warn_too(tmp_path, call):
     (tmp_path / "text").write_text("aabbcc")
     with pytest.warns(extsort.SortWarning, match="no line end") as caught:
-        merged = extsort.merge_files(tmp_path / "text", tmp_path / "out", format="text")
-        checked = extsort.check_file(tmp_path / "text", format="text")
-    assert [str(warning.message) for warning in caught] == merged.warnings + checked.warnings
-    assert [warning.filename for warning in caught] == [__file__] * 2
+        report = call(tmp_path / "text")
+    assert [str(warning.message) for warning in caught] == report.warnings
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 def test_closing_early_still_warns(tmp_path):
