@@ -71,7 +71,8 @@ def order_of(values):
 def test_every_kind_of_column_is_a_key():
     rows = catalogue("in.fits", count=200)
     for key, values in [
-        *((name, rows[name]) for name in ("byte", "short", "unsigned", "name", "flag")),
+        *((name, rows[name]) for name in ("byte", "unsigned", "name", "flag")),
+        ("short", np.where(rows["short"] == -1, 9, rows["short"])),
         ("MAG:desc", -rows["Mag"]),
         ("pair.1", rows["pair"][:, 1]),
         ("short:nulls-last", np.where(rows["short"] == -1, 9, rows["short"])),
@@ -127,6 +128,16 @@ def test_several_inputs():
         extsort.sort_file(["in.fits", "heap.fits"], "out.fits")
     with pytest.raises(ValueError, match=r"more\.fits: .* a heap of its own"):
         extsort.sort_file(["heap.fits", "more.fits"], "out.fits")
+
+
+def test_a_later_input_s_other_table_is_not_destroyed() -> None:
+    table = fits.BinTableHDU.from_columns([fits.Column("n", "J", array=[2, 1])])
+    table.writeto("a.fits")
+    fits.HDUList([fits.PrimaryHDU(), table, table.copy()]).writeto("b.fits")
+    saved = Path("b.fits").read_bytes()
+    with pytest.raises(ValueError, match=r"b\.fits: its extension 2 would be lost"):
+        extsort.sort_file(["a.fits", "b.fits"], "b.fits")
+    assert Path("b.fits").read_bytes() == saved
 
 
 def test_a_file_without_a_binary_table_is_refused():

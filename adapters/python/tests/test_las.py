@@ -12,6 +12,7 @@ import extsort
 
 FORMATS = [("1.1", 0), ("1.1", 1), ("1.2", 2), ("1.2", 3), ("1.3", 4), ("1.3", 5), ("1.4", 1)]
 FORMATS += [("1.4", number) for number in range(6, 11)]
+FORMATS += [("1.5", 6)]
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +38,7 @@ def cloud(path, version="1.4", point_format=6, count=500, evlr=b"last", **header
         if dtype[name].kind == "f":
             array[name] = generator.normal(size=count)
     data = laspy.LasData(header, laspy.PackedPointRecord(array, header.point_format))
-    if version == "1.4":
+    if version >= "1.4":
         data.evlrs = VLRList([laspy.VLR("tests", 8, record_data=evlr)])
     data.write(path)
     return laspy.read(path)
@@ -52,10 +53,20 @@ def assert_holds(path, expected, source):
     if len(expected):
         assert header.mins == pytest.approx(found.xyz.min(axis=0), abs=1e-6)
         assert header.maxs == pytest.approx(found.xyz.max(axis=0), abs=1e-6)
-    returns = 15 if header.version.minor == 4 else 5
+    returns = 15 if header.version.minor >= 4 else 5
     counts = np.bincount(np.array(found.return_number), minlength=16)[1 : returns + 1]
     assert header.number_of_points_by_return[:returns].tolist() == counts.tolist()
-    assert contents(found.vlrs) == contents(source.vlrs)
+    if header.version.minor >= 5:
+        times = (found.gps_time.min(), found.gps_time.max())
+        assert (header.min_gps_time, header.max_gps_time) == times
+    # The bounds of extra fields hold only for the points that they were written for.
+    if len(expected) == len(source):
+        assert contents(found.vlrs) == contents(source.vlrs)
+    else:
+        assert contents(found.vlrs.get_by_id("tests")) == contents(source.vlrs.get_by_id("tests"))
+        assert found.point_format == source.point_format
+        [described] = found.vlrs.get("ExtraBytesVlr")
+        assert all(field.min is field.max is None for field in described.extra_bytes_structs)
     assert contents(found.evlrs) == contents(source.evlrs)
 
 
@@ -148,3 +159,14 @@ def test_inputs_must_agree(other, message):
     cloud("other.las", **other)
     with pytest.raises(ValueError, match=f"other.las: .*{message}"):
         extsort.sort_file(["in.las", "other.las"], "out.las")
+
+
+def test_a_float_s_no_data_is_a_null() -> None:
+    header = laspy.LasHeader(version="1.4", point_format=6)
+    header.add_extra_dim(laspy.ExtraBytesParams("depth", "f4", no_data=[-9999]))
+    data = laspy.LasData(header)
+    data.X = np.arange(3)
+    data.depth = np.array([2, -9999, 1], "f4")
+    data.write("in.las")
+    extsort.sort_file("in.las", "out.las", key="depth")
+    assert laspy.read("out.las").depth.tolist() == [1, 2, -9999]

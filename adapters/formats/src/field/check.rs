@@ -1,6 +1,6 @@
 //! Finds the fields that hold no number, and says why.
 
-use super::{Field, FieldType, binary, decimal, digits, number};
+use super::{Field, FieldType, decimal, digits, number};
 use crate::limits::MAX_DIGITS;
 
 /// What a field is read for. A key may hold a null if it says where nulls go; a sum never may.
@@ -41,7 +41,9 @@ impl Check {
     pub fn accepts(&self, bytes: &[u8]) -> bool {
         let is_number = match self.field.field_type {
             FieldType::Number(_) => number::is_finite(bytes),
-            FieldType::Unsigned(..) | FieldType::Signed(..) => !self.field.is_null(bytes),
+            FieldType::Unsigned(..) | FieldType::Signed(..) | FieldType::Float(..) => {
+                !self.field.is_null(bytes)
+            }
             other if other.digits().is_some() => decimal::read(other, bytes).is_some(),
             _ => true,
         };
@@ -115,16 +117,12 @@ impl Check {
 }
 
 impl Field {
-    /// Whether these bytes of an integer, a decimal or a number as text stand for a missing value.
+    /// Whether these bytes are the field's null value, or a blank or `nan` in place of digits.
     pub(super) fn is_null(&self, bytes: &[u8]) -> bool {
-        let null = self.coding.null.map(i128::from);
         match self.field_type {
-            FieldType::Unsigned(_, order) => {
-                null.is_some_and(|null| null.try_into() == Ok(binary::unsigned(bytes, order)))
-            }
-            FieldType::Signed(_, order) => null == Some(binary::signed(bytes, order)),
             FieldType::Number(_) => digits::is_blank(bytes) || number::is_nan(bytes),
-            other => other.is_written_in_digits() && digits::is_blank(bytes),
+            other if other.is_written_in_digits() => digits::is_blank(bytes),
+            other => self.coding.null.is_some_and(|null| null.is_in(other, bytes)),
         }
     }
 }

@@ -2,12 +2,14 @@
 
 mod binary;
 mod check;
+mod coding;
 mod decimal;
 mod digits;
 mod layout;
 mod line_key;
 mod names;
 mod number;
+mod padded;
 mod rank;
 mod spec;
 mod sum;
@@ -17,6 +19,7 @@ mod words;
 
 use std::ops::Range;
 
+pub(crate) use coding::{Coding, NullValue};
 use extsort_core::Result;
 pub use layout::FieldLayout;
 pub use line_key::LineKey;
@@ -46,18 +49,6 @@ enum Nulls {
     Last,
 }
 
-/// How the numbers that a file stores relate to the values that they stand for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Coding {
-    /// The binary integer that marks a missing value, as FITS's TNULL does. Unless the key says
-    /// where nulls go, it sorts as the number that it is.
-    pub null: Option<i64>,
-    /// Whether the scale is negative, so that the values order against the stored numbers.
-    pub is_negated: bool,
-    /// Whether a constant is added to each number, so that their sum is not that of the values.
-    pub has_offset: bool,
-}
-
 impl Field {
     /// An ascending field that starts `offset` bytes into the record.
     pub fn new(offset: usize, field_type: FieldType) -> Self {
@@ -73,7 +64,7 @@ impl Field {
 
     /// Puts nulls first in the output, even if the field is descending or the sort is reversed.
     ///
-    /// Nulls are NaN, NaT, a decimal or a `numN` that is all blanks, and an integer that its file
+    /// Nulls are NaN, NaT, a decimal or a `numN` that is all blanks, and a number that its file
     /// marks as missing. They are all equal. Bytes have none, so a layout refuses this for them.
     #[must_use]
     pub fn nulls_first(self) -> Self {

@@ -14,7 +14,7 @@ const LISTED: usize = 40;
 pub enum Shape {
     /// One value, with the code of its NumPy type if it has one: inputs must agree on that too.
     Value(FieldType, String),
-    /// One number that is stored in a file's own way, as in a column of FITS.
+    /// One value that is stored in a file's own way, as in a column of FITS.
     Coded(FieldType, Coding),
     /// A string of this many characters, each of this type.
     Characters(FieldType, usize),
@@ -130,7 +130,8 @@ impl Shape {
                 element.flatten(offset, &mut first)?;
                 match first[..] {
                     [] => {}
-                    [field] if field.size() == step => out.push(Field {
+                    // Each padded string has an end of its own.
+                    [field] if field.size() == step && !field.coding.is_padded => out.push(Field {
                         elements: Some(count * field.elements.unwrap_or(1)),
                         ..field
                     }),

@@ -1,6 +1,6 @@
 //! What a field holds, for showing it to a user.
 
-use super::{Field, FieldType, binary, decimal, digits, number};
+use super::{Field, FieldType, binary, decimal, digits, number, padded};
 
 /// One value, as it is stored: before any scale or offset.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,7 +13,7 @@ pub enum Value<'a> {
     Time(i64),
     /// A `numN`, without its blanks.
     Number(&'a str),
-    /// Blanks, NaT, or an integer's null value.
+    /// Blanks, NaT, or the field's null value.
     Null,
     /// Bytes that are no value of the type.
     Invalid(&'a [u8]),
@@ -28,6 +28,7 @@ impl Field {
     fn value(self, bytes: &[u8]) -> Value<'_> {
         let value = match self.field_type {
             _ if self.is_null(bytes) => Some(Value::Null),
+            FieldType::Bytes(_) if self.coding.is_padded => Some(Value::Bytes(padded::text(bytes))),
             FieldType::Bytes(_) => Some(Value::Bytes(bytes)),
             FieldType::Unsigned(_, order) => Some(Value::Unsigned(binary::unsigned(bytes, order))),
             FieldType::Signed(_, order) => Some(Value::Signed(binary::signed(bytes, order))),

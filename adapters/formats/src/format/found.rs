@@ -3,7 +3,7 @@
 use extsort_core::Schema;
 
 use crate::Field;
-use crate::field::{Coding, Shape};
+use crate::field::{Coding, NullValue, Shape};
 
 /// The schema for the engine, and what `show` says about it.
 pub struct Found {
@@ -43,8 +43,13 @@ impl Scale {
         self.factor == 1.0 && self.offset == 0.0
     }
 
-    pub fn coding(&self, null: Option<i64>) -> Coding {
-        Coding { null, is_negated: self.factor < 0.0, has_offset: self.offset != 0.0 }
+    pub fn coding(&self, null: Option<NullValue>) -> Coding {
+        Coding {
+            null,
+            is_negated: self.factor < 0.0,
+            has_offset: self.offset != 0.0,
+            ..Coding::default()
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod fits;
 mod found;
+mod join;
 mod kind;
 mod las;
 #[cfg(feature = "serde")]

@@ -1,5 +1,11 @@
 //! FITS files that astropy wrote; see `../science/make.py`. The Python tests read outputs with astropy.
 
+mod build;
+mod checksums;
+mod columns;
+mod headers;
+mod joins;
+
 use extsort_formats::{FileFormat, FormatKind};
 
 use crate::{assert_refused, engine, fixture, patched, sorted, warnings};

@@ -1,5 +1,11 @@
 //! LAS files that laspy wrote; see `../science/make.py`. The Python tests read outputs with laspy.
 
+mod build;
+mod companions;
+mod extra_bytes;
+mod joins;
+mod records;
+
 use extsort_formats::{FileFormat, FormatKind};
 
 use crate::{assert_refused, fixture, patched, sorted, warnings};
@@ -41,7 +47,7 @@ fn extended_records_of_the_first_input_end_the_output() {
     let output = sorted(&format, &[&new, &new]);
     let start = u64::from_le_bytes(*output[235..].first_chunk().unwrap()) as usize;
     assert_eq!(&output[start + 60..], b"after the points");
-    assert!(warnings(&format, &[&new, &new]).contains("in2: its variable-length records were"));
+    assert_eq!(warnings(&format, &[&new, &new]), "");
 }
 
 #[test]
@@ -49,9 +55,9 @@ fn what_cannot_be_sorted_is_refused_by_name() {
     let new = fixture("science/new.las");
     for (input, phrase) in [
         (patched(&old(), 104, &[0x80]), "compressed as LAZ"),
-        (patched(&new, 377, b"copc\0"), "COPC"),
+        (patched(&patched(&new, 377, b"copc\0"), 104, &[0x86]), "COPC"),
         (patched(&old(), 104, &[11]), "point format is 11"),
-        (patched(&old(), 25, &[5]), "version 1.5"),
+        (patched(&old(), 25, &[6]), "version 1.6"),
         (patched(&old(), 105, &[19]), "has 20 bytes, not 19"),
         (patched(&old(), 96, &[100]), "points from byte 100"),
         (patched(&old(), 100, &[1]), "records run into its points"),

@@ -47,6 +47,7 @@ impl Sums {
             [field] if field.coding.has_offset => {
                 refuse!("cannot sum {name:?}: its values are stored with an offset")
             }
+            [field] if field.coding.is_logical => refuse!("cannot sum {name:?}: it is a logical"),
             [field @ Field { elements: None, .. }] if field.field_type.can_be_summed() => field,
             _ => refuse!("cannot sum {name:?}: it is not one integer, float or decimal"),
         };
@@ -177,6 +178,14 @@ impl Sum {
             Total::Float(total, order) => total.store(*order, bytes),
             Total::Number(total) => total.store(bytes),
         };
+        if let (Total::Float(..), Some(null)) = (total, self.field.coding.null)
+            && self.field.is_null(bytes)
+        {
+            let name = &self.name;
+            let cause =
+                format!("the total of {name:?} for one key, {null}, is the field's null value");
+            return Err(Error::overflow(cause));
+        }
         stored.ok_or_else(|| self.overflow(&total))
     }
 

@@ -196,7 +196,7 @@ fn subtotals_change_neither_the_result_nor_the_error() {
 #[test]
 fn a_total_is_never_the_null_value() {
     let mut field: Field = "0:i8".parse().unwrap();
-    field.coding.null = Some(7);
+    field.coding.null = Some(crate::field::NullValue::Signed(7));
     let mut sums = Sums::default();
     sums.push("count", &[field]).unwrap();
     assert!(!sums.try_add(&mut [3], &[4]));

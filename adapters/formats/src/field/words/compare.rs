@@ -8,8 +8,8 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::{KeyField, Words};
-use crate::field::FieldType;
 use crate::field::binary::first_unequal_byte;
+use crate::field::{FieldType, padded};
 
 /// The first word in which two keys differ, and their order.
 type Difference = (usize, Ordering);
@@ -39,6 +39,9 @@ impl Words {
             let x = &a[bytes.clone()];
             let y = &b[bytes.clone()];
             let order = match field.field_type {
+                FieldType::Bytes(_) if field.coding.is_padded => {
+                    padded::text(x).cmp(padded::text(y))
+                }
                 FieldType::Bytes(_) => x.cmp(y),
                 _ if !field.is_computed() || field.elements.is_some() => {
                     return self.differ_in_field(key_field, a, b, 0).map(|(_, order)| order);
@@ -57,6 +60,12 @@ impl Words {
         b: &[u8],
         from: usize,
     ) -> Option<Difference> {
+        if field.coding.is_padded {
+            let start = (8 * from).saturating_sub(encoded.start);
+            let place = padded::first_difference(&a[bytes.clone()], &b[bytes.clone()], start)?;
+            let word = (encoded.start + place) / 8;
+            return self.differ_in(word..word + 1, a, b);
+        }
         // The size of one value in the record, and in the key.
         let (size, encoded_size) = match field.field_type {
             FieldType::Bytes(_) => (1, 1),

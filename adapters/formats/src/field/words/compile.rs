@@ -36,6 +36,7 @@ impl Words {
             table: Vec::new(),
             stretches: Vec::new(),
             is_cheap: key_size <= CHEAP_KEY_SIZE && !key.iter().any(Field::is_computed),
+            has_padded_field: key.iter().any(|field| field.coding.is_padded),
         };
         for word in 0..key_size.div_ceil(8).min(TABLE_WORDS) {
             let parts = words.compile(word);
@@ -116,6 +117,9 @@ impl Words {
             _ if field.is_computed() => {
                 let load = Load::Computed { limb: (done / 8) as u8, field: index as u16 };
                 (load, start, most - size)
+            }
+            _ if field.coding.is_padded => {
+                (Load::Padded { field: index as u16 }, start + done, 8 - size)
             }
             FieldType::Float(2, order) => (Load::Float2(order), start, below),
             FieldType::Float(4, order) => (Load::Float4(order), start, below),

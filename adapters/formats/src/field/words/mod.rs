@@ -31,6 +31,7 @@ pub struct Words {
     stretches: Vec<Stretch>,
     /// Whether the quickest way to compare two keys is to make their words.
     is_cheap: bool,
+    has_padded_field: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -66,27 +67,38 @@ impl Words {
     #[inline]
     pub fn of_one(&self, record: &[u8], word: usize) -> u64 {
         match self.table.get(word) {
-            Some((part, others)) if others.is_empty() => part.run(&self.rankers, One(record)),
+            Some((part, others)) if others.is_empty() => part.run(self, One(record)),
             _ => self.of_one_in_parts(record, word),
         }
     }
 
     #[inline(never)]
     fn of_one_in_parts(&self, record: &[u8], word: usize) -> u64 {
+        if self.has_padded_field {
+            return self.of_one_in_place(record, word);
+        }
         let (first, others, shift) = self.parts(word);
         let record = &record[shift..];
-        let mut value = first.run(&self.rankers, One(record));
+        let mut value = first.run(self, One(record));
         for part in others {
-            value ^= part.run(&self.rankers, One(record));
+            value ^= part.run(self, One(record));
         }
         value
+    }
+
+    /// Moves the parts and not the record, since a padded string is read from its start.
+    #[inline(never)]
+    fn of_one_in_place(&self, record: &[u8], word: usize) -> u64 {
+        let (first, others, shift) = self.parts(word);
+        let parts = [first].into_iter().chain(others);
+        parts.fold(0, |value, part| value ^ part.moved(shift).run(self, One(record)))
     }
 
     pub fn of_many(&self, records: &[u8], word: usize, out: &mut [u64]) {
         let (first, others, shift) = self.parts(word);
         for (index, part) in [first].into_iter().chain(others).enumerate() {
             let many = Many { records, record_size: self.record_size, out, first: index == 0 };
-            part.moved(shift).run(&self.rankers, many);
+            part.moved(shift).run(self, many);
         }
     }
 

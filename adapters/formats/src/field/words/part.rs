@@ -1,9 +1,8 @@
 //! A part of a key word: one load from a record, ranked and moved into place.
 
-use extsort_core::{Key, KeyEncoder};
-
-use crate::field::rank::Ranker;
-use crate::field::{ByteOrder, binary};
+use super::Words;
+use crate::field::rank::{Ranker, rank};
+use crate::field::{ByteOrder, binary, padded};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Part {
@@ -37,12 +36,16 @@ pub enum Load {
         limb: u8,
         field: u16,
     },
+    /// Eight bytes of the padded string that is the key field with this number.
+    Padded {
+        field: u16,
+    },
 }
 
 impl Part {
     /// Chooses the code for this part, once for all the records.
     #[inline(always)]
-    pub fn run<R: Records>(&self, rankers: &[Ranker], records: R) -> R::Output {
+    pub fn run<R: Records>(&self, words: &Words, records: R) -> R::Output {
         use ByteOrder::{Big, Little};
         // NaN and NaT have every bit of their rank set, so adding one wraps them round to zero.
         let nulls = |rank: u64| rank.wrapping_add(self.is_null_low.into());
@@ -65,8 +68,9 @@ impl Part {
             Load::Morton(Little) => records.run(self, |b| binary::morton(b, Little)),
             Load::Morton(Big) => records.run(self, |b| binary::morton(b, Big)),
             Load::Computed { limb, field } => {
-                self.run_computed(&rankers[usize::from(field)], limb.into(), records)
+                self.run_computed(&words.rankers[usize::from(field)], limb.into(), records)
             }
+            Load::Padded { field } => self.run_padded(words, field.into(), records),
         }
     }
 
@@ -76,6 +80,16 @@ impl Part {
         records.each(
             #[inline(always)]
             |record| self.place(ranker.limb(record, self.offset, limb)),
+        )
+    }
+
+    #[inline(never)]
+    fn run_padded<R: Records>(&self, words: &Words, field: usize, records: R) -> R::Output {
+        let string = &words.fields[field].bytes;
+        let start = self.offset - string.start;
+        records.each(
+            #[inline(always)]
+            |record| self.place(padded::key_word(&record[string.clone()], start)),
         )
     }
 
@@ -97,11 +111,6 @@ impl Part {
             .and_then(<[u8]>::first_chunk)
             .expect("the field lies within the record")
     }
-}
-
-#[inline(always)]
-fn rank<K: Key>(key: K) -> u64 {
-    KeyEncoder::word(0, |out| key.encode(out)) >> (64 - 8 * K::SIZE)
 }
 
 /// NaT is the smallest integer, and wraps around to the largest rank.

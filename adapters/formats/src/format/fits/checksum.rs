@@ -1,5 +1,7 @@
 //! The checksum of FITS: the ones' complement sum of big-endian 32-bit words.
 
+use extsort_core::{Excerpt, Result};
+
 /// The words that are added between two foldings of the carries. Their sum fits 64 bits.
 const BATCH: usize = 1 << 20;
 
@@ -18,6 +20,20 @@ impl Checksum {
         }
         // Moving all bytes one place on turns such a sum by one byte.
         self.add_wide(sum.0.rotate_right(8 * (offset % 4) as u32).into());
+    }
+
+    /// Adds all of an `excerpt` that starts at `offset`.
+    pub fn add_excerpt(&mut self, mut offset: u64, excerpt: &Excerpt) -> Result<()> {
+        excerpt.read(|bytes| {
+            self.add(offset, bytes);
+            offset += bytes.len() as u64;
+            Ok(())
+        })
+    }
+
+    /// In ones' complement, all ones is another way to write zero.
+    pub fn is_same_as(self, other: Self) -> bool {
+        self.0 % u32::MAX == other.0 % u32::MAX
     }
 
     /// Carries wrap round to the low end.

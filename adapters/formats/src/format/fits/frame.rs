@@ -1,22 +1,26 @@
 //! What goes around the rows of an output: the first input's other bytes, made to fit them.
 
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use extsort_core::{AtEnd, Excerpt, Frame, Result, Tally};
 
-use super::Table;
 use super::checksum::Checksum;
+use super::table::Table;
 use super::unit::{BLOCK_SIZE, Unit};
+use super::verify::{FileSum, stated_sum};
 
 #[derive(Clone)]
 pub struct FitsFrame {
     /// The first input.
     pub name: PathBuf,
-    pub(super) table: Arc<Table>,
+    pub table: Arc<Table>,
     pub is_only_input: bool,
     /// All that follows the first input's rows.
     pub rest: AtEnd<Excerpt>,
+    /// The inputs that are files, and have a checksum to verify.
+    pub file_sums: Arc<HashMap<PathBuf, FileSum>>,
 }
 
 impl FitsFrame {
@@ -30,9 +34,14 @@ impl FitsFrame {
         let mut unit = table.unit.clone();
         unit.set_count("NAXIS2", rows);
         // Rows point into the heap from its start, so they stay valid where it moves.
-        if let Ok(heap_start) = unit.count("THEAP") {
-            let gap = heap_start - table.size_of(table.rows);
+        if let Some(gap) = table.heap_gap {
             unit.set_count("THEAP", table.size_of(rows) + gap);
+        }
+        // The order is a new one. The least and greatest values hold only for the very same rows.
+        unit.remove("TSORTKEY");
+        if !self.is_only_input || rows != table.rows {
+            unit.remove("TDMINn");
+            unit.remove("TDMAXn");
         }
         unit
     }
@@ -52,7 +61,13 @@ impl Frame for FitsFrame {
     }
 
     fn header(&self, records: u64) -> Result<Vec<Excerpt>> {
-        Ok(vec![self.table.before.clone(), self.unit_for(records).header.into()])
+        let mut unit = self.unit_for(records);
+        if unit.header != self.table.unit.header
+            && let Ok(Some(sum)) = stated_sum(&self.table.unit)
+        {
+            set_checksums(&mut unit, sum);
+        }
+        Ok(vec![self.table.before.clone(), unit.header.into()])
     }
 
     fn tally(&self) -> Option<Box<dyn Tally>> {
@@ -66,6 +81,10 @@ impl Frame for FitsFrame {
         let padding = vec![0; (data_size.next_multiple_of(BLOCK_SIZE) - data_size) as usize];
         let later_units = table.unit.padded_data_size() - table.size_of(table.rows)..u64::MAX;
         Ok(vec![self.heap()?, padding.into(), self.rest.get_for(&self.name)?.slice(later_units)])
+    }
+
+    fn inspect_input(&self, input: &Path, first: u64, records: &[u8]) -> Result<()> {
+        self.file_sums.get(input).map_or(Ok(()), |sum| sum.add(input, first, records))
     }
 }
 
@@ -81,19 +100,19 @@ impl Tally for RowTally {
 
     fn header(&self, records: u64) -> Result<Vec<Excerpt>> {
         let mut sum = self.sum;
-        let mut offset = self.frame.table.size_of(records);
-        self.frame.heap()?.read(|bytes| {
-            sum.add(offset, bytes);
-            offset += bytes.len() as u64;
-            Ok(())
-        })?;
+        sum.add_excerpt(self.frame.table.size_of(records), &self.frame.heap()?)?;
         let mut unit = self.frame.unit_for(records);
-        if unit.text("DATASUM") != Some(sum.0.to_string()) {
-            unit.set("DATASUM", &format!("'{:<8}'", sum.0));
-        }
-        unit.set("CHECKSUM", "'0000000000000000'");
-        sum.add(0, &unit.header);
-        unit.set("CHECKSUM", &format!("'{}'", sum.complement_as_text()));
+        set_checksums(&mut unit, sum);
         Ok(vec![self.frame.table.before.clone(), unit.header.into()])
     }
+}
+
+/// Fills in those of `DATASUM` and `CHECKSUM` that a header has, for data with this `sum`.
+fn set_checksums(unit: &mut Unit, mut sum: Checksum) {
+    if unit.text("DATASUM") != Some(sum.0.to_string()) {
+        unit.set("DATASUM", &format!("'{:<8}'", sum.0));
+    }
+    unit.set("CHECKSUM", "'0000000000000000'");
+    sum.add(0, &unit.header);
+    unit.set("CHECKSUM", &format!("'{}'", sum.complement_as_text()));
 }

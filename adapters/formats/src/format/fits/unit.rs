@@ -2,7 +2,7 @@
 //!
 //! The cards are kept as they are, so that all but those that change are copied byte for byte.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use extsort_core::{Error, Result, Source};
 
@@ -105,12 +105,7 @@ impl Unit {
     /// What follows the `=` of a card: the value, and the comment with its slash.
     fn parts(&self, keyword: &str) -> Option<(&[u8], &[u8])> {
         let rest = &self.header[*self.cards.get(keyword)?..][KEYWORD_SIZE + 1..CARD_SIZE];
-        let mut is_quoted = false;
-        let slash = rest.iter().position(|&byte| {
-            is_quoted ^= byte == b'\'';
-            byte == b'/' && !is_quoted
-        });
-        Some(rest.split_at(slash.unwrap_or(rest.len())))
+        Some(split_comment(rest))
     }
 
     /// `None` for a missing card, and for one whose value is left blank.
@@ -122,8 +117,38 @@ impl Unit {
     /// A string, without its quotes and its trailing blanks.
     pub fn text(&self, keyword: &str) -> Option<String> {
         let value = self.value(keyword)?;
-        let unquoted = value.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
-        Some(unquoted.unwrap_or(&value).trim_end().replace("''", "'"))
+        Some(unquoted(&value).unwrap_or(&value).replace("''", "'"))
+    }
+
+    /// Every keyword that has a value, long ones included. Equal values are spelled alike.
+    pub fn values(&self) -> BTreeMap<String, String> {
+        let mut values: Vec<(String, String)> = Vec::new();
+        let value_in = |rest: &[u8]| canonical(split_comment(rest).0);
+        for card in self.header.chunks(CARD_SIZE) {
+            let (keyword, rest) = card.split_at(KEYWORD_SIZE);
+            match keyword.trim_ascii() {
+                b"END" => break,
+                b"" | b"COMMENT" | b"HISTORY" => {}
+                // A long string goes on here, after an ampersand.
+                b"CONTINUE" => {
+                    if let Some((_, value)) = values.last_mut()
+                        && let Some(start) = value.strip_suffix("&'")
+                        && let Some(more) = value_in(rest).strip_prefix('\'')
+                    {
+                        *value = format!("{start}{more}");
+                    }
+                }
+                keyword if keyword == b"HIERARCH" || rest[0] == b'=' => {
+                    if let Some(equals) = memchr::memchr(b'=', card) {
+                        let keyword = card[..equals].trim_ascii().escape_ascii().to_string();
+                        values.push((keyword, value_in(&card[equals + 1..])));
+                    }
+                }
+                _ => {}
+            }
+        }
+        // Of the cards with one keyword, the first counts.
+        values.into_iter().rev().filter(|(_, value)| !value.is_empty()).collect()
     }
 
     pub fn is_true(&self, keyword: &str) -> bool {
@@ -165,11 +190,59 @@ impl Unit {
         self.header[self.cards[keyword]..][..CARD_SIZE].copy_from_slice(&card);
     }
 
+    /// Blanks the cards whose keywords [match](matches) the pattern. The header keeps its size.
+    pub fn remove(&mut self, pattern: &str) {
+        let mut is_removed = false;
+        for card in self.header.chunks_mut(CARD_SIZE) {
+            let keyword = String::from_utf8_lossy(card[..KEYWORD_SIZE].trim_ascii());
+            is_removed = matches(pattern, &keyword) || is_removed && keyword == "CONTINUE";
+            if is_removed {
+                card.fill(b' ');
+            }
+        }
+        self.cards.retain(|keyword, _| !matches(pattern, keyword));
+    }
+
     /// The standard wants the mandatory integers to end in column 30.
     pub fn set_count(&mut self, keyword: &str, count: u64) {
         if self.count(keyword) != Ok(count) {
             self.set(keyword, &format!("{count:>20}"));
         }
+    }
+}
+
+/// Whether a keyword is that of a pattern, where a last `n` stands for any number.
+pub fn matches(pattern: &str, keyword: &str) -> bool {
+    match pattern.strip_suffix('n') {
+        Some(stem) => keyword.strip_prefix(stem).is_some_and(|rest| rest.parse::<u16>().is_ok()),
+        None => keyword == pattern,
+    }
+}
+
+/// Splits the end of a card into its value, and its comment with the slash.
+fn split_comment(rest: &[u8]) -> (&[u8], &[u8]) {
+    let mut is_quoted = false;
+    let slash = rest.iter().position(|&byte| {
+        is_quoted ^= byte == b'\'';
+        byte == b'/' && !is_quoted
+    });
+    rest.split_at(slash.unwrap_or(rest.len()))
+}
+
+/// A string's text, without its trailing blanks. `None` for any other value.
+fn unquoted(value: &str) -> Option<&str> {
+    Some(value.strip_prefix('\'')?.strip_suffix('\'')?.trim_end())
+}
+
+/// One spelling for all the ways to write a value, such as `5.0814D4` and `50814`.
+fn canonical(value: &[u8]) -> String {
+    let value = String::from_utf8_lossy(value.trim_ascii()).replace(char::is_control, " ");
+    if let Some(text) = unquoted(&value) {
+        format!("'{text}'")
+    } else if let Ok(integer) = value.parse::<i128>() {
+        integer.to_string()
+    } else {
+        value.replace(['D', 'd'], "e").parse::<f64>().map_or(value, |real| real.to_string())
     }
 }
 

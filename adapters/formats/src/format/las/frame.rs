@@ -1,59 +1,27 @@
-//! The header of an output: the first input's, with the counts and bounds of the output's points.
+//! What goes around the points of an output: the first input's other bytes, made to fit them.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use extsort_core::{AtEnd, Error, Excerpt, Frame, Result, Tally};
+use extsort_core::{AtEnd, Destination, Excerpt, Frame, Result, Tally};
 
+use super::cloud::{Cloud, RETURN_NUMBERS};
+use super::companions;
+use super::compare::Description;
 use super::head::Head;
-use super::point::{RETURN_BYTE, return_mask};
+use super::header::{self, Header};
+use super::point::{self, RETURN_BYTE};
+use super::records::Records;
+use crate::format::join::Join;
 
-/// Return numbers have four bits.
-const RETURN_NUMBERS: usize = 16;
+/// The share of one step of the scale that is taken for the rounding of floats.
+const ROUNDING: f64 = 1e-3;
 
-/// What a header says of its points.
-#[derive(Clone, Copy, Default)]
-pub struct Cloud {
-    points: u64,
-    /// The points with each return number. Headers leave out 0, which is not a valid one.
-    by_return: [u64; RETURN_NUMBERS],
-    least: [f64; 3],
-    most: [f64; 3],
-}
-
-impl Cloud {
-    pub fn stated_by(head: &Head) -> Self {
-        let header = &head.header;
-        let mut by_return = [0; RETURN_NUMBERS];
-        match header.large_file.filter(|wide| wide.number_of_point_records > 0) {
-            Some(wide) => by_return[1..].copy_from_slice(&wide.number_of_points_by_return),
-            None => {
-                by_return[1..6].copy_from_slice(&header.number_of_points_by_return.map(u64::from));
-            }
-        }
-        Self {
-            points: head.points,
-            by_return,
-            least: [header.min_x, header.min_y, header.min_z],
-            most: [header.max_x, header.max_y, header.max_z],
-        }
-    }
-
-    pub fn join(&mut self, other: &Self) {
-        // The bounds of no points mean nothing.
-        if self.points == 0 {
-            *self = *other;
-        } else if other.points > 0 {
-            self.points = self.points.saturating_add(other.points);
-            for (count, more) in self.by_return.iter_mut().zip(other.by_return) {
-                *count = count.saturating_add(more);
-            }
-            for axis in 0..3 {
-                self.least[axis] = self.least[axis].min(other.least[axis]);
-                self.most[axis] = self.most[axis].max(other.most[axis]);
-            }
-        }
-    }
+/// All that follows the points of an input.
+#[derive(Clone, Default)]
+pub struct Tail {
+    pub stored: Excerpt,
+    pub records: Records,
 }
 
 #[derive(Clone)]
@@ -61,52 +29,64 @@ pub struct LasFrame {
     /// The first input.
     pub name: PathBuf,
     pub head: Arc<Head>,
+    pub tail: AtEnd<Tail>,
+    pub is_only_input: bool,
     /// What the headers of all inputs add up to.
     pub all_points: Cloud,
-    pub trailer: AtEnd<Excerpt>,
+    pub join: Join<Description>,
 }
 
 impl LasFrame {
+    /// Whether an output of this many points has just those of the first input.
+    fn has_same_points(&self, points: u64) -> bool {
+        self.is_only_input && points == self.head.points
+    }
+
     fn header_of(&self, cloud: &Cloud) -> Result<Vec<Excerpt>> {
-        let mut header = self.head.header.clone();
-        [header.min_x, header.min_y, header.min_z] = cloud.least;
-        [header.max_x, header.max_y, header.max_z] = cloud.most;
+        let head = &self.head;
+        let mut header = head.header.clone();
+        cloud.write_to(&mut header)?;
+        self.place_records(&mut header, cloud.points);
+        let mut pieces = vec![header.0.into(), head.header_extension.clone()];
+        pieces.extend(head.vlrs.for_output(&head.stored_vlrs, self.has_same_points(cloud.points)));
+        Ok(pieces)
+    }
 
-        // Version 1.4 fills in the narrow counts only for the sake of older readers.
-        let has_narrow_counts = header.large_file.is_none() || header.number_of_point_records > 0;
-        let narrow = u32::try_from(cloud.points).ok().filter(|_| has_narrow_counts);
-        header.number_of_point_records = narrow.unwrap_or(0);
-        header.number_of_points_by_return =
-            std::array::from_fn(|index| narrow.map_or(0, |_| cloud.by_return[index + 1] as u32));
-        if let Some(wide) = &mut header.large_file {
-            wide.number_of_point_records = cloud.points;
-            wide.number_of_points_by_return.copy_from_slice(&cloud.by_return[1..]);
-        } else if narrow.is_none() {
-            return Err(Error::overflow(format!(
-                "LAS {} holds at most {} points, not {}; write parts, or convert the inputs to 1.4",
-                header.version,
-                u32::MAX,
-                cloud.points
-            )));
+    /// Counts and places the records that are kept, around this many points.
+    fn place_records(&self, header: &mut Header, points: u64) {
+        let head = &self.head;
+        let saved = head.vlrs.size_left_out(u64::MAX);
+        header.set(header::POINTS_START, header.get(header::POINTS_START) - saved as u32);
+        header.set(header::VLR_COUNT, header.get(header::VLR_COUNT) - head.vlrs.count_left_out());
+
+        // Before a stream has ended, only the size of the header is asked for.
+        let Ok(Tail { records, .. }) = self.tail.get_for(&self.name) else { return };
+        let new_end = head.end_of(points) - saved;
+        for place in [header::WAVEFORMS_START, header::EXTENDED_START] {
+            if let Some(distance) = header.get(place).checked_sub(head.end_of(head.points)) {
+                header
+                    .set(place, new_end.saturating_add(distance - records.size_left_out(distance)));
+            }
         }
-
-        let old_end = self.head.end_of(self.head.points);
-        let new_end = self.head.end_of(cloud.points);
-        let waveforms = header.start_of_waveform_data_packet_record.as_mut();
-        let extended = header.evlr.as_mut().map(|evlr| &mut evlr.start_of_first_evlr);
-        for start in waveforms.into_iter().chain(extended).filter(|start| **start >= old_end) {
-            *start = new_end.saturating_add(*start - old_end);
+        let count = header.get(header::EXTENDED_COUNT);
+        let kept = count.saturating_sub(records.count_left_out());
+        header.set(header::EXTENDED_COUNT, kept);
+        if count > 0 && kept == 0 {
+            header.set(header::EXTENDED_START, 0);
         }
+    }
 
-        let mut bytes = Vec::new();
-        header.write_to(&mut bytes).map_err(Error::other)?;
-        Ok(vec![bytes.into(), self.head.vlrs.clone()])
+    /// Where a point has its GPS time, if the header has bounds for that.
+    fn bounded_time(&self) -> Option<usize> {
+        let has_bounds = self.head.header.has(header::LATEST_TIME);
+        point::time_offset(self.head.point_format()).filter(|_| has_bounds)
     }
 }
 
 impl Frame for LasFrame {
     fn is_header_known(&self, records: Option<u64>) -> bool {
-        records.is_some_and(|records| records >= self.all_points.points)
+        let lacks_times = self.bounded_time().is_some() && self.all_points.times.is_none();
+        !lacks_times && records.is_some_and(|records| records >= self.all_points.points)
     }
 
     fn header(&self, records: u64) -> Result<Vec<Excerpt>> {
@@ -116,31 +96,53 @@ impl Frame for LasFrame {
     fn tally(&self) -> Option<Box<dyn Tally>> {
         Some(Box::new(PointTally {
             frame: self.clone(),
+            return_mask: point::return_mask(self.head.point_format()),
+            time_offset: self.bounded_time(),
             by_return: [0; RETURN_NUMBERS],
             least: [i32::MAX; 3],
             most: [i32::MIN; 3],
+            earliest: f64::INFINITY,
+            latest: f64::NEG_INFINITY,
         }))
     }
 
-    fn trailer(&self, _: u64) -> Result<Vec<Excerpt>> {
-        Ok(vec![self.trailer.get_for(&self.name)?.clone()])
+    fn trailer(&self, records: u64) -> Result<Vec<Excerpt>> {
+        let tail = self.tail.get_for(&self.name)?;
+        Ok(tail.records.for_output(&tail.stored, self.has_same_points(records)))
+    }
+
+    fn warning(&self, _: u64) -> Option<String> {
+        self.join.warning()
+    }
+
+    fn check_destination(&self, destination: &Destination<'_>) -> Result<()> {
+        companions::refuse_index(destination)?;
+        if self.head.has_external_waveforms() {
+            companions::require_waveforms(destination, &self.name)?;
+        }
+        self.join.protect_inputs(destination)
     }
 }
 
 struct PointTally {
     frame: LasFrame,
+    return_mask: u8,
+    time_offset: Option<usize>,
     by_return: [u64; RETURN_NUMBERS],
     /// The bounds of the stored X, Y and Z.
     least: [i32; 3],
     most: [i32; 3],
+    earliest: f64,
+    latest: f64,
 }
 
 impl Tally for PointTally {
     fn add(&mut self, _: u64, records: &[u8]) {
-        let mask = return_mask(self.frame.head.header.point_data_record_format);
+        let points = records.chunks_exact(self.frame.head.record_size());
+        let mask = self.return_mask;
         let mut least = self.least;
         let mut most = self.most;
-        for point in records.chunks_exact(self.frame.head.record_size()) {
+        for point in points.clone() {
             self.by_return[usize::from(point[RETURN_BYTE] & mask) % RETURN_NUMBERS] += 1;
             let position: [i32; 3] = bytemuck::pod_read_unaligned(&point[..size_of::<[i32; 3]>()]);
             for axis in 0..3 {
@@ -150,10 +152,18 @@ impl Tally for PointTally {
         }
         self.least = least;
         self.most = most;
+
+        let Some(offset) = self.time_offset else { return };
+        for bytes in points.filter_map(|point| point[offset..].first_chunk()) {
+            let time = f64::from_le_bytes(*bytes);
+            self.earliest = self.earliest.min(time);
+            self.latest = self.latest.max(time);
+        }
     }
 
     fn header(&self, records: u64) -> Result<Vec<Excerpt>> {
         let mut cloud = Cloud { points: records, by_return: self.by_return, ..Cloud::default() };
+        cloud.times = (self.earliest <= self.latest).then_some((self.earliest, self.latest));
         let stated = &self.frame.all_points;
         for axis in (0..3).filter(|_| records > 0) {
             let scale = self.frame.head.scales()[axis];
@@ -169,6 +179,3 @@ impl Tally for PointTally {
         self.frame.header_of(&cloud)
     }
 }
-
-/// The share of one step of the scale that is taken for the rounding of floats.
-const ROUNDING: f64 = 1e-3;

@@ -1,23 +1,11 @@
 //! What stands in front of the points of a LAS file, and whether the rest of the file fits it.
 
-use extsort_core::{AtEnd, Error, Excerpt, Result, Source};
+use extsort_core::{Error, Excerpt, Result, Source};
 
+use super::header::{self, Header, VERSION_AT};
 use super::point;
+use super::records::Records;
 use crate::format::magic;
-
-/// The bytes of the header up to and with its version.
-const VERSION_END: usize = 26;
-
-/// The header's own size is a `u16`.
-const MAX_HEADER_SIZE: u64 = u16::MAX as u64;
-
-/// A VLR starts with 2 reserved bytes, an owner of 16, a number of 2, a size of 2, and a
-/// description of 32. An extended one has a size of 8.
-const VLR_HEADER_SIZE: u64 = 54;
-const EXTENDED_VLR_HEADER_SIZE: u64 = 60;
-
-/// The VLR that describes the bytes after a point's own fields.
-const EXTRA_BYTES_VLR: (&[u8], u16) = (b"LASF_Spec", 4);
 
 /// LAZ sets these bits of the point format.
 const COMPRESSED: u8 = 0xC0;
@@ -26,123 +14,122 @@ const COMPRESSED: u8 = 0xC0;
 const STANDARD_GPS_TIME: u16 = 1;
 const INTERNAL_WAVEFORMS: u16 = 2;
 const EXTERNAL_WAVEFORMS: u16 = 4;
+const SYNTHETIC_RETURN_NUMBERS: u16 = 8;
+const HAS_TIME_OFFSET: u16 = 64;
 
+#[derive(Clone)]
 pub struct Head {
-    pub header: las::raw::Header,
+    pub header: Header,
+    /// What a writer has added to the header that its version defines.
+    pub header_extension: Excerpt,
     /// All between the header and the points.
-    pub vlrs: Excerpt,
-    /// The contents of the extra bytes VLR.
-    pub extra_fields: Vec<u8>,
+    pub stored_vlrs: Excerpt,
+    pub vlrs: Records,
     pub points: u64,
 }
 
 impl Head {
-    /// Leaves the source where it is.
-    pub fn read(source: &mut Source<'_>) -> Result<Self> {
+    /// Leaves the source where it is. `compares` says that its records will be compared.
+    pub fn read(source: &mut Source<'_>, compares: bool) -> Result<Self> {
         let name = source.name().to_owned();
         let invalid = |cause: String| Error::invalid_input(&name, cause);
-        let start = source.peek(0..VERSION_END as u64)?;
-        if !start.starts_with(magic::LAS) {
-            magic::refuse_any(source, "inputs must have one format")?;
-            return Err(invalid("it does not start as a LAS file does; check the format".into()));
-        }
-        if let [major, minor] = start[start.len().min(VERSION_END - 2)..]
-            && (major != 1 || minor > 4)
-        {
-            return Err(invalid(format!("it is LAS version {major}.{minor}, not 1.0 to 1.4")));
-        }
-        let header = las::raw::Header::read_from(&source.peek(0..MAX_HEADER_SIZE)?[..])
-            .map_err(|_| invalid("it is cut off within its LAS header".into()))?;
-        let vlrs_start = u64::from(header.header_size);
-        let points_start = u64::from(header.offset_to_point_data);
-        if header.header_size < header.version.header_size() || points_start < vlrs_start {
+        let header = read_header(source)?;
+        let defined_size = header.0.len() as u64;
+        let vlrs_start = u64::from(header.get(header::HEADER_SIZE));
+        let points_start = u64::from(header.get(header::POINTS_START));
+        if vlrs_start < defined_size || points_start < vlrs_start {
             return Err(invalid(inconsistent(format!(
                 "it states {vlrs_start} bytes for a header of version {}, and points from byte \
                  {points_start}",
-                header.version
+                header.version()
             ))));
         }
         let front = source.excerpt(points_start, "its variable-length records take")?;
         if front.size() < points_start {
             return Err(invalid("it is cut off before its points".into()));
         }
-        let extra_fields = read_vlrs(source, &header)?;
+        let count = header.get(header::VLR_COUNT);
+        let vlrs = Records::read(source, vlrs_start..points_start, count, compares)?;
         check_point_format(&header).map_err(invalid)?;
-        let points = count_points(&header).map_err(invalid)?;
-        Ok(Self { vlrs: front.slice(vlrs_start..points_start), header, extra_fields, points })
+        Ok(Self {
+            points: count_points(&header).map_err(invalid)?,
+            header,
+            header_extension: front.slice(defined_size..vlrs_start),
+            stored_vlrs: front.slice(vlrs_start..points_start),
+            vlrs,
+        })
+    }
+
+    pub fn point_format(&self) -> u8 {
+        self.header.get(header::POINT_FORMAT)
     }
 
     pub fn record_size(&self) -> usize {
-        self.header.point_data_record_length.into()
+        self.header.get(header::POINT_SIZE).into()
     }
 
     /// Where this many points would end in the file.
     pub fn end_of(&self, points: u64) -> u64 {
         let size = points.saturating_mul(self.record_size() as u64);
-        size.saturating_add(self.header.offset_to_point_data.into())
+        size.saturating_add(self.header.get(header::POINTS_START).into())
     }
 
     pub fn scales(&self) -> [f64; 3] {
-        [self.header.x_scale_factor, self.header.y_scale_factor, self.header.z_scale_factor]
+        std::array::from_fn(|axis| self.header.get(header::SCALES.nth(axis)))
     }
 
     pub fn offsets(&self) -> [f64; 3] {
-        [self.header.x_offset, self.header.y_offset, self.header.z_offset]
+        std::array::from_fn(|axis| self.header.get(header::OFFSETS.nth(axis)))
     }
 
-    /// Where the extended VLRs start, and how many there are. Version 1.3 has one, for waveforms.
-    fn extended(&self) -> Option<(u64, u32)> {
-        let is_internal = self.header.global_encoding & INTERNAL_WAVEFORMS != 0;
-        let waveforms = self.header.start_of_waveform_data_packet_record;
-        let waveforms = waveforms.filter(|&start| is_internal || start >= self.end_of(self.points));
-        match (self.header.evlr, waveforms) {
-            (Some(evlr), Some(start)) if start < evlr.start_of_first_evlr => {
-                Some((start, evlr.number_of_evlrs.saturating_add(1)))
-            }
-            (Some(evlr), _) => Some((evlr.start_of_first_evlr, evlr.number_of_evlrs)),
-            (None, start) => Some((start?, 1)),
+    fn has_any(&self, bits: u16) -> bool {
+        self.header.get(header::GLOBAL_ENCODING) & bits != 0
+    }
+
+    pub fn has_external_waveforms(&self) -> bool {
+        self.has_any(EXTERNAL_WAVEFORMS) && point::has_waveform(self.point_format())
+    }
+
+    /// Whether the GPS times count on from one week to the next, and the offset that they have.
+    fn time_origin(&self) -> (bool, Option<u16>) {
+        let has_offset = self.has_any(HAS_TIME_OFFSET) && self.header.has(header::TIME_OFFSET);
+        (self.has_any(STANDARD_GPS_TIME), has_offset.then(|| self.header.get(header::TIME_OFFSET)))
+    }
+
+    /// Where the extended records start, and how many there are. Version 1.3 has one, for waveforms.
+    pub fn extended(&self) -> Option<(u64, u32)> {
+        let start = self.header.get(header::EXTENDED_START);
+        let count = self.header.get(header::EXTENDED_COUNT);
+        let waveforms = self.header.get(header::WAVEFORMS_START);
+        let has_waveforms = waveforms > 0
+            && (self.has_any(INTERNAL_WAVEFORMS) || waveforms >= self.end_of(self.points));
+        if has_waveforms && (count == 0 || waveforms < start) {
+            return Some((waveforms, count.saturating_add(1)));
         }
+        (count > 0).then_some((start, count))
     }
 
-    pub fn extended_records(&self) -> u32 {
-        self.extended().map_or(0, |(_, count)| count)
-    }
-
-    /// Narrows the source to its points. What follows them is checked, and put in `trailer`.
-    pub fn narrow(&self, source: &mut Source<'_>, trailer: Option<AtEnd<Excerpt>>) -> Result<()> {
-        let start = self.end_of(0);
-        let end = self.end_of(self.points);
+    /// Reads and drops the extended records of `rest`, which starts where the points end.
+    pub fn read_extended(&self, rest: &mut Source<'_>, compares: bool) -> Result<Records> {
         let points = self.points;
-        let record_size = self.record_size() as u64;
-        let extended = self.extended();
-        source.skip(start)?;
-        source.truncate_then(end - start, move |rest| {
-            if let Some(trailer) = trailer {
-                let all = rest.excerpt(u64::MAX, "its waveforms and extended records take")?;
-                trailer.set(all);
-            }
-            let (next, count) = extended.unwrap_or((u64::MAX, 0));
-            if next < end {
-                let cause = format!("its {points} points run into its extended records");
-                return Err(Error::invalid_input(rest.name(), inconsistent(cause)));
-            }
-            let gap = rest.skip_up_to(next - end)?;
-            if gap >= record_size {
-                let cause = format!("{gap} more bytes follow the {points} points that it states");
-                return Err(Error::invalid_input(rest.name(), inconsistent(cause)));
-            }
-            (0..count).try_for_each(|_| skip_extended_vlr(rest))
-        })
+        let (start, count) = self.extended().unwrap_or((u64::MAX, 0));
+        let Some(stated_gap) = start.checked_sub(self.end_of(points)) else {
+            let cause = format!("its {points} points run into its extended records");
+            return Err(Error::invalid_input(rest.name(), inconsistent(cause)));
+        };
+        let gap = rest.skip_up_to(stated_gap)?;
+        if gap >= self.record_size() as u64 {
+            let cause = format!("{gap} more bytes follow the {points} points that it states");
+            return Err(Error::invalid_input(rest.name(), inconsistent(cause)));
+        }
+        Records::read_extended(rest, gap, count, compares)
     }
 
     /// Why its points cannot join those of `first`, in words that the name of `first` completes.
     pub fn conflict_with(&self, first: &Self) -> Option<String> {
-        let has_waveforms = |head: &Self| {
-            head.header.global_encoding & (INTERNAL_WAVEFORMS | EXTERNAL_WAVEFORMS) != 0
-        };
-        let format = self.header.point_data_record_format;
-        let first_format = first.header.point_data_record_format;
-        let encodings = self.header.global_encoding ^ first.header.global_encoding;
+        let format = self.point_format();
+        let first_format = first.point_format();
+        let has_waveforms = self.has_any(INTERNAL_WAVEFORMS | EXTERNAL_WAVEFORMS);
         Some(if format != first_format {
             format!("its point format is {format}, not {first_format} as in")
         } else if self.record_size() != first.record_size() {
@@ -155,77 +142,64 @@ impl Head {
             format!("its scale is {:?}, not {:?} as in", self.scales(), first.scales())
         } else if self.offsets() != first.offsets() {
             format!("its offset is {:?}, not {:?} as in", self.offsets(), first.offsets())
-        } else if !point::describe(self).is_like(&point::describe(first)) {
-            "its extra bytes differ from those of".into()
-        } else if encodings & STANDARD_GPS_TIME != 0 && point::has_gps_time(format) {
+        } else if self.time_origin() != first.time_origin() && point::time_offset(format).is_some()
+        {
             "its GPS times count from another start than those of".into()
-        } else if has_waveforms(self) && point::has_waveform(format) {
+        } else if has_waveforms && point::has_waveform(format) {
             "its points refer to waveforms of its own, which cannot be joined with".into()
         } else {
             return None;
         })
     }
 
-    pub fn has_same_vlrs_as(&self, other: &Self) -> Result<bool> {
-        let checksum = |head: &Self| {
-            let mut hasher = crc32fast::Hasher::new();
-            head.vlrs.read(|bytes| {
-                hasher.update(bytes);
-                Ok(())
-            })?;
-            Ok::<_, Error>(hasher.finalize())
-        };
-        Ok(self.header.number_of_variable_length_records == 0
-            || checksum(self)? == checksum(other)?)
+    /// What the header of `first` would say wrongly of its points.
+    pub fn difference_from(&self, first: &Self) -> Option<&'static str> {
+        match [self, first].map(|head| head.has_any(SYNTHETIC_RETURN_NUMBERS)) {
+            [true, false] => {
+                Some("its return numbers are synthetic, and the first input's are not")
+            }
+            [false, true] => {
+                Some("the first input's return numbers are synthetic, and its are not")
+            }
+            _ => None,
+        }
     }
 }
 
-fn inconsistent(cause: String) -> String {
+pub fn inconsistent(cause: String) -> String {
     format!("its LAS header is inconsistent: {cause}")
 }
 
-/// Walks through the VLRs, and returns the contents of the one for extra bytes.
-fn read_vlrs(source: &mut Source<'_>, header: &las::raw::Header) -> Result<Vec<u8>> {
-    let points_start = u64::from(header.offset_to_point_data);
-    let mut extra_fields = Vec::new();
-    let mut start = u64::from(header.header_size);
-    for _ in 0..header.number_of_variable_length_records {
-        let contents = start + VLR_HEADER_SIZE;
-        let vlr = source.peek(start..contents.min(points_start))?;
-        let u16_at = |at: usize| Some(u16::from_le_bytes(*vlr.get(at..)?.first_chunk()?));
-        let end = contents + u64::from(u16_at(20).unwrap_or(0));
-        if end > points_start {
-            let cause = inconsistent("its variable-length records run into its points".into());
+fn read_header(source: &mut Source<'_>) -> Result<Header> {
+    let largest = header::SIZES[header::SIZES.len() - 1];
+    let mut bytes = source.peek(0..largest as u64)?;
+    if !bytes.starts_with(magic::LAS) {
+        magic::refuse_any(source, "inputs must have one format")?;
+        let cause = "it does not start as a LAS file does; check the format";
+        return Err(Error::invalid_input(source.name(), cause));
+    }
+    let size = match bytes.get(VERSION_AT..) {
+        Some(&[1, minor, ..]) if usize::from(minor) < header::SIZES.len() => {
+            header::SIZES[usize::from(minor)]
+        }
+        Some([major, minor, ..]) => {
+            let cause = format!("it is LAS version {major}.{minor}, not 1.0 to 1.5");
             return Err(Error::invalid_input(source.name(), cause));
         }
-        let owner = point::until_nul(&vlr[2..18]);
-        if owner == b"copc" {
-            let cause = "it is COPC, which is compressed as LAZ; decompress it with laszip or pdal";
-            return Err(Error::invalid_input(source.name(), cause));
-        } else if u16_at(18).is_some_and(|number| (owner, number) == EXTRA_BYTES_VLR) {
-            extra_fields = source.peek(contents..end)?;
-        }
-        start = end;
+        _ => largest,
+    };
+    if bytes.len() < size {
+        return Err(Error::invalid_input(source.name(), "it is cut off within its LAS header"));
     }
-    Ok(extra_fields)
+    bytes.truncate(size);
+    Ok(Header(bytes))
 }
 
-fn skip_extended_vlr(rest: &mut Source<'_>) -> Result<()> {
-    let header = rest.peek(0..EXTENDED_VLR_HEADER_SIZE)?;
-    let contents = header.get(20..).and_then(<[u8]>::first_chunk).copied().map(u64::from_le_bytes);
-    let size = EXTENDED_VLR_HEADER_SIZE.saturating_add(contents.unwrap_or(0));
-    if rest.skip_up_to(size)? < size {
-        let cause = "it is cut off within the extended records after its points";
-        return Err(Error::invalid_input(rest.name(), cause));
-    }
-    Ok(())
-}
-
-fn check_point_format(header: &las::raw::Header) -> Result<(), String> {
-    let format = header.point_data_record_format;
-    let size = usize::from(header.point_data_record_length);
+fn check_point_format(header: &Header) -> Result<(), String> {
+    let format = header.get(header::POINT_FORMAT);
+    let size = usize::from(header.get(header::POINT_SIZE));
     if format & COMPRESSED != 0 {
-        return Err("it is compressed as LAZ; decompress it with laszip or pdal".into());
+        return Err("it is compressed as LAZ or COPC; decompress it with laszip or pdal".into());
     }
     match point::size(format) {
         None => Err(format!("its point format is {format}, and LAS has 0 to 10")),
@@ -237,11 +211,11 @@ fn check_point_format(header: &las::raw::Header) -> Result<(), String> {
 }
 
 /// Version 1.4 has a second, wider count. Writers leave either one 0.
-fn count_points(header: &las::raw::Header) -> Result<u64, String> {
-    let legacy = u64::from(header.number_of_point_records);
-    let wide = header.large_file.map_or(0, |counts| counts.number_of_point_records);
-    if legacy != 0 && wide != 0 && legacy != wide {
-        return Err(inconsistent(format!("it states both {legacy} and {wide} points")));
+fn count_points(header: &Header) -> Result<u64, String> {
+    let narrow = u64::from(header.get(header::NARROW_COUNT));
+    let wide = header.get(header::WIDE_COUNT);
+    if narrow != 0 && wide != 0 && narrow != wide {
+        return Err(inconsistent(format!("it states both {narrow} and {wide} points")));
     }
-    Ok(legacy.max(wide))
+    Ok(narrow.max(wide))
 }

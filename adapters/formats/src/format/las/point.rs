@@ -1,8 +1,10 @@
 //! The fields of a point, under the names that laspy gives them.
 
+use super::extra;
 use super::head::Head;
+use super::records::Records;
 use crate::ByteOrder::Little;
-use crate::field::{Coding, Member, Shape};
+use crate::field::{Member, Shape};
 use crate::format::Scale;
 use crate::{Field, FieldType};
 
@@ -13,7 +15,6 @@ const U64: FieldType = FieldType::Unsigned(8, Little);
 const I8: FieldType = FieldType::Signed(1, Little);
 const I16: FieldType = FieldType::Signed(2, Little);
 const I32: FieldType = FieldType::Signed(4, Little);
-const I64: FieldType = FieldType::Signed(8, Little);
 const F32: FieldType = FieldType::Float(4, Little);
 const F64: FieldType = FieldType::Float(8, Little);
 
@@ -84,8 +85,10 @@ fn blocks(format: u8) -> &'static [Block] {
     FORMATS.get(usize::from(format)).copied().unwrap_or_default()
 }
 
-pub fn has_gps_time(format: u8) -> bool {
-    blocks(format).contains(&TIME)
+/// Where a point has its GPS time, if it has one.
+pub fn time_offset(format: u8) -> Option<usize> {
+    let (name, _) = TIME[0];
+    own_fields(format).0.iter().find(|member| member.name == name).map(|member| member.offset)
 }
 
 pub fn has_waveform(format: u8) -> bool {
@@ -120,6 +123,8 @@ pub struct Point {
     /// Other ways to read the position: `x`, `y`, `z` and `morton`.
     pub aliases: Vec<(String, Field)>,
     pub scales: Vec<Scale>,
+    /// The bytes in front of those that no record describes.
+    pub named_size: usize,
 }
 
 impl Point {
@@ -128,17 +133,17 @@ impl Point {
     }
 }
 
-pub fn describe(head: &Head) -> Point {
+/// The point of a file with this head and these `extended` records.
+pub fn describe(head: &Head, extended: &Records) -> Point {
     let size = head.record_size();
-    let (mut members, mut offset) = own_fields(head.header.point_data_record_format);
+    let (mut members, mut offset) = own_fields(head.point_format());
     let mut scales = Vec::new();
-    for description in head.extra_fields.as_chunks::<DESCRIPTION_SIZE>().0 {
-        // Where the descriptions stop making sense, the rest is plain bytes.
-        let fits = |(member, _): &(Member, _)| offset + member.shape.size() <= size;
-        let Some((member, scale)) = extra_field(description, offset).filter(fits) else { break };
-        offset += member.shape.size();
-        members.push(member);
-        scales.extend(scale);
+    let records: Vec<_> = head.vlrs.descriptions().chain(extended.descriptions()).collect();
+    for field in extra::fields(&records, size - offset) {
+        let field_size = field.shape.size();
+        members.push(Member { name: field.name, offset, shape: field.shape });
+        scales.extend(field.scales);
+        offset += field_size;
     }
     if offset < size {
         let shape = Shape::Value(FieldType::Bytes(size - offset), String::new());
@@ -156,51 +161,7 @@ pub fn describe(head: &Head) -> Point {
     }
     aliases.push(("morton".into(), Field::new(0, FieldType::Morton(Little))));
     aliases.retain(|(alias, _)| members.iter().all(|member| member.name != *alias));
-    Point { shape: Shape::Struct(members, size), aliases, scales }
-}
-
-/// The bytes that describe one extra field, and where in them its facts are.
-const DESCRIPTION_SIZE: usize = 192;
-const TYPE_AT: usize = 2;
-const FLAGS_AT: usize = 3;
-const NAME: std::ops::Range<usize> = 4..36;
-
-/// Each number that a description may have: the bit of its flags that says so, and its place.
-const NO_DATA: (u8, usize) = (1, 40);
-const FACTOR: (u8, usize) = (8, 112);
-const OFFSET: (u8, usize) = (16, 136);
-
-/// The types of extra fields, from number 1. Then come pairs of each, and then triples.
-const EXTRA_TYPES: [FieldType; 10] = [U8, I8, U16, I16, U32, I32, U64, I64, F32, F64];
-
-fn extra_field(bytes: &[u8; DESCRIPTION_SIZE], offset: usize) -> Option<(Member, Option<Scale>)> {
-    let name = String::from_utf8_lossy(until_nul(&bytes[NAME])).into_owned();
-    let flags = bytes[FLAGS_AT];
-    let Some(number) = usize::from(bytes[TYPE_AT]).checked_sub(1) else {
-        // Type 0 is plain bytes, with their count in place of the flags.
-        let shape = Shape::Value(FieldType::Bytes(flags.into()), String::new());
-        return Some((Member { name, offset, shape }, None));
-    };
-    let given = |(bit, at): (u8, usize)| bytes[at..].first_chunk().filter(|_| flags & bit != 0);
-    let scale = Scale {
-        name: name.clone(),
-        factor: given(FACTOR).copied().map_or(1.0, f64::from_le_bytes),
-        offset: given(OFFSET).copied().map_or(0.0, f64::from_le_bytes),
-    };
-    let field_type = EXTRA_TYPES[number % EXTRA_TYPES.len()];
-    let (shape, scale) = match number / EXTRA_TYPES.len() + 1 {
-        1 => {
-            let is_integer = !matches!(field_type, FieldType::Float(..));
-            let null = given(NO_DATA).filter(|_| is_integer).copied().map(i64::from_le_bytes);
-            (Shape::Coded(field_type, scale.coding(null)), Some(scale))
-        }
-        // These are obsolete, and compare as they are stored.
-        count @ (2 | 3) => {
-            (Shape::Array(Box::new(Shape::Coded(field_type, Coding::default())), count), None)
-        }
-        _ => return None,
-    };
-    Some((Member { name, offset, shape }, scale))
+    Point { shape: Shape::Struct(members, size), aliases, scales, named_size: offset }
 }
 
 pub fn until_nul(bytes: &[u8]) -> &[u8] {

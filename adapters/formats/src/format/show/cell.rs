@@ -13,7 +13,7 @@ const MAX_STRING: usize = 256;
 pub struct Column {
     pub name: String,
     pub field: Field,
-    /// Its NumPy type or its FITS form, if it has one.
+    /// Its NumPy type, if it has one.
     pub code: String,
     pub scale: Option<Scale>,
     /// The name of its type, if that cannot be compared.
@@ -38,6 +38,7 @@ impl Column {
             _ if matches!(field_type, FieldType::Time(_)) && !self.code.is_empty() => {
                 format!("{field_type}, {}", self.code)
             }
+            _ if self.field.coding.is_logical => format!("{field_type}, logical"),
             _ => field_type.to_string(),
         };
         if let Some(Scale { factor, offset, .. }) = &self.scale {
@@ -57,11 +58,14 @@ impl Column {
         let is_time = matches!(self.field.field_type, FieldType::Time(_));
         match values.next().unwrap_or(Value::Null) {
             Value::Bytes(bytes) if self.code == "b1" => (bytes != [0]).to_string(),
-            // NumPy and FITS pad their strings with zeros.
-            Value::Bytes(bytes) if self.code.starts_with('S') || self.code.ends_with('A') => {
+            // NumPy pads its strings with zeros.
+            Value::Bytes(bytes) if self.code.starts_with('S') => {
                 quoted(&bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |at| at + 1)])
             }
             Value::Bytes(bytes) => quoted(bytes),
+            Value::Unsigned(letter) if self.field.coding.is_logical => {
+                [letter as u8].escape_ascii().to_string()
+            }
             Value::Unsigned(number) => match i128::try_from(number) {
                 Ok(number) => self.integer(number),
                 Err(_) => number.to_string(),

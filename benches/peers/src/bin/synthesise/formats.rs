@@ -52,10 +52,28 @@ pub fn points(random: &mut Random, count: u64, out: &mut Output) -> io::Result<(
     Ok(())
 }
 
-/// A FITS table of four random i64, with keywords for checksums that a sort must write anew.
+/// A FITS table of four random i64, with checksums that a sort must verify and write anew.
 pub fn table(random: &mut Random, count: u64, out: &mut Output) -> io::Result<()> {
     const BLOCK: usize = 2880;
     const ROW_SIZE: usize = 32;
+
+    // The rows are made twice, since their sum stands in front of them.
+    let seed = random.bits();
+    let rows = || {
+        let mut random = Random::new(seed);
+        (0..count).map(move |_| {
+            let mut row = [0; ROW_SIZE];
+            random.fill(&mut row);
+            row
+        })
+    };
+    let mut sum = 0u128;
+    for row in rows() {
+        for &word in row.as_chunks().0 {
+            sum += u128::from(u32::from_be_bytes(word));
+        }
+    }
+    let datasum = sum % u128::from(u32::MAX);
 
     let number = |name: &str, value: &dyn std::fmt::Display| format!("{name:8}= {value:>20}");
     let text = |name: &str, value: &str| format!("{name:8}= '{value:8}'");
@@ -73,16 +91,15 @@ pub fn table(random: &mut Random, count: u64, out: &mut Output) -> io::Result<()
         text("TFORM1", "K"),
         text("TTYPE2", "rest"),
         text("TFORM2", "3K"),
-        text("CHECKSUM", "0000000000000000"),
-        text("DATASUM", "0"),
+        // A blank checksum is one that is not known.
+        text("CHECKSUM", ""),
+        text("DATASUM", &datasum.to_string()),
     ];
     for cards in [&primary[..], &table] {
         let cards: String = cards.iter().map(|card| format!("{card:80}")).collect();
         write!(out, "{:BLOCK$}", cards + "END")?;
     }
-    let mut row = [0; ROW_SIZE];
-    for _ in 0..count {
-        random.fill(&mut row);
+    for row in rows() {
         out.write_all(&row)?;
     }
     let size = count as usize * ROW_SIZE;
