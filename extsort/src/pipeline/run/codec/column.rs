@@ -7,6 +7,7 @@
 use std::borrow::Cow;
 
 use bytemuck::{Pod, Zeroable};
+use lz4_flex::block as lz4;
 
 use super::{Malformed, planes};
 
@@ -40,7 +41,7 @@ impl Method {
         };
         match self {
             Self::Raw => put(bytes, out),
-            Self::Lz4 => put(&lz4_flex::compress(bytes), out),
+            Self::Lz4 => put(&lz4::compress(bytes), out),
             Self::Planes => {
                 let (odd, whole) = bytes.split_at(bytes.len() % width);
                 Some(put(odd, out)? + planes::encode(whole, width, &mut out[odd.len()..])?)
@@ -121,7 +122,7 @@ pub fn unpack<'a>(stored: &mut &'a [u8], most: usize) -> Result<Cow<'a, [u8]>, M
     }
     match Method::ALL.get(usize::from(header.method)).ok_or(Malformed)? {
         Method::Raw => Ok(packed.into()),
-        Method::Lz4 => lz4_flex::decompress(packed, size).map(Cow::from).map_err(|_| Malformed),
+        Method::Lz4 => lz4::decompress(packed, size).map(Cow::from).map_err(|_| Malformed),
         Method::Planes => {
             let (odd, whole) = packed.split_at_checked(size % width).ok_or(Malformed)?;
             let mut bytes = odd.to_vec();
