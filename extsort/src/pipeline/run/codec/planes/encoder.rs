@@ -33,7 +33,7 @@ pub(super) fn encode(
     };
     let mut left = records.len();
     for stretch in records.chunks(STRETCH * stride) {
-        let estimate = kernels.enter(
+        let estimate = kernels.survey_step(
             #[inline(always)]
             || survey(kernels, stretch, stride, transforms),
         );
@@ -81,26 +81,26 @@ impl<K: Kernels> Encoder<'_, K> {
         lane[count..len].fill(last);
         let groups = len.div_ceil(GROUP);
         self.kernels.differ(transform, lane, groups);
-        let tally = self.kernels.tally_planes(&lane[..len]);
+        let stats = self.kernels.plane_stats(&lane[..len]);
 
         let mut header = Header::constant(transform, first, 0);
         let start = self.written;
         let mut end = start + header.size();
-        if tally.min == tally.max {
+        if stats.min == stats.max {
             header = Header::constant(transform, first, lane[0]);
         } else {
             self.last_plane.0 = self.planes.0[LANE_BYTES - 1];
             self.kernels.to_planes(lane, groups, &mut self.planes.0);
             let mut before = &self.last_plane.0;
             for (number, plane) in self.planes.0.iter().enumerate() {
-                let min = tally.min[number];
-                let max = tally.max[number];
+                let min = stats.min[number];
+                let max = stats.max[number];
                 let form = if min == max {
                     Form::Packed { base: min, width: 0 }
                 } else if self.kernels.equal(plane, before, len) {
                     Form::Repeat
                 } else {
-                    let form = smallest_form(min, max, tally.nonzero[number], len);
+                    let form = smallest_form(min, max, stats.nonzero[number], len);
                     write_plane(self.kernels, plane, len, form, self.out.get_mut(end..)?)?;
                     end += form.size(len);
                     form

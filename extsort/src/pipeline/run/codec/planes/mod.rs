@@ -25,13 +25,13 @@ mod decoder;
 mod encoder;
 mod header;
 mod kernels;
+mod stats;
 mod survey;
-mod tally;
 #[cfg(test)]
 mod tests;
 mod transform;
 
-use kernels::with_best_kernels;
+use kernels::{Kernels, with_best_kernels};
 
 /// The stored bytes are not what [`encode`] makes of that many records of that size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -44,12 +44,12 @@ pub struct Malformed;
 /// Returns `None` if they do not fit, or if a sample says that they hardly shrink and will not
 /// fit. The result depends on the arguments alone, and is the same on every processor.
 pub fn encode(records: &[u8], record_size: usize, out: &mut [u8]) -> Option<usize> {
-    with_best_kernels!(|kernels| encoder::encode(kernels, records, record_size, out))
+    with_best_kernels!(|kernels| kernels.encode(records, record_size, out))
 }
 
 /// Fills `records`, which must be as long as those that were encoded, from all of `stored`.
 ///
 /// Any bytes are safe to pass, but not all damage is noticed: verify a checksum first.
 pub fn decode(stored: &[u8], record_size: usize, records: &mut [u8]) -> Result<(), Malformed> {
-    with_best_kernels!(|kernels| decoder::decode(kernels, stored, record_size, records))
+    with_best_kernels!(|kernels| kernels.decode(stored, record_size, records))
 }

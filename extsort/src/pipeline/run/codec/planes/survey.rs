@@ -77,17 +77,17 @@ pub(super) fn trial(
     for (residual, (&value, &previous)) in residuals.0.iter_mut().zip(pairs) {
         *residual = transform.residual(value, previous);
     }
-    let tally = kernels.tally(&residuals.0);
+    let stats = kernels.column_stats(&residuals.0);
     let mut sizes = [0; SPAN];
     for (column, size) in sizes.iter_mut().enumerate() {
-        let range = tally.max[column].wrapping_sub(tally.min[column]);
+        let range = stats.max[column].wrapping_sub(stats.min[column]);
         // Comparisons vectorise on every processor, and a count of leading zeros does not.
         let mut width = 0_u8;
         for bit in 0..u8::BITS {
             width = width.wrapping_add(u8::from(range >= 1 << bit));
         }
         let packed = width.wrapping_mul((SAMPLES / ROW) as u8);
-        *size = packed.min(tally.nonzero[column].wrapping_mul(2));
+        *size = packed.min(stats.nonzero[column].wrapping_mul(2));
     }
     let mut sums = [0; SPAN_LANES];
     for (sum, planes) in sums.iter_mut().zip(sizes.as_chunks().0) {

@@ -1,7 +1,7 @@
 //! Every path against the portable one, on seeded records of many shapes.
 
 use super::kernels::{Kernels, Portable};
-use super::{Malformed, decode, decoder, encode, encoder};
+use super::{Malformed, decode, encode};
 
 struct Random(u64);
 
@@ -76,8 +76,8 @@ type Decode = Box<dyn Fn(&[u8], usize, &mut [u8]) -> Result<(), Malformed>>;
 fn paths() -> Vec<(Encode, Decode)> {
     fn path(kernels: impl Kernels + 'static) -> (Encode, Decode) {
         (
-            Box::new(move |from, size, to| encoder::encode(kernels, from, size, to)),
-            Box::new(move |from, size, to| decoder::decode(kernels, from, size, to)),
+            Box::new(move |from, size, to| kernels.encode(from, size, to)),
+            Box::new(move |from, size, to| kernels.decode(from, size, to)),
         )
     }
     let mut paths = vec![path(Portable)];

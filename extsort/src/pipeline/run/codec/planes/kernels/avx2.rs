@@ -8,6 +8,7 @@ use std::arch::x86_64::*;
 use bytemuck::cast;
 
 use super::super::block::{GROUP, Lane, Planes, STRIP_BYTES, STRIP_LANES, Strip, Window};
+use super::super::{Malformed, decoder, encoder};
 use super::{Kernels, portable};
 
 /// The bytes of a vector, and so the records whose plane fills one.
@@ -28,10 +29,25 @@ impl Avx2 {
 }
 
 impl Kernels for Avx2 {
-    #[inline(always)]
-    fn enter<T>(self, work: impl FnOnce() -> T) -> T {
+    fn encode(self, records: &[u8], record_size: usize, out: &mut [u8]) -> Option<usize> {
         // SAFETY: `detect` found the instructions.
-        unsafe { enter(work) }
+        unsafe { encode(self, records, record_size, out) }
+    }
+
+    fn decode(
+        self,
+        stored: &[u8],
+        record_size: usize,
+        records: &mut [u8],
+    ) -> Result<(), Malformed> {
+        // SAFETY: `detect` found the instructions.
+        unsafe { decode(self, stored, record_size, records) }
+    }
+
+    #[inline(always)]
+    fn survey_step<T>(self, work: impl FnOnce() -> T) -> T {
+        // SAFETY: `detect` found the instructions.
+        unsafe { survey_step(work) }
     }
 
     #[inline(always)]
@@ -62,7 +78,22 @@ impl Kernels for Avx2 {
 }
 
 #[target_feature(enable = "avx2,bmi2")]
-fn enter<T>(work: impl FnOnce() -> T) -> T {
+fn encode(kernels: Avx2, records: &[u8], record_size: usize, out: &mut [u8]) -> Option<usize> {
+    encoder::encode(kernels, records, record_size, out)
+}
+
+#[target_feature(enable = "avx2,bmi2")]
+fn decode(
+    kernels: Avx2,
+    stored: &[u8],
+    record_size: usize,
+    records: &mut [u8],
+) -> Result<(), Malformed> {
+    decoder::decode(kernels, stored, record_size, records)
+}
+
+#[target_feature(enable = "avx2,bmi2")]
+fn survey_step<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 

@@ -10,31 +10,22 @@ mod portable;
 pub(super) use {avx2::Avx2, avx512::Avx512};
 
 use super::block::{GROUP, LANE_BYTES, Lane, Plane, Planes, Strip, Window};
+use super::stats::ColumnStats;
 use super::survey::{self, SPAN, Samples};
-use super::tally::Tally;
 use super::transform::{Transform, specialised};
+use super::{Malformed, decoder, encoder};
 
 /// Evaluates `$body` with `$kernels` as the fastest that this processor runs.
 macro_rules! with_best_kernels {
     (|$kernels:ident| $body:expr) => {{
-        use kernels::Kernels;
         #[cfg(target_arch = "x86_64")]
         if let Some($kernels) = kernels::Avx512::detect() {
-            return $kernels.enter(
-                #[inline(always)]
-                || $body,
-            );
+            return $body;
         } else if let Some($kernels) = kernels::Avx2::detect() {
-            return $kernels.enter(
-                #[inline(always)]
-                || $body,
-            );
+            return $body;
         }
         let $kernels = kernels::Portable;
-        $kernels.enter(
-            #[inline(always)]
-            || $body,
-        )
+        $body
     }};
 }
 pub(super) use with_best_kernels;
@@ -45,7 +36,22 @@ pub(super) struct Portable;
 
 impl Kernels for Portable {
     #[inline(never)]
-    fn enter<T>(self, work: impl FnOnce() -> T) -> T {
+    fn encode(self, records: &[u8], record_size: usize, out: &mut [u8]) -> Option<usize> {
+        encoder::encode(self, records, record_size, out)
+    }
+
+    #[inline(never)]
+    fn decode(
+        self,
+        stored: &[u8],
+        record_size: usize,
+        records: &mut [u8],
+    ) -> Result<(), Malformed> {
+        decoder::decode(self, stored, record_size, records)
+    }
+
+    #[inline(never)]
+    fn survey_step<T>(self, work: impl FnOnce() -> T) -> T {
         work()
     }
 }
@@ -55,8 +61,15 @@ impl Kernels for Portable {
 /// Each method is portable unless a processor has a better one. `len` is a number of records that
 /// is a multiple of 8, and what lanes and planes hold beyond it means nothing.
 pub(super) trait Kernels: Copy {
-    /// Runs `work`. What is inlined into it is compiled for these instructions.
-    fn enter<T>(self, work: impl FnOnce() -> T) -> T;
+    /// [`encoder::encode`], compiled for these instructions.
+    fn encode(self, records: &[u8], record_size: usize, out: &mut [u8]) -> Option<usize>;
+
+    /// [`decoder::decode`], compiled for these instructions.
+    fn decode(self, stored: &[u8], record_size: usize, records: &mut [u8])
+    -> Result<(), Malformed>;
+
+    /// Runs a part of the survey. What is inlined into `work` is compiled for these instructions.
+    fn survey_step<T>(self, work: impl FnOnce() -> T) -> T;
 
     /// The first `width` of `bytes` as lanes, with zeros after them.
     #[inline(always)]
@@ -67,7 +80,7 @@ pub(super) trait Kernels: Copy {
     /// See [`survey::trial`].
     #[inline(always)]
     fn trial(self, transform: Transform, values: &Samples, previous: &Samples) -> [u8; 8] {
-        specialised!(transform, |fixed| self.enter(
+        specialised!(transform, |fixed| self.survey_step(
             #[inline(always)]
             || survey::trial(self, fixed, values, previous)
         ))
@@ -97,22 +110,22 @@ pub(super) trait Kernels: Copy {
         specialised!(transform, |fixed| portable::accumulate(fixed, first, residuals));
     }
 
-    /// Tallies the bytes of `residuals` in rows of eight residuals, as they lie in memory.
+    /// The statistics of the bytes of `residuals` in rows of eight residuals, as they lie in memory.
     #[inline(always)]
-    fn tally(self, residuals: &[u64]) -> Tally<SPAN> {
-        Tally::of(bytemuck::cast_slice(residuals))
+    fn column_stats(self, residuals: &[u64]) -> ColumnStats<SPAN> {
+        ColumnStats::of(bytemuck::cast_slice(residuals))
     }
 
-    /// Tallies each plane of `residuals`.
+    /// The statistics of each plane of `residuals`.
     #[inline(always)]
-    fn tally_planes(self, residuals: &[u64]) -> Tally<LANE_BYTES> {
-        let mut tally = self.tally(residuals).fold::<32>().fold::<16>().fold();
+    fn plane_stats(self, residuals: &[u64]) -> ColumnStats<LANE_BYTES> {
+        let mut stats = self.column_stats(residuals).fold::<32>().fold::<16>().fold();
         if cfg!(target_endian = "big") {
-            tally.min.reverse();
-            tally.max.reverse();
-            tally.nonzero.reverse();
+            stats.min.reverse();
+            stats.max.reverse();
+            stats.nonzero.reverse();
         }
-        tally
+        stats
     }
 
     /// Puts byte `n` of each residual into plane `n`.

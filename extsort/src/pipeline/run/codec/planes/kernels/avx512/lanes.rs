@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::super::super::block::{GROUP, LANE_BYTES, Lane, Planes, ROW};
-use super::super::super::tally::Tally;
+use super::super::super::stats::ColumnStats;
 use super::super::super::transform::Transform;
 use super::memory::{VECTOR, array, load, table};
 use super::{EVEN_QUARTERS, ODD_QUARTERS, avx512};
@@ -65,14 +65,14 @@ avx512! {
         }
     }
 
-    pub(super) fn tally(residuals: &[u64]) -> Tally<VECTOR> {
-        let [min, max, nonzero] = tally_rows(residuals);
-        Tally { min: array(min), max: array(max), nonzero: array(nonzero) }
+    pub(super) fn column_stats(residuals: &[u64]) -> ColumnStats<VECTOR> {
+        let [min, max, nonzero] = row_stats(residuals);
+        ColumnStats { min: array(min), max: array(max), nonzero: array(nonzero) }
     }
 
-    pub(super) fn tally_planes(residuals: &[u64]) -> Tally<LANE_BYTES> {
-        let [min, max, nonzero] = tally_rows(residuals);
-        Tally {
+    pub(super) fn plane_stats(residuals: &[u64]) -> ColumnStats<LANE_BYTES> {
+        let [min, max, nonzero] = row_stats(residuals);
+        ColumnStats {
             min: fold(min, |a, b| _mm512_min_epu8(a, b)),
             max: fold(max, |a, b| _mm512_max_epu8(a, b)),
             nonzero: fold(nonzero, |a, b| _mm512_adds_epu8(a, b)),
@@ -80,7 +80,7 @@ avx512! {
     }
 
     /// The minimum, the maximum and the count that are not zero, of each byte of a row.
-    fn tally_rows(residuals: &[u64]) -> [__m512i; 3] {
+    fn row_stats(residuals: &[u64]) -> [__m512i; 3] {
         let of_row = |row: &[u64; ROW]| {
             let row = load(row);
             [row, row, _mm512_min_epu8(row, _mm512_set1_epi8(1))]

@@ -8,9 +8,10 @@ mod planes;
 mod strips;
 
 use super::super::block::{LANE_BYTES, Lane, Plane, Planes, Strip, Window};
+use super::super::stats::ColumnStats;
 use super::super::survey::SPAN;
-use super::super::tally::Tally;
 use super::super::transform::Transform;
+use super::super::{Malformed, decoder, encoder};
 use super::Kernels;
 
 /// Selects quarters 0 and 2 of each of two vectors.
@@ -45,7 +46,20 @@ macro_rules! avx512 {
 use avx512;
 
 avx512! {
-    fn enter<T>(work: impl FnOnce() -> T) -> T {
+    fn encode(kernels: Avx512, records: &[u8], record_size: usize, out: &mut [u8]) -> Option<usize> {
+        encoder::encode(kernels, records, record_size, out)
+    }
+
+    fn decode(
+        kernels: Avx512,
+        stored: &[u8],
+        record_size: usize,
+        records: &mut [u8],
+    ) -> Result<(), Malformed> {
+        decoder::decode(kernels, stored, record_size, records)
+    }
+
+    fn survey_step<T>(work: impl FnOnce() -> T) -> T {
         work()
     }
 }
@@ -62,10 +76,25 @@ macro_rules! forward {
 }
 
 impl Kernels for Avx512 {
-    #[inline(always)]
-    fn enter<T>(self, work: impl FnOnce() -> T) -> T {
+    fn encode(self, records: &[u8], record_size: usize, out: &mut [u8]) -> Option<usize> {
         // SAFETY: `detect` found the instructions.
-        unsafe { enter(work) }
+        unsafe { encode(self, records, record_size, out) }
+    }
+
+    fn decode(
+        self,
+        stored: &[u8],
+        record_size: usize,
+        records: &mut [u8],
+    ) -> Result<(), Malformed> {
+        // SAFETY: `detect` found the instructions.
+        unsafe { decode(self, stored, record_size, records) }
+    }
+
+    #[inline(always)]
+    fn survey_step<T>(self, work: impl FnOnce() -> T) -> T {
+        // SAFETY: `detect` found the instructions.
+        unsafe { survey_step(work) }
     }
 
     forward! {
@@ -73,8 +102,8 @@ impl Kernels for Avx512 {
         strips::gather(block: &[u8], window: Window, count: usize, strip: &mut Strip);
         strips::scatter(strip: &Strip, count: usize, window: Window, block: &mut [u8]);
         lanes::accumulate(transform: Transform, first: u64, residuals: &mut [u64]);
-        lanes::tally(residuals: &[u64]) -> Tally<SPAN>;
-        lanes::tally_planes(residuals: &[u64]) -> Tally<LANE_BYTES>;
+        lanes::column_stats(residuals: &[u64]) -> ColumnStats<SPAN>;
+        lanes::plane_stats(residuals: &[u64]) -> ColumnStats<LANE_BYTES>;
         lanes::to_planes(lane: &Lane, groups: usize, planes: &mut Planes);
         lanes::to_lane(planes: &Planes, groups: usize, lane: &mut Lane);
         planes::equal(plane: &Plane, other: &Plane, len: usize) -> bool;
