@@ -3,12 +3,9 @@
 //! A key is given as its size and its *tail*: the bytes from its start to the end of its buffer. A
 //! load may then reach past the key, which is faster than stopping at its end.
 
-use wide::u8x16;
+use crate::strategy::cpu::{COMPARED, shared_bytes};
 
 pub const WORD: usize = size_of::<u64>();
-
-/// The bytes that are compared at once.
-const STRIDE: usize = 2 * size_of::<u8x16>();
 
 /// A key, and whatever follows it.
 #[derive(Clone, Copy, Default)]
@@ -65,9 +62,9 @@ impl<'a> KeyBytes<'a> {
         while let Some(a) = self.tail[shared..].first_chunk()
             && let Some(b) = other.tail[shared..].first_chunk()
         {
-            let same = equal_bytes(a, b).trailing_ones() as usize;
+            let same = shared_bytes(a, b);
             shared += same;
-            if same < STRIDE || shared >= most {
+            if same < COMPARED || shared >= most {
                 return shared.min(most);
             }
         }
@@ -81,12 +78,4 @@ fn padded<const SIZE: usize>(bytes: &[u8]) -> [u8; SIZE] {
     let mut padded = [0; SIZE];
     padded[..bytes.len()].copy_from_slice(bytes);
     padded
-}
-
-/// A bit for each place where `a` and `b` agree.
-#[inline(always)]
-fn equal_bytes(a: &[u8; STRIDE], b: &[u8; STRIDE]) -> u32 {
-    let a: [u8x16; 2] = bytemuck::cast(*a);
-    let b: [u8x16; 2] = bytemuck::cast(*b);
-    a[0].simd_eq(b[0]).to_bitmask() | a[1].simd_eq(b[1]).to_bitmask() << size_of::<u8x16>()
 }

@@ -4,7 +4,7 @@
 //! which record comes next: every loop and every split is bounded by lengths.
 
 use super::moves::{Width, with_width};
-use super::{MergeStrategy, Order, RunStrategy};
+use super::{MergeStrategy, Order, RunStrategy, parallel};
 use crate::{Layout, Result};
 
 /// Fewer records than this are not worth a task of their own.
@@ -63,10 +63,9 @@ impl<W: Width> MergeSort<'_, W> {
             self.sort(left, left_spare, source);
             self.sort(right, right_spare, source);
         } else {
-            rayon::join(
-                || self.sort(left, left_spare, source),
-                || self.sort(right, right_spare, source),
-            );
+            let mut sort_left = || self.sort(left, left_spare, source);
+            let mut sort_right = || self.sort(right, right_spare, source);
+            parallel::join(&mut sort_left, &mut sort_right);
         }
         match target {
             Target::Records => self.merge(left_spare, right_spare, records),
@@ -90,10 +89,9 @@ impl<W: Width> MergeSort<'_, W> {
         let (left_low, left_high) = left.split_at(from_left * size);
         let (right_low, right_high) = right.split_at((len / 2 - from_left) * size);
         let (out_low, out_high) = out.split_at_mut(len / 2 * size);
-        rayon::join(
-            || self.merge(left_low, right_low, out_low),
-            || self.merge(left_high, right_high, out_high),
-        );
+        let mut merge_low = || self.merge(left_low, right_low, out_low);
+        let mut merge_high = || self.merge(left_high, right_high, out_high);
+        parallel::join(&mut merge_low, &mut merge_high);
     }
 
     /// How many of the first `count` merged records are of `left`, by binary search.

@@ -6,7 +6,7 @@ use std::hint::select_unpredictable;
 
 /// A set of vector instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Vectors {
+pub(crate) enum Vectors {
     /// Whatever the compiler's target has.
     Portable,
     /// AVX2 and BMI2.
@@ -19,7 +19,7 @@ pub(super) enum Vectors {
 
 /// Proof that this processor has some [`Vectors`]: only this module makes one, after it has checked.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Supported(Vectors);
+pub(crate) struct Supported(Vectors);
 
 impl Supported {
     /// The widest vectors that this processor has.
@@ -51,29 +51,80 @@ impl Supported {
     }
 }
 
-/// Runs `kernel` compiled for the widest vectors that this processor has. Only code that is
-/// inlined into `kernel` gains, so mark the closure and what it calls `#[inline(always)]`.
+/// Runs a closure compiled for the widest vectors that this processor has. Only code that is inlined
+/// into it gains, so mark what it calls `#[inline(always)]`. All of that is compiled three times, so
+/// leave out what has no loop over records.
+///
+/// It is a macro so that each kernel has symbols of its own: a profiler shows the function that uses
+/// it, and then `avx2` or `avx512`.
+macro_rules! vectorised_macro {
+    (|| $kernel:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx2,bmi2")]
+        fn avx2<T>(kernel: impl FnOnce() -> T) -> T {
+            kernel()
+        }
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx512f,avx512bw,avx512vl,bmi2")]
+        fn avx512<T>(kernel: impl FnOnce() -> T) -> T {
+            kernel()
+        }
+        #[allow(unsafe_code)]
+        #[inline(always)]
+        fn dispatch<T>(kernel: impl FnOnce() -> T) -> T {
+            use $crate::strategy::cpu::{Supported, Vectors};
+            match Supported::best().vectors() {
+                Vectors::Portable => kernel(),
+                #[cfg(target_arch = "x86_64")]
+                // SAFETY: `Supported` has checked that the processor has these features.
+                Vectors::Avx2 => unsafe { avx2(kernel) },
+                #[cfg(target_arch = "x86_64")]
+                // SAFETY: as above.
+                Vectors::Avx512 => unsafe { avx512(kernel) },
+            }
+        }
+        dispatch(
+            #[inline(always)]
+            || $kernel,
+        )
+    }};
+}
+pub(crate) use vectorised_macro as vectorised;
+
+/// As the macro, for a closure that is marked `#[inline(always)]`. Its kernels share one name.
 #[inline(always)]
 pub(crate) fn vectorised<T>(kernel: impl FnOnce() -> T) -> T {
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,bmi2")]
-    fn with_avx2<T>(kernel: impl FnOnce() -> T) -> T {
-        kernel()
-    }
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx512f,avx512bw,avx512vl,bmi2")]
-    fn with_avx512<T>(kernel: impl FnOnce() -> T) -> T {
-        kernel()
-    }
-    match Supported::best().vectors() {
-        Vectors::Portable => kernel(),
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: `Supported` has checked that the processor has these features.
-        Vectors::Avx2 => unsafe { with_avx2(kernel) },
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: as above.
-        Vectors::Avx512 => unsafe { with_avx512(kernel) },
-    }
+    vectorised!(|| kernel())
+}
+
+/// The bytes that [`shared_bytes`] compares at once.
+pub(crate) const COMPARED: usize = 32;
+
+/// How many first bytes `a` and `b` have in common.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn shared_bytes(a: &[u8; COMPARED], b: &[u8; COMPARED]) -> usize {
+    use std::arch::x86_64::{__m128i, _mm_cmpeq_epi8, _mm_movemask_epi8};
+    let a: [__m128i; 2] = bytemuck::cast(*a);
+    let b: [__m128i; 2] = bytemuck::cast(*b);
+    // SAFETY: every x86-64 has SSE2.
+    let equal_in = |half: usize| unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(a[half], b[half])) };
+    (equal_in(0) | equal_in(1) << size_of::<__m128i>()).trailing_ones() as usize
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) use portable_shared_bytes as shared_bytes;
+
+/// How many first bytes `a` and `b` have in common, with no branch.
+#[cfg(any(test, not(target_arch = "x86_64")))]
+#[inline(always)]
+pub(crate) fn portable_shared_bytes(a: &[u8; COMPARED], b: &[u8; COMPARED]) -> usize {
+    const HALF: usize = size_of::<u128>();
+    let shared_in = |half: usize| {
+        let number = |bytes: &[u8]| u128::from_le_bytes(bytes.as_chunks().0[half]);
+        (number(a) ^ number(b)).trailing_zeros() as usize / 8
+    };
+    select_unpredictable(shared_in(0) < HALF, shared_in(0), HALF + shared_in(1))
 }
 
 /// The bytes that the processor fetches at once.
@@ -113,3 +164,32 @@ pub(super) fn min_max<T: Copy + Ord>(a: T, b: T) -> (T, T) {
 /// Tells the compiler that the branch which calls this is seldom taken.
 #[cold]
 pub(super) fn rarely() {}
+
+/// Keeps the compiler from joining the end of this branch with the like ends of others. It is no
+/// instruction.
+#[inline(always)]
+pub(super) fn keep_branch_apart() {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    // SAFETY: it does nothing.
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shared_bytes_end_at_the_first_difference() {
+        let a: [u8; COMPARED] = std::array::from_fn(|i| (37 * i) as u8);
+        for first in 0..=COMPARED {
+            for (later, bit) in (first..=COMPARED).zip((0..8).cycle()) {
+                let differs = |i: usize| u8::from(i == first || i == later);
+                let b = std::array::from_fn(|i| a[i] ^ differs(i) << bit);
+                assert_eq!(shared_bytes(&a, &b), first);
+                assert_eq!(portable_shared_bytes(&a, &b), first);
+            }
+        }
+    }
+}

@@ -67,10 +67,7 @@ impl IntegerLeaf {
 
     pub fn sort<const BYTES: usize>(&mut self, integer: Integer<BYTES>, records: &mut [u8]) {
         let values = self.unsorted.take(records.len() / BYTES);
-        vectorised(
-            #[inline(always)]
-            || integer.load(records.as_chunks().0, values),
-        );
+        vectorised!(|| integer.load(records.as_chunks().0, values));
         self.leaf.announce(Upcoming::after(records, BYTES));
         self.sort_loaded(integer, records);
     }
@@ -84,9 +81,6 @@ impl IntegerLeaf {
         }
         let sorted = self.sorted.take(len);
         self.leaf.sort(unsorted, sorted);
-        vectorised(
-            #[inline(always)]
-            || integer.store(sorted, out.as_chunks_mut().0),
-        );
+        vectorised!(|| integer.store(sorted, out.as_chunks_mut().0));
     }
 }

@@ -4,12 +4,13 @@
 
 mod buffer;
 mod comparing;
-mod cpu;
+pub(crate) mod cpu;
 mod index;
 mod integer;
 mod leaf;
 mod merge;
 mod moves;
+pub(crate) mod parallel;
 mod pivot;
 mod prefix;
 mod sort;

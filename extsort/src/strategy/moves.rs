@@ -1,6 +1,6 @@
 //! Moving records: sizes known at compile time, and the gather.
 
-use super::cpu::{CACHE_LINE, prefetch_span, vectorised};
+use super::cpu::{CACHE_LINE, keep_branch_apart, prefetch_span, vectorised};
 
 /// A record size. Where it is a constant, a copy is one or two instructions.
 pub(super) trait Width: Copy + Send + Sync {
@@ -50,6 +50,8 @@ fn copy_both_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
     let last = from.len() - N;
     to[..N].copy_from_slice(&from[..N]);
     to[last..][..N].copy_from_slice(&from[last..][..N]);
+    // LLVM may otherwise turn the last copies for all `N` into one call of `memcpy`.
+    keep_branch_apart();
 }
 
 /// Evaluates `$body` with `$width` as the best [`Width`] for `$size`.
@@ -82,10 +84,7 @@ pub(super) const CACHED: usize = 512 << 10;
 /// those that `out` has room for are prefetched, for the next call.
 pub(crate) fn gather(records: &[u8], size: usize, entries: &[u64], mask: u64, out: &mut [u8]) {
     assert!(entries.len() >= out.len() / size, "there is an entry for every record of the output");
-    with_width!(size, |width| vectorised(
-        #[inline(always)]
-        || gather_width(records, width, entries, mask, out)
-    ));
+    with_width!(size, |width| vectorised!(|| gather_width(records, width, entries, mask, out)));
 }
 
 #[inline(always)]

@@ -29,10 +29,7 @@ impl Bounds {
     pub const EMPTY: Self = Self { min: u64::MAX, max: 0, set_in_any: 0, set_in_all: u64::MAX };
 
     pub fn of(words: &[u64]) -> Self {
-        vectorised(
-            #[inline(always)]
-            || words.iter().fold(Self::EMPTY, |bounds, &word| bounds.with(word)),
-        )
+        vectorised!(|| words.iter().fold(Self::EMPTY, |bounds, &word| bounds.with(word)))
     }
 
     #[inline(always)]

@@ -130,14 +130,11 @@ impl<'a> Index<'a> {
     /// Puts the prefixes of `words` into `entries`, below their top `used` bits.
     pub fn pack(&self, entries: &mut [u64], words: &[u64], prefix: Prefix, used: u32) {
         let field = self.field(used);
-        vectorised(
-            #[inline(always)]
-            || {
-                for (entry, &word) in entries.iter_mut().zip(words) {
-                    *entry = *entry & !field | prefix.of_any(word) >> used & field;
-                }
-            },
-        );
+        vectorised!(|| {
+            for (entry, &word) in entries.iter_mut().zip(words) {
+                *entry = *entry & !field | prefix.of_any(word) >> used & field;
+            }
+        });
     }
 
     /// Where to resume after [`pack`](Self::pack) has taken `word`, which had these `bounds`.

@@ -76,10 +76,8 @@ impl Index<'_> {
         const MOST: usize = 1024;
         let pairs = || entries.iter().zip(entries.get(1..).unwrap_or_default());
         // No early exit, so that it vectorises: most leaves have no tie.
-        let has_ties = vectorised(
-            #[inline(always)]
-            || pairs().fold(false, |found, (&a, &b)| found | self.tie(a, b)),
-        );
+        let has_ties =
+            vectorised!(|| pairs().fold(false, |found, (&a, &b)| found | self.tie(a, b)));
         if has_ties && self.records.len() > CACHED {
             for (&a, &b) in pairs().filter(|&(&a, &b)| self.tie(a, b)).take(MOST) {
                 self.prefetch(a, 0);
@@ -187,12 +185,9 @@ impl RecordLeaf {
 
 /// Makes entries with no prefix, for the records from number `first` on.
 pub(in crate::strategy) fn number(entries: &mut [u64], first: usize) {
-    vectorised(
-        #[inline(always)]
-        || {
-            for (i, entry) in entries.iter_mut().enumerate() {
-                *entry = (first + i) as u64;
-            }
-        },
-    );
+    vectorised!(|| {
+        for (i, entry) in entries.iter_mut().enumerate() {
+            *entry = (first + i) as u64;
+        }
+    });
 }

@@ -98,10 +98,7 @@ impl Leaf {
         to: &mut [u64],
         offset: u16,
     ) {
-        let fullest = vectorised(
-            #[inline(always)]
-            || self.place(from, to, offset),
-        );
+        let fullest = vectorised!(|| self.place(from, to, offset));
         network::sort_cells(vectors, to, fullest);
     }
 
@@ -187,15 +184,12 @@ pub(super) fn is_sorted(values: &[u64]) -> bool {
     /// The pairs that are compared before it looks whether to stop.
     const STRIDE: usize = 32;
     let later = values.get(1..).unwrap_or_default();
-    vectorised(
-        #[inline(always)]
-        || {
-            for (earlier, later) in values.chunks(STRIDE).zip(later.chunks(STRIDE)) {
-                if earlier.iter().zip(later).fold(false, |falls, (a, b)| falls | (a > b)) {
-                    return false;
-                }
+    vectorised!(|| {
+        for (earlier, later) in values.chunks(STRIDE).zip(later.chunks(STRIDE)) {
+            if earlier.iter().zip(later).fold(false, |falls, (a, b)| falls | (a > b)) {
+                return false;
             }
-            true
-        },
-    )
+        }
+        true
+    })
 }

@@ -214,41 +214,38 @@ impl<const BYTES: usize> Range for IntegerRange<BYTES> {
     fn collect(&mut self, runs: &[&[u8]], _: usize, limit: u64, taken: &mut [usize]) -> bool {
         let Self { integer, capacity, .. } = *self;
         let values: &mut [u64] = self.leaf.unsorted.take(capacity + STRIDE);
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut len = 0;
-                for (run, taken) in runs.iter().zip(taken) {
-                    let start = len;
-                    let mut records = run.as_chunks::<BYTES>().0;
-                    // All of a stride is copied, and only those within the limit are kept.
-                    loop {
-                        let count = if let Some(stride) = records.first_chunk::<STRIDE>() {
-                            prefetch(stride.as_ptr().wrapping_add(4 * STRIDE).cast());
-                            prefetch(stride.as_ptr().wrapping_add(4 * STRIDE + STRIDE / 2).cast());
-                            let stride: [u64; STRIDE] =
-                                std::array::from_fn(|i| integer.value(&stride[i]));
-                            values[len..][..STRIDE].copy_from_slice(&stride);
-                            count_up_to(&stride, limit)
-                        } else {
-                            let values = &mut values[len..][..records.len()];
-                            integer.load(records, values);
-                            count_up_to(values, limit)
-                        };
-                        len += count;
-                        if len > capacity {
-                            return false;
-                        }
-                        if count < STRIDE {
-                            break;
-                        }
-                        records = &records[STRIDE..];
+        vectorised!(|| {
+            let mut len = 0;
+            for (run, taken) in runs.iter().zip(taken) {
+                let start = len;
+                let mut records = run.as_chunks::<BYTES>().0;
+                // All of a stride is copied, and only those within the limit are kept.
+                loop {
+                    let count = if let Some(stride) = records.first_chunk::<STRIDE>() {
+                        prefetch(stride.as_ptr().wrapping_add(4 * STRIDE).cast());
+                        prefetch(stride.as_ptr().wrapping_add(4 * STRIDE + STRIDE / 2).cast());
+                        let stride: [u64; STRIDE] =
+                            std::array::from_fn(|i| integer.value(&stride[i]));
+                        values[len..][..STRIDE].copy_from_slice(&stride);
+                        count_up_to(&stride, limit)
+                    } else {
+                        let values = &mut values[len..][..records.len()];
+                        integer.load(records, values);
+                        count_up_to(values, limit)
+                    };
+                    len += count;
+                    if len > capacity {
+                        return false;
                     }
-                    *taken = (len - start) * BYTES;
+                    if count < STRIDE {
+                        break;
+                    }
+                    records = &records[STRIDE..];
                 }
-                true
-            },
-        )
+                *taken = (len - start) * BYTES;
+            }
+            true
+        })
     }
 
     fn sort(&mut self, _: usize, out: &mut [u8]) {

@@ -55,14 +55,11 @@ impl Cells {
     }
 
     pub fn of_each(&self, words: &[u64], cells: &mut [u16]) {
-        vectorised(
-            #[inline(always)]
-            || {
-                for (&word, cell) in words.iter().zip(cells) {
-                    *cell = self.cell(word);
-                }
-            },
-        );
+        vectorised!(|| {
+            for (&word, cell) in words.iter().zip(cells) {
+                *cell = self.cell(word);
+            }
+        });
     }
 
     #[inline(always)]

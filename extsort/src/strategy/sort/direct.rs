@@ -1,7 +1,5 @@
 //! The direct strategy: radix passes move the records themselves, until they fit in the cache.
 
-use rayon::prelude::*;
-
 use super::cells::{Cells, SAMPLES_PER_BUCKET, Table};
 use super::distribute::{DISTRIBUTE_MEMORY, MAX_ITEM_SIZE, Pass, Unsorted, by_levels, spare_words};
 use super::key_index::{KeyIndex, sort_index};
@@ -15,7 +13,7 @@ use crate::strategy::leaf::{LEAF_LEN, Upcoming};
 use crate::strategy::moves::with_width;
 use crate::strategy::pivot::{self, Pivot};
 use crate::strategy::prefix::{BATCH, sample_positions, word_count};
-use crate::strategy::{Order, RunStrategy};
+use crate::strategy::{Order, RunStrategy, parallel};
 use crate::{Layout, Result};
 
 /// The most bytes of records in a leaf.
@@ -207,10 +205,9 @@ impl DirectSort<'_> {
         pass.run(
             whole,
             &|stripe| {
-                with_width!(self.size, |width| vectorised(
-                    #[inline(always)]
-                    || pass.deal(stripe, width, table, cells)
-                ))
+                with_width!(self.size, |width| {
+                    vectorised!(|| pass.deal(stripe, width, table, cells))
+                })
             },
             word_of,
             &|records, word| self.sort_leaf(records, word),
@@ -232,7 +229,7 @@ impl DirectSort<'_> {
     ) -> bool {
         let pairs = records.len() / self.size - 1;
         let per_task = task_len(pairs, TASK);
-        (0..pairs.div_ceil(per_task)).into_par_iter().all(|task| {
+        parallel::all(pairs.div_ceil(per_task), &|task| {
             let mut words = [0; BATCH + 1];
             (task * per_task..pairs.min((task + 1) * per_task)).step_by(BATCH).all(|start| {
                 let words = &mut words[..=BATCH.min(pairs - start)];

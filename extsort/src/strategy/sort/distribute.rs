@@ -9,13 +9,13 @@
 //! A key is looked at once, so no answer of a key function can make one item overwrite another.
 
 use bytemuck::cast_slice_mut;
-use rayon::prelude::*;
 
 use super::cells::Table;
 use super::permute::{EMPTY, permute};
 use super::{TASK, task_len};
 use crate::strategy::cpu::{prefetch, prefetch_span};
 use crate::strategy::moves::{Width, take};
+use crate::strategy::parallel;
 use crate::strategy::prefix::BATCH;
 use crate::{Error, Result};
 
@@ -134,11 +134,11 @@ impl Pass {
         let (first_blocks, open_blocks) =
             cast_slice_mut(blocks).split_at_mut(self.buckets * block_size);
 
-        let dealt: Vec<Dealt> = (items.par_chunks_mut(self.stripe_len * size))
-            .zip(targets.par_chunks_mut(self.stripe_len / self.block_len))
-            .zip(open_blocks.par_chunks_mut(self.buckets * block_size))
-            .map(|((items, buckets), open_blocks)| deal(Stripe { items, buckets, open_blocks }))
-            .collect();
+        let stripes = (items.chunks_mut(self.stripe_len * size))
+            .zip(targets.chunks_mut(self.stripe_len / self.block_len))
+            .zip(open_blocks.chunks_mut(self.buckets * block_size))
+            .map(|((items, buckets), open_blocks)| Stripe { items, buckets, open_blocks });
+        let dealt: Vec<Dealt> = parallel::map(stripes, deal).collect();
 
         let starts = self.aim_blocks(&dealt, targets);
         permute(items, block_size, &mut targets[..total_size / block_size]);
@@ -153,11 +153,13 @@ impl Pass {
             starts.windows(2).map(|ends| take(&mut items, (ends[1] - ends[0]) * size)).collect();
         let len = total_size / size;
         let per_task = (self.buckets * task_len(len, TASK / 2)).div_ceil(len);
-        places.par_iter_mut().enumerate().with_min_len(per_task).for_each(|(bucket, place)| {
-            let first_block = &first_blocks[bucket * block_size..][..block_size];
-            self.assemble(bucket, starts[bucket], place, first_block, open_blocks, &dealt);
-            if (2 * size..=self.leaf_len * size).contains(&place.len()) {
-                sort_leaf(place, word_of(bucket));
+        parallel::for_each(places.chunks_mut(per_task).enumerate(), |(task, places)| {
+            for (bucket, place) in (task * per_task..).zip(places) {
+                let first_block = &first_blocks[bucket * block_size..][..block_size];
+                self.assemble(bucket, starts[bucket], place, first_block, open_blocks, &dealt);
+                if (2 * size..=self.leaf_len * size).contains(&place.len()) {
+                    sort_leaf(place, word_of(bucket));
+                }
             }
         });
 
@@ -294,8 +296,9 @@ pub(super) fn by_levels<'a>(
 ) -> Result<()> {
     let mut level = vec![whole];
     while !level.is_empty() {
-        let next: Vec<Vec<_>> = level.into_par_iter().map(step).collect::<Result<_>>()?;
-        level = next.into_iter().flatten().collect();
+        for unsorted in parallel::map(std::mem::take(&mut level), step) {
+            level.append(&mut unsorted?);
+        }
     }
     Ok(())
 }

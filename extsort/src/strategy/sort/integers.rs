@@ -1,7 +1,5 @@
 //! Sorts integers of any number: radix passes until they fit in a leaf.
 
-use rayon::prelude::*;
-
 use super::cells::{Cells, SAMPLES_PER_BUCKET};
 use super::distribute::{Pass, Unsorted, by_levels};
 use super::{TASK, task_len};
@@ -11,6 +9,7 @@ use crate::strategy::cpu::vectorised;
 use crate::strategy::integer::{Integer, IntegerLeaf};
 use crate::strategy::leaf::LEAF_LEN;
 use crate::strategy::moves::Fixed;
+use crate::strategy::parallel;
 use crate::strategy::prefix::sample_positions;
 
 /// `spare` has the [`spare_words`](super::distribute::spare_words) of `items`.
@@ -46,22 +45,19 @@ fn step<'a, const BYTES: usize>(
     pass.run(
         whole,
         &|stripe| {
-            vectorised(
-                #[inline(always)]
-                || {
-                    pass.deal(
-                        stripe,
-                        Fixed::<BYTES>,
-                        &cells.table,
-                        #[inline(always)]
-                        |items, out| {
-                            for (item, cell) in items.as_chunks().0.iter().zip(out) {
-                                *cell = cells.cell(integer.value(item));
-                            }
-                        },
-                    )
-                },
-            )
+            vectorised!(|| {
+                pass.deal(
+                    stripe,
+                    Fixed::<BYTES>,
+                    &cells.table,
+                    #[inline(always)]
+                    |items, out| {
+                        for (item, cell) in items.as_chunks().0.iter().zip(out) {
+                            *cell = cells.cell(integer.value(item));
+                        }
+                    },
+                )
+            })
         },
         &|_| 0,
         &|items, _| leaves.lend(|leaf| leaf.sort(integer, items)),
@@ -70,11 +66,11 @@ fn step<'a, const BYTES: usize>(
 
 fn is_sorted<const BYTES: usize>(integer: Integer<BYTES>, items: &[[u8; BYTES]]) -> bool {
     let per_task = task_len(items.len(), TASK);
-    items.par_chunks(per_task).zip(items[1..].par_chunks(per_task)).all(|(earlier, later)| {
+    let pairs = items.len() - 1;
+    parallel::all(pairs.div_ceil(per_task), &|task| {
+        let items = &items[task * per_task..=pairs.min((task + 1) * per_task)];
         let falls = |(a, b)| integer.value(a) > integer.value(b);
-        vectorised(
-            #[inline(always)]
-            || !earlier.iter().zip(later).fold(false, |found, pair| found | falls(pair)),
-        )
+        let neighbours = items.iter().zip(&items[1..]);
+        vectorised!(|| !neighbours.fold(false, |found, pair| found | falls(pair)))
     })
 }

@@ -1,7 +1,6 @@
 //! The key+index strategy: sort one `u64` for each record, and leave the records where they are.
 
 use bytemuck::cast_slice_mut;
-use rayon::prelude::*;
 
 use super::distribute::{DISTRIBUTE_MEMORY, Unsorted, by_levels, spare_words};
 use super::{TASK, integers, task_len};
@@ -10,7 +9,7 @@ use crate::strategy::index::{Index, IndexLeaf, Resume, number};
 use crate::strategy::integer::{Integer, IntegerLeaf};
 use crate::strategy::leaf::LEAF_LEN;
 use crate::strategy::prefix::{BATCH, Bounds, Prefix, sample_positions};
-use crate::strategy::{Order, RunStrategy};
+use crate::strategy::{Order, RunStrategy, parallel};
 use crate::{Error, Layout, Result};
 
 const ENTRY_SIZE: usize = size_of::<u64>();
@@ -62,7 +61,8 @@ pub(in crate::strategy) fn sort_index(
     }
     let sort = IndexSort { index, integer_leaves: Pool::default(), index_leaves: Pool::default() };
     let per_task = task_len(entries.len(), 4 * TASK);
-    entries.par_chunks_mut(per_task).enumerate().for_each(|(i, task)| number(task, i * per_task));
+    let tasks = entries.chunks_mut(per_task).enumerate();
+    parallel::for_each(tasks, |(i, task)| number(task, i * per_task));
     by_levels(Unsorted { items: cast_slice_mut(entries), spare, word: 0 }, &|tie| sort.step(tie))
 }
 
@@ -83,8 +83,7 @@ impl IndexSort<'_> {
         if self.index.is_final(resume) {
             return Ok(Vec::new());
         }
-        let tasks = self.tasks(entries).into_par_iter();
-        let large: Vec<_> = tasks.flat_map_iter(|task| self.settle_ties(task, resume)).collect();
+        let large = parallel::map(self.tasks(entries), |task| self.settle_ties(task, resume));
         let with_spare = |(entries, next_word): (&'t mut [u64], usize)| {
             if entries.len() == len && next_word == word {
                 // The prefixes were made for words that differ.
@@ -94,7 +93,7 @@ impl IndexSort<'_> {
             let spare = spare.split_off_mut(..share).expect("the shares are rounded down");
             Ok(Unsorted { items: cast_slice_mut(entries), spare, word: next_word })
         };
-        large.into_iter().map(with_spare).collect()
+        large.flatten().map(with_spare).collect()
     }
 
     /// Gives `entries`, whose keys agree before `word`, prefixes from there on.
@@ -162,7 +161,7 @@ impl IndexSort<'_> {
             bounds
         };
         let per_task = task_len(entries.len(), RECORDS_PER_TASK);
-        entries.par_chunks_mut(per_task).map(task).reduce(|| Bounds::EMPTY, Bounds::join)
+        parallel::map(entries.chunks_mut(per_task), task).fold(Bounds::EMPTY, Bounds::join)
     }
 
     /// Cuts sorted entries into tasks, between ties.

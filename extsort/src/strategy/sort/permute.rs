@@ -11,10 +11,9 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use rayon::prelude::*;
-
 use super::task_len;
 use crate::strategy::cpu::{prefetch, prefetch_span, vectorised};
+use crate::strategy::parallel;
 
 /// The state of a slot with no block. A smaller state is the target of the block that it holds.
 pub(super) const EMPTY: u64 = u64::MAX - 2;
@@ -39,11 +38,8 @@ pub(super) fn permute(bytes: &mut [u8], block_size: usize, targets: &mut [u64]) 
     let count = targets.len();
     let slots = Slots::new(bytes, block_size, targets);
     let per_task = task_len(count, TASK_SIZE.div_ceil(block_size));
-    (0..count.div_ceil(per_task)).into_par_iter().for_each(|task| {
-        vectorised(
-            #[inline(always)]
-            || slots.move_from(task * per_task..count.min((task + 1) * per_task)),
-        );
+    parallel::for_each_number(count.div_ceil(per_task), &|task| {
+        vectorised!(|| slots.move_from(task * per_task..count.min((task + 1) * per_task)));
     });
 }
 

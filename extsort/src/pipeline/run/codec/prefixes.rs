@@ -41,13 +41,11 @@ impl Encoder {
             self.suffixes = vec![0; records.len()];
             self.values = vec![0; records.len()];
         }
-        let (suffixes_size, values_size, value_sizes) = vectorised(
-            #[inline(always)]
-            || match has_long_keys(records) {
+        let (suffixes_size, values_size, value_sizes) =
+            vectorised!(|| match has_long_keys(records) {
                 true => self.separate::<LONG, SHORT>(records),
                 false => self.separate::<SHORT, MEDIUM>(records),
-            },
-        );
+            });
         let Self { sizes, suffixes, values, packers } = self;
         let columns = [
             (&sizes[..], SIZES_PER_PAIR),
@@ -160,13 +158,10 @@ pub fn decode(mut stored: &[u8], records: &mut [u8]) -> Result<(), Malformed> {
         return Err(Malformed);
     }
     let columns = [&*sizes, &*suffixes, &*values];
-    vectorised(
-        #[inline(always)]
-        || match suffixes.len() > values.len() {
-            true => join::<LONG, SHORT>(columns, records),
-            false => join::<SHORT, MEDIUM>(columns, records),
-        },
-    )
+    vectorised!(|| match suffixes.len() > values.len() {
+        true => join::<LONG, SHORT>(columns, records),
+        false => join::<SHORT, MEDIUM>(columns, records),
+    })
 }
 
 /// Fills `records` from the columns, in blocks of these sizes.
