@@ -3,12 +3,11 @@
 //! The 16 characters up to that end are one vector, and each digit has its weight where it lies. So
 //! only the point has to be moved out of the way.
 
-use wide::u8x16;
-
+use super::characters::Characters;
 use super::{HEAD_DIGITS, ZERO, head, with_sign};
 use crate::field::digits::{POWERS_OF_TEN, join_eight, repeated};
 
-const WINDOW: usize = size_of::<u8x16>();
+const WINDOW: usize = size_of::<u128>();
 
 /// Masks of the first bytes, by their number. A table is faster than shifting 128 bits.
 const FIRST_BYTES: [u128; WINDOW + 1] = {
@@ -28,24 +27,15 @@ pub fn first_limb(text: &[u8], exponent: i32) -> Option<u64> {
     // Blanks fill the front of the window.
     let first = u64::from_le_bytes(*text.first_chunk()?) ^ repeated(b' ');
     let first = first.unbounded_shl(8 * missing as u32) ^ repeated(b' ');
-    let window: u8x16 = bytemuck::cast([first.to_le_bytes(), *text.last_chunk()?]);
-    let values = window - u8x16::splat(b'0');
-    let are_digits = values.min(u8x16::splat(9)).simd_eq(values);
-
-    // Each of these has a bit for each character, the first in the lowest.
-    let places_of = |character| window.simd_eq(u8x16::splat(character)).to_bitmask();
-    let blanks = places_of(b' ');
-    let point = places_of(b'.');
-    let minus = places_of(b'-');
+    let window = bytemuck::cast([first.to_le_bytes(), *text.last_chunk()?]);
+    let Characters { blanks, point, minus, plus, digits, values } = Characters::of(window);
     let after_blanks = blanks + 1;
-    let sign = (minus | places_of(b'+')) & after_blanks;
-    let digits = are_digits.to_bitmask();
+    let sign = (minus | plus) & after_blanks;
     let misplaced = blanks & after_blanks | point & point.wrapping_sub(1);
     if misplaced != 0 || digits == 0 || blanks | sign | point | digits != (1 << WINDOW) - 1 {
         return None;
     }
 
-    let values = u128::from_le_bytes((values & are_digits).to_array());
     let after_point = (u32::BITS - point.leading_zeros()) as usize;
     let whole = FIRST_BYTES[after_point];
     let values = values & !whole | values << 8 & whole;

@@ -11,6 +11,7 @@
 //! ```
 
 mod aligned;
+mod characters;
 mod short;
 
 use super::decimal::text::split_sign;
