@@ -3,29 +3,44 @@
 use std::sync::Arc;
 
 use extsort_core::pairs::PairSchema;
-use extsort_core::{Format, Schema, Source};
+use extsort_core::{CopiedEnvelope, Format, Metadata, Schema, Source};
 
 use crate::{Error, Layout, Result};
 
-type Open = dyn Fn(&mut [Source<'_>], u64) -> Result<Schema> + Send + Sync;
+type Open = dyn Fn(&mut [Source<'_>], Header) -> Result<Schema> + Send + Sync;
 
 /// A kind of records as a [`Format`], with the header that the sort was given.
 #[derive(Clone)]
 pub(crate) struct Framing {
     open: Arc<Open>,
-    header: u64,
+    pub header: Header,
+}
+
+/// What a sort says of the header of its inputs.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Header {
+    pub size: u64,
+    pub metadata: Metadata,
+}
+
+impl Header {
+    fn take(self, layout: Arc<dyn Layout>, sources: &mut [Source<'_>]) -> Result<Schema> {
+        let mut envelope = CopiedEnvelope::of_bytes(sources, self.size, 0, self.metadata)?;
+        envelope.count_records(sources, layout.record_size());
+        Ok(Schema::new(layout).frame(envelope))
+    }
 }
 
 impl Framing {
     fn new(
-        open: impl Fn(&mut [Source<'_>], u64) -> Result<Schema> + Send + Sync + 'static,
+        open: impl Fn(&mut [Source<'_>], Header) -> Result<Schema> + Send + Sync + 'static,
     ) -> Self {
-        Self { open: Arc::new(open), header: 0 }
+        Self { open: Arc::new(open), header: Header::default() }
     }
 
     pub fn layout(layout: impl Layout + 'static) -> Self {
-        let schema = Schema::new(Arc::new(layout));
-        Self::new(move |sources, header| schema.clone().take_header(sources, header))
+        let layout = Arc::new(layout);
+        Self::new(move |sources, header| header.take(layout.clone(), sources))
     }
 
     /// A layout that depends on the inputs, of which there are none if the records are pushed.
@@ -33,7 +48,7 @@ impl Framing {
     pub fn layout_for(
         layout: impl Fn(&[Source<'_>]) -> Arc<dyn Layout> + Send + Sync + 'static,
     ) -> Self {
-        Self::new(move |sources, header| Schema::new(layout(sources)).take_header(sources, header))
+        Self::new(move |sources, header| header.take(layout(sources), sources))
     }
 
     pub fn pairs(pairs: PairSchema) -> Self {
@@ -43,13 +58,12 @@ impl Framing {
 
     pub fn format(format: impl Format + 'static) -> Self {
         Self::new(move |sources, header| match header {
-            0 => format.open(sources),
+            Header { size: 0, metadata: Metadata::Same } => format.open(sources),
+            Header { size: 0, .. } => Err(Error::invalid_option(
+                "give the rule for metadata to the format, not to the sort",
+            )),
             _ => Err(Error::invalid_option("give the header to the format, not to the sort")),
         })
-    }
-
-    pub fn header(self, header: u64) -> Self {
-        Self { header, ..self }
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use extsort_core::pairs::Combine;
 use extsort_core::pipeline::{self, Intake, Job, Probe, Settings};
-use extsort_core::{Fold, Format, Keep};
+use extsort_core::{Fold, Format, Keep, Metadata};
 
 use crate::buffer::Buffer;
 use crate::combine::{AddRecord, CombineRecords};
@@ -208,9 +208,18 @@ impl<R: Pushable> Sort<R> {
 
 impl<R: Records> Sort<R> {
     /// Each input that is not empty starts with this many bytes that are no records. Those of the
-    /// first start every output file and stream. A format finds its header itself.
-    pub fn header(self, bytes: u64) -> Self {
-        Self { framing: self.framing.header(bytes), ..self }
+    /// first start every output file and stream, and an input that has others is an error. A format
+    /// finds its header itself.
+    pub fn header(mut self, bytes: u64) -> Self {
+        self.framing.header.size = bytes;
+        self
+    }
+
+    /// What to do with inputs whose [headers](Self::header) differ. By default they are refused. A
+    /// format has its own rule, such as [`FileFormat::metadata`](crate::formats::FileFormat::metadata).
+    pub fn metadata(mut self, metadata: Metadata) -> Self {
+        self.framing.header.metadata = metadata;
+        self
     }
 
     /// Sorts the file `input` into `output`, which may be the same file.

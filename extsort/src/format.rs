@@ -1,11 +1,16 @@
 //! Formats: how files that hold more than bare records get in and out.
 
+mod copied;
+mod metadata;
+
 use std::fmt;
 use std::sync::Arc;
 
-use crate::frame::{Copied, Counted, Frame, Origin};
+pub use self::copied::CopiedEnvelope;
+pub use self::metadata::Metadata;
+use crate::frame::{Constant, Counted, Frame};
 use crate::pairs::{Combine, PairSchema};
-use crate::{Error, Fold, Layout, Result, Source};
+use crate::{Fold, Layout, Result, Source};
 
 /// The longest header or trailer: 1 MiB. It is held in memory, outside the budget.
 pub const MAX_HEADER_SIZE: u64 = 1 << 20;
@@ -42,7 +47,7 @@ impl Schema {
     pub fn new(layout: Arc<dyn Layout>) -> Self {
         Self {
             layout,
-            frame: Arc::new(Copied::default()),
+            frame: Arc::new(Constant::default()),
             fold: None,
             warnings: Vec::new(),
             pairs: None,
@@ -58,75 +63,15 @@ impl Schema {
 
     /// Starts every output file with these bytes.
     pub fn header(self, bytes: Vec<u8>) -> Self {
-        self.frame(Copied { header: bytes.into(), ..Copied::default() })
+        self.frame(Constant(bytes.into()))
     }
 
     /// Skips the first `size` bytes of every source that is not empty, and makes those of the first
-    /// the header. There is a warning if another's differ, or if the output has another number of
-    /// records than the header came with.
+    /// the header. It is an error if another's differ. [`CopiedEnvelope`] has more choices.
     pub fn take_header(self, sources: &mut [Source<'_>], size: u64) -> Result<Self> {
-        self.take_header_and_trailer(sources, size, 0)
-    }
-
-    /// The same, and the last `trailer_size` bytes become the trailer.
-    #[doc(hidden)]
-    pub fn take_header_and_trailer(
-        mut self,
-        sources: &mut [Source<'_>],
-        header_size: u64,
-        trailer_size: u64,
-    ) -> Result<Self> {
-        let what = match (header_size, trailer_size) {
-            (0, 0) => return Ok(self.header(Vec::new())),
-            (_, 0) => "header",
-            (0, _) => "trailer",
-            _ => "header or trailer",
-        };
-        let size = header_size.max(trailer_size);
-        if size > MAX_HEADER_SIZE {
-            let limit = format!("a {what} has at most {MAX_HEADER_SIZE} bytes, not {size}");
-            return Err(Error::invalid_option(limit));
-        } else if sources.is_empty() {
-            let cause =
-                format!("a {what} is copied from the first input, and pushed records have none");
-            return Err(Error::invalid_option(cause));
-        }
-        let mut copied = Copied::default();
-        let mut first_header = Vec::new();
-        let mut differing = Vec::new();
-        for source in sources {
-            if source.is_empty()? {
-                continue;
-            }
-            let name = source.name().to_owned();
-            let header = source.peek(0..header_size)?;
-            source.skip(header_size)?;
-            let find = move |end: &[u8]| end.len().checked_sub(trailer_size as usize);
-            let take = || source.take_trailer(format!("{trailer_size}-byte trailer"), find);
-            let trailer = (trailer_size > 0).then(take).transpose()?;
-            if copied.origin.is_none() {
-                let record_size = self.layout.record_size();
-                let size = source.measure();
-                copied.origin = Some(Origin { name: name.clone(), what, size, record_size });
-                copied.trailer =
-                    trailer.map(|end| Box::new(move || end.get_for(&name).cloned()) as _);
-                first_header = header;
-            } else if header != first_header {
-                differing.push(name);
-            }
-        }
-        if let [name, others @ ..] = &differing[..] {
-            let also = match others.len() {
-                0 => String::new(),
-                count => format!(", as were those of {count} more"),
-            };
-            self.warnings.push(format!(
-                "{}: its header differs from the first input's and was left out{also}; check that \
-                 it has one",
-                name.display()
-            ));
-        }
-        Ok(self.frame(Copied { header: first_header.into(), ..copied }))
+        let mut envelope = CopiedEnvelope::of_bytes(sources, size, 0, Metadata::Same)?;
+        envelope.count_records(sources, self.layout.record_size());
+        Ok(self.frame(envelope))
     }
 
     /// Starts every output file with a header that states its number of records. The header must

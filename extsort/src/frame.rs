@@ -1,8 +1,8 @@
 //! Frames: what a format puts in front of the records of each output, and after them.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use crate::{AtEnd, Destination, Excerpt, Result};
+use crate::{Destination, Excerpt, Result};
 
 /// The header and the trailer of a format's outputs. The engine's side of it is the envelope.
 pub trait Frame: Send + Sync {
@@ -23,8 +23,8 @@ pub trait Frame: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// What the user should know about an output of this many records.
-    fn warning(&self, _records: u64) -> Option<String> {
+    /// What the user should know about an output that has `records_out` of the sort's `records_in`.
+    fn warning(&self, _records_in: u64, _records_out: u64) -> Option<String> {
         None
     }
 
@@ -64,51 +64,16 @@ impl<F: Fn(u64) -> Vec<u8> + Send + Sync> Frame for Counted<F> {
     }
 }
 
-/// A header and a trailer that are copied from an input, and not understood.
+/// A header that is the same for every output.
 #[derive(Default)]
-pub struct Copied {
-    /// The header.
-    pub header: Excerpt,
-    /// Gives the trailer, if there is one.
-    pub trailer: Option<Box<dyn Fn() -> Result<Vec<u8>> + Send + Sync>>,
-    /// Where they come from, if they may hold a count or a total.
-    pub origin: Option<Origin>,
-}
+pub struct Constant(pub Excerpt);
 
-/// The input that a header or a trailer was written for.
-pub struct Origin {
-    /// Its name.
-    pub name: PathBuf,
-    /// What was copied from it, such as `"header"`.
-    pub what: &'static str,
-    /// The bytes in its records.
-    pub size: AtEnd<u64>,
-    /// The bytes in one.
-    pub record_size: usize,
-}
-
-impl Frame for Copied {
+impl Frame for Constant {
     fn is_header_known(&self, _: Option<u64>) -> bool {
         true
     }
 
     fn header(&self, _: u64) -> Result<Vec<Excerpt>> {
-        Ok(vec![self.header.clone()])
-    }
-
-    fn trailer(&self, _: u64) -> Result<Vec<Excerpt>> {
-        self.trailer.iter().map(|trailer| Ok(trailer()?.into())).collect()
-    }
-
-    fn warning(&self, records: u64) -> Option<String> {
-        let Origin { name, what, size, record_size } = self.origin.as_ref()?;
-        let own = size.get_for(name).ok()? / *record_size as u64;
-        (own != records).then(|| {
-            format!(
-                "{}: its {what} came with {own} records, and now with another number; a count or \
-                 a total in it is out of date",
-                name.display()
-            )
-        })
+        Ok(vec![self.0.clone()])
     }
 }

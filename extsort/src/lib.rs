@@ -29,9 +29,9 @@ pub use compress::Compress;
 pub use destination::Destination;
 pub use error::{Error, Result};
 pub use fold::{Accumulator, Fold, PartialFold};
-pub use format::{Format, MAX_HEADER_SIZE, Schema};
+pub use format::{CopiedEnvelope, Format, MAX_HEADER_SIZE, Metadata, Schema};
 #[doc(hidden)]
-pub use frame::{Copied, Frame, Origin, Tally};
+pub use frame::{Frame, Tally};
 pub use keep::Keep;
 pub use key::{FixedKey, Key, KeyEncoder};
 pub use key_writer::{KeyPart, KeyWriter};

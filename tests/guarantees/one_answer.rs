@@ -1,6 +1,7 @@
 //! Every backend gives the oracle's bytes, however badly the sizes fit its pages.
 
 use extsort::Tuning;
+use extsort::formats::Metadata;
 
 use crate::support::{Data, KIB, layout, many_passes, on_each_backend, oracle};
 
@@ -27,7 +28,8 @@ fn odd_records_behind_an_odd_header_in_several_inputs() {
             {
                 stage.step(format!("{size}-byte records, {tuning:?}"));
                 let sorter = stage.sorter().threads(threads).tuning(tuning);
-                let sort = sorter.layout(layout(size)).header(HEADER as u64);
+                let sort =
+                    sorter.layout(layout(size)).header(HEADER as u64).metadata(Metadata::First);
                 stage.assert_served(&sort.sort(&inputs).write_file(stage.path("out")).unwrap());
                 assert!(stage.take("out") == expected, "the sort is wrong");
 

@@ -14,9 +14,11 @@ mod format;
 pub mod gensort;
 pub mod limits;
 mod size;
+mod text;
 
+pub use extsort_core::Metadata;
 pub use field::{ByteOrder, Field, FieldLayout, FieldType, LineKey};
-pub use format::{FileFormat, FormatKind, Keep, Metadata};
+pub use format::{FileFormat, FormatKind, Keep};
 pub use size::parse_size;
 
 /// What `format` finds in `source`, and its first `records`, as text. It serves `extsort::show`.

@@ -188,7 +188,8 @@ def test_every_text_part_has_the_first_header(tmp_path, monkeypatch):
     for number, text in enumerate(texts):
         Path(str(number)).write_bytes(text)
     Path("layout.toml").write_text('format = "text"\nheader = 1\n')
-    report = extsort.ray.sort(list("0123"), "out", parts=2, layout="layout.toml", temp_dir=".")
+    options = {"layout": "layout.toml", "metadata": "first", "temp_dir": "."}
+    report = extsort.ray.sort(list("0123"), "out", parts=2, **options)
     found = [part.read_bytes() for part in report.parts]
     assert found == [b"first\r\naa\r\nbb\r\n", b"first\r\ncc\r\nzz\r\n"]
 

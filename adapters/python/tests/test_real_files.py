@@ -55,7 +55,7 @@ def test_a_trailer_and_a_list_of_files():
     Path("one").write_text("HDR\nzed\nabe\nTRL\n")
     Path("two").write_text("HDR\nmia\nEND\n")
     Path("list").write_text("one\ntwo\n")
-    layout = {"format": "text", "header": 1, "trailer": 1}
+    layout = {"format": "text", "header": 1, "trailer": 1, "metadata": "first"}
     for src in (None, []):
         extsort.sort_file(src, "out", files_from="list", **layout)
         assert Path("out").read_text() == "HDR\nabe\nmia\nzed\nTRL\n"

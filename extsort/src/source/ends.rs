@@ -4,8 +4,8 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::filters::{Checked, Ending, HoldBack, Measured, Padding, Trailer, Truncated, cut_off};
-use super::{Body, Source};
+use super::filters::{Checked, Ending, HoldBack, Padding, Trailer, Truncated, cut_off};
+use super::{Body, Source, read_error};
 use crate::{Error, MAX_HEADER_SIZE, Result};
 
 /// What a file shows at once, and a stream only when it has been read to its end.
@@ -61,17 +61,18 @@ impl<'a> Source<'a> {
 
     /// Takes a trailer of at most [`MAX_HEADER_SIZE`] bytes off the end. Given the last bytes of
     /// the input, `find` says where in them it starts, or `None` if they do not hold all of it.
+    /// `inspect` gets the trailer: that of a file at once, and that of a stream when it ends.
     #[doc(hidden)]
     pub fn take_trailer(
         &mut self,
         description: String,
         find: impl Fn(&[u8]) -> Option<usize> + 'a,
-    ) -> Result<AtEnd<Vec<u8>>> {
-        let trailer = Trailer { description, find, taken: AtEnd::default() };
-        let taken = trailer.taken.clone();
+        inspect: impl FnOnce(Vec<u8>) -> Result<()> + 'a,
+    ) -> Result<()> {
+        let trailer = Trailer { description, find, inspect };
         let Some(size) = self.size() else {
             self.filter(|reader| HoldBack::new(reader, trailer));
-            return Ok(taken);
+            return Ok(());
         };
         let mut end = self.peek(size.saturating_sub(GLANCE)..size)?;
         // A trailer that seems to start with these bytes may start before them.
@@ -79,20 +80,20 @@ impl<'a> Source<'a> {
             end = self.peek(size.saturating_sub(MAX_HEADER_SIZE + 1)..size)?;
         }
         let before_end = size - end.len() as u64;
-        trailer.finish(&mut end).map_err(|cause| Error::invalid_input(&self.name, cause))?;
+        trailer.finish(&mut end).map_err(|error| read_error(&self.name, error))?;
         self.set_end(before_end + end.len() as u64, &[]);
-        Ok(taken)
+        Ok(())
     }
 
-    /// Drops the padding after the last record, and puts `terminator` there instead, if there is a
-    /// record. Given the last bytes of the input, `trim` says where in them the padding starts. It
-    /// needs at most `reach` bytes in front of that place to be sure.
+    /// Drops the padding after the last record. Given the last bytes of the input, `trim` says where in them the padding starts. It
+    /// needs at most `reach` bytes in front of that place to be sure. If there is a record,
+    /// `terminator` is shown the start of the padding, and gives what takes its place.
     #[doc(hidden)]
     pub fn trim_end(
         &mut self,
         reach: usize,
         trim: impl Fn(&[u8]) -> usize + 'a,
-        terminator: &'static [u8],
+        terminator: impl FnOnce(&[u8]) -> Vec<u8> + 'a,
     ) -> Result<()> {
         let Some(mut size) = self.size() else {
             let padding = Padding::new(reach, trim, terminator);
@@ -109,7 +110,8 @@ impl<'a> Source<'a> {
             }
             step = (2 * step).min(SCAN_SIZE as u64);
         }
-        self.set_end(size, if size > 0 { terminator } else { &[] });
+        let tail = if size > 0 { terminator(&self.peek(size..size + GLANCE)?) } else { Vec::new() };
+        self.set_end(size, &tail);
         Ok(())
     }
 
@@ -137,16 +139,5 @@ impl<'a> Source<'a> {
             verdict.map_err(|cause| Error::invalid_input(&self.name, cause))?;
         }
         Ok(())
-    }
-
-    /// The number of bytes that are left.
-    #[doc(hidden)]
-    pub fn measure(&mut self) -> AtEnd<u64> {
-        let size = AtEnd::default();
-        match self.size() {
-            Some(known) => size.set(known),
-            None => self.filter(|reader| Measured::new(reader, size.clone())),
-        }
-        size
     }
 }

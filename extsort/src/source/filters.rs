@@ -3,7 +3,6 @@
 use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
 
-use super::ends::AtEnd;
 use super::{Body, Source};
 use crate::{MAX_HEADER_SIZE, Result};
 
@@ -57,67 +56,45 @@ impl Read for Truncated<'_> {
     }
 }
 
-pub struct Measured<R> {
-    reader: R,
-    passed: u64,
-    size: AtEnd<u64>,
-}
-
-impl<R> Measured<R> {
-    pub fn new(reader: R, size: AtEnd<u64>) -> Self {
-        Self { reader, passed: 0, size }
-    }
-}
-
-impl<R: Read> Read for Measured<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let count = self.reader.read(out)?;
-        self.passed += count as u64;
-        if count == 0 && !out.is_empty() {
-            self.size.set(self.passed);
-        }
-        Ok(count)
-    }
-}
-
 /// What tells the records of a stream from its end, which is known only when it comes.
 pub trait Ending {
     /// How many of the `held` bytes are records, whatever follows them.
-    fn release(&mut self, held: &mut Vec<u8>) -> Result<usize, String>;
+    fn release(&mut self, held: &mut Vec<u8>) -> io::Result<usize>;
 
     /// Turns the last `held` bytes of the input into the last bytes of its records.
-    fn finish(&self, held: &mut Vec<u8>) -> Result<(), String>;
+    fn finish(self, held: &mut Vec<u8>) -> io::Result<()>;
 }
 
-pub struct Trailer<F> {
+pub struct Trailer<F, I> {
     pub description: String,
     pub find: F,
-    pub taken: AtEnd<Vec<u8>>,
+    pub inspect: I,
 }
 
-impl<F: Fn(&[u8]) -> Option<usize>> Ending for Trailer<F> {
-    fn release(&mut self, held: &mut Vec<u8>) -> Result<usize, String> {
+impl<F: Fn(&[u8]) -> Option<usize>, I: FnOnce(Vec<u8>) -> Result<()>> Ending for Trailer<F, I> {
+    fn release(&mut self, held: &mut Vec<u8>) -> io::Result<usize> {
         // One byte more than the limit is held, to show a trailer that exceeds it.
         let surplus = held.len().saturating_sub(MAX_HEADER_SIZE as usize + 1);
         Ok((self.find)(held).unwrap_or(0).max(surplus))
     }
 
-    fn finish(&self, held: &mut Vec<u8>) -> Result<(), String> {
+    fn finish(self, held: &mut Vec<u8>) -> io::Result<()> {
         let description = &self.description;
         let start = (self.find)(held);
         if (held.len() - start.unwrap_or(0)) as u64 > MAX_HEADER_SIZE {
-            return Err(format!("its {description} is larger than {MAX_HEADER_SIZE} bytes"));
+            let cause = format!("its {description} is larger than {MAX_HEADER_SIZE} bytes");
+            return Err(invalid(cause));
         }
-        let start = start.ok_or_else(|| format!("it is too short to hold its {description}"))?;
-        self.taken.set(held.split_off(start));
-        Ok(())
+        let start =
+            start.ok_or_else(|| invalid(format!("it is too short to hold its {description}")))?;
+        (self.inspect)(held.split_off(start)).map_err(io::Error::other)
     }
 }
 
-pub struct Padding<F> {
+pub struct Padding<F, T> {
     reach: usize,
     trim: F,
-    terminator: &'static [u8],
+    terminator: T,
     has_records: bool,
     cut: Cut,
 }
@@ -132,21 +109,23 @@ enum Cut {
     ByMistake,
 }
 
-impl<F> Padding<F> {
-    pub fn new(reach: usize, trim: F, terminator: &'static [u8]) -> Self {
+impl<F, T> Padding<F, T> {
+    pub fn new(reach: usize, trim: F, terminator: T) -> Self {
         Self { reach, trim, terminator, has_records: false, cut: Cut::No }
     }
 
-    fn check(&self) -> Result<(), String> {
+    fn check(&self) -> io::Result<()> {
         match self.cut {
-            Cut::ByMistake => Err("it has a long stretch of padding between its records".into()),
+            Cut::ByMistake => {
+                Err(invalid("it has a long stretch of padding between its records".into()))
+            }
             Cut::No | Cut::Yes => Ok(()),
         }
     }
 }
 
-impl<F: Fn(&[u8]) -> usize> Ending for Padding<F> {
-    fn release(&mut self, held: &mut Vec<u8>) -> Result<usize, String> {
+impl<F: Fn(&[u8]) -> usize, T: FnOnce(&[u8]) -> Vec<u8>> Ending for Padding<F, T> {
+    fn release(&mut self, held: &mut Vec<u8>) -> io::Result<usize> {
         self.check()?;
         let most = self.reach + READ_AHEAD;
         let records = (self.trim)(held);
@@ -162,12 +141,9 @@ impl<F: Fn(&[u8]) -> usize> Ending for Padding<F> {
         Ok(records)
     }
 
-    fn finish(&self, held: &mut Vec<u8>) -> Result<(), String> {
+    fn finish(self, held: &mut Vec<u8>) -> io::Result<()> {
         self.check()?;
-        held.clear();
-        if self.has_records {
-            held.extend(self.terminator);
-        }
+        *held = if self.has_records { (self.terminator)(held) } else { Vec::new() };
         Ok(())
     }
 }
@@ -196,11 +172,10 @@ impl<R: Read, E: Ending> Read for HoldBack<R, E> {
             let wanted = out.len().max(self.buffer.len()).clamp(1, READ_AHEAD);
             self.buffer.reserve_exact(wanted);
             if self.reader.by_ref().take(wanted as u64).read_to_end(&mut self.buffer)? > 0 {
-                self.released = ending.release(&mut self.buffer).map_err(invalid)?;
-            } else {
-                ending.finish(&mut self.buffer).map_err(invalid)?;
+                self.released = ending.release(&mut self.buffer)?;
+            } else if let Some(ending) = self.ending.take() {
+                ending.finish(&mut self.buffer)?;
                 self.released = self.buffer.len();
-                self.ending = None;
             }
         }
         let count = (&self.buffer[self.sent..self.released]).read(out)?;

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::panic::catch_unwind;
 
 use extsort::backend::Memory;
-use extsort::formats::{FileFormat, FormatKind, Keep};
+use extsort::formats::{FileFormat, FormatKind, Keep, Metadata};
 use extsort::records::Bytes;
 use extsort::strategy::{Direct, KeyIndex, LoserTree, PriorityQueue};
 use extsort::{Compress, Report, Sort};
@@ -225,7 +225,7 @@ impl Case {
             1 => sorter.run_strategy(KeyIndex).merger(LoserTree),
             _ => sorter,
         };
-        let format = FileFormat::new().kind(FormatKind::Lines);
+        let format = FileFormat::new().kind(FormatKind::Lines).metadata(Metadata::First);
         let format = format.header(self.header as u64).trailer(self.trailer as u64);
         let format = match self.key {
             Key::Line => format,

@@ -4,6 +4,7 @@ use std::panic::catch_unwind;
 use std::path::PathBuf;
 
 use extsort::backend::Memory;
+use extsort::formats::Metadata;
 use extsort::records::Bytes;
 use extsort::strategy::{Direct, KeyIndex, LoserTree, PriorityQueue};
 use extsort::{Report, Sort, Sorter, Tuning};
@@ -164,7 +165,8 @@ impl Case {
     /// The case's order, on the means of `sorter`.
     pub fn order(&self, sorter: &Sorter) -> Sort<Bytes> {
         let shape = self.shape;
-        let sort = sorter.layout(shape.layout()).header(self.header as u64);
+        let sort =
+            sorter.layout(shape.layout()).header(self.header as u64).metadata(Metadata::First);
         let sort = if self.reverse { sort.reverse() } else { sort };
         let sort = match self.fold {
             None => sort,

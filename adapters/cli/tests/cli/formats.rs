@@ -25,7 +25,7 @@ fn raw_records_sort_by_typed_keys_under_the_first_header() {
     dir.write("b", [b"other", &records[35_000..]].concat());
     let key = |r: &[u8]| (r[6] as i8, Reverse(u16::from_be_bytes([r[1], r[2]])));
     let expected = [b"first".to_vec(), sorted_by(&records, 7, key)].concat();
-    let layout = "-q --header 5 --record-size 7 -k 6:I8 --key 1:U16be:DESC";
+    let layout = "--metadata first --header 5 --record-size 7 -k 6:I8 --key 1:U16be:DESC";
     dir.gives(&format!("extsort sort {layout} a b"), &expected);
     dir.gives(&format!("extsort sort {layout} --format RAW a - < b"), &expected);
     dir.ok(&format!("extsort sort {layout} a b | extsort check -q {layout} -"));

@@ -54,14 +54,6 @@ fn parts_are_checked_and_merged() {
 }
 
 #[test]
-fn an_error_names_the_line_ends_that_may_have_caused_it() {
-    let dir = Dir::new();
-    let sort = "extsort sort --format lines --header 1 --trailer 1 -k 2:num1";
-    dir.fails(&format!(r"printf 'H\nb 2\nTOTAL\n\n' > in; {sort} in"), &["line 3", "empty lines"]);
-    dir.fails(&format!(r"printf 'H\rb 2\rT\r' > in; {sort} in"), &["trailer", "holds a CR"]);
-}
-
-#[test]
 fn line_ends_are_kept_and_completed() {
     assert_sorts("", "", "");
     assert_sorts("\n", "", "\n");
@@ -84,6 +76,7 @@ fn a_header_and_a_trailer_stay_where_they_are() {
         "\u{FEFF}HDR\r\nabe\r\nzed\r\nTRL\r\n",
     );
     assert_sorts("", options, "");
+    assert_sorts("HDR\nb 2\na 1\nTOTAL\n\n", options, "HDR\na 1\nb 2\nTOTAL\n");
     assert_sorts("HDR", "--header 1", "HDR\n");
     assert_sorts("\u{FEFF}b\na\n", "-k 0:bytes1", "\u{FEFF}a\nb\n");
 }
@@ -117,8 +110,9 @@ fn a_refusal_names_the_cause() {
     dir.write("in", "head\na 1\nb\n");
     dir.write("latin", b"Zo\xEB 2\n");
     dir.write("wide", b"\xFF\xFEb\0\n\0a\0\n\0");
+    dir.write("mac", "H\rb 2\rT\r");
     dir.ok("gzip -k in");
-    let refusals: [(&str, &[&str]); 9] = [
+    let refusals: [(&str, &[&str]); 10] = [
         ("in --header 1 -k 2:dec1", &["in: record 2 (line 3)", "blank", ":nulls-last"]),
         ("in --header 4", &["3 lines, fewer than its 4-line header"]),
         ("in --trailer 4", &["4-line trailer"]),
@@ -127,6 +121,7 @@ fn a_refusal_names_the_cause() {
         ("in -k 0:i32", &["binary"]),
         ("latin --chars -k 4:dec1", &["line 1", "UTF-8"]),
         ("wide", &["UTF-16"]),
+        ("mac --header 1 --trailer 1", &["line 1 ends in CR alone"]),
         ("in.gz", &["gzip"]),
     ];
     for (arguments, phrases) in refusals {
@@ -137,20 +132,8 @@ fn a_refusal_names_the_cause() {
 }
 
 #[test]
-fn what_may_be_a_mistake_gets_a_warning() {
-    let dir = Dir::new();
-    dir.write("other", "other heading\n");
-    let cases = [
-        ("b\ra\r", "", "b\ra\r\n", "holds a CR"),
-        ("\u{FEFF}b\nc\n", "", "c\n\u{FEFF}b\n", "byte-order mark"),
-        ("head\nb\na\n", "other --header 1", "head\na\nb\n", "other: its header differs"),
-        ("a\na\n2\n", "-u --trailer 1", "a\n2\n", "out of date"),
-        ("a\n1\n\n", "--trailer 1", "1\na\n\n", "last line is empty"),
-    ];
-    for (input, options, expected, warning) in cases {
-        dir.write("in", input);
-        let ran = dir.run(&format!("{SORT} in {options}"));
-        assert_eq!((ran.status, &*ran.stdout), (Some(0), expected.as_bytes()));
-        assert!(ran.stderr.contains(warning), "{}", ran.stderr);
-    }
+fn a_trailer_that_may_be_out_of_date_gets_a_warning() {
+    let ran = Dir::new().run(&format!(r"printf 'a\na\n2\n' | {SORT} -u --trailer 1"));
+    assert_eq!((ran.status, &*ran.stdout), (Some(0), &b"a\n2\n"[..]));
+    assert!(ran.stderr.contains("out of date"), "{}", ran.stderr);
 }

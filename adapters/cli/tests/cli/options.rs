@@ -190,11 +190,10 @@ fn a_likely_mistake_gets_a_warning() {
     dir.ok(r"printf 'id\nb\n' > one; printf 'id\nc\n' > two; printf 'a\nd\n' > bare");
     dir.write("layout", "fields = [{ name = 'a', offset = 0, type = 'u8' }]");
     assert_eq!(dir.text("extsort sort --format text --header 1 one two"), "id\nb\nc\n");
-    for (options, warning) in [
-        ("--header 1 one bare", "bare: its header differs"),
-        ("<(printf ccbbaa)", "it has no line end"),
-        ("--layout layout bare", "no key"),
-    ] {
+    dir.fails("extsort sort --format text --header 1 one bare", &["bare: ", "--metadata first"]);
+    for (options, warning) in
+        [("<(printf ccbbaa)", "it has no line end"), ("--layout layout bare", "no key")]
+    {
         for command in ["sort", "check"] {
             let ran = dir.run(&format!("extsort {command} --format text {options}"));
             assert!(ran.status == Some(0) && ran.stderr.contains(warning), "{options}: {ran:?}");

@@ -14,10 +14,11 @@ use serde::{Deserialize, Deserializer};
 
 use super::layout_tokens;
 use super::options::{Options, bytes};
-use super::text::lines::{BYTE_ORDER_MARK, is_utf16, trim_line_ends};
 use super::{FileFormat, FormatKind};
 use crate::field::Names;
 use crate::limits::{MAX_LAYOUT_FILE_SIZE, MAX_LINE_WIDTH};
+use crate::text::encoding::{BYTE_ORDER_MARK, wide_encoding};
+use crate::text::line::trim_line_ends;
 use crate::{Field, FieldLayout, FieldType, gensort};
 
 const VERSION: u64 = 1;
@@ -80,7 +81,7 @@ impl Document {
         let likely_kind = if may_be_lines { FormatKind::Lines } else { FormatKind::Raw };
         options.check(options.kind.unwrap_or(likely_kind))?;
         if options.kind == Some(FormatKind::Lines) {
-            super::lines::key(&options)?;
+            crate::text::lines::key(&options)?;
         }
         let size = match options.kind {
             Some(FormatKind::Gensort) => Some(gensort::RECORD_SIZE),
@@ -117,8 +118,8 @@ pub fn load(path: &Path) -> Result<Options> {
 fn parse(bytes: &[u8]) -> Result<Options> {
     if bytes.len() > MAX_LAYOUT_FILE_SIZE {
         refuse!("it is larger than the {MAX_LAYOUT_FILE_SIZE} bytes that a layout file may have");
-    } else if is_utf16(bytes) {
-        refuse!("it is UTF-16 text; save it as UTF-8");
+    } else if let Some(encoding) = wide_encoding(bytes) {
+        refuse!("it is {encoding} text; save it as UTF-8");
     }
     let bytes = trim_line_ends(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes));
     let text = match str::from_utf8(bytes) {
@@ -127,7 +128,9 @@ fn parse(bytes: &[u8]) -> Result<Options> {
             refuse!("line {} is not UTF-8; save it as UTF-8", line_at(bytes, error.valid_up_to()))
         }
     };
-    if text.trim_start().starts_with('/') {
+    if text.trim().is_empty() {
+        refuse!("the layout file is empty; state a format or a record_size in it");
+    } else if text.trim_start().starts_with('/') {
         refuse!(
             "it starts with a comment of JavaScript, which neither JSON nor TOML has; remove that"
         );
@@ -172,7 +175,7 @@ impl<'de> Deserialize<'de> for FileFormat {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let filed =
             Document::deserialize(deserializer)?.into_options().map_err(de::Error::custom)?;
-        Ok(Self { filed, given: Options::default() })
+        Ok(Self { filed, ..Self::default() })
     }
 }
 

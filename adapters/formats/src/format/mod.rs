@@ -1,5 +1,6 @@
 //! The formats of files, and the options that choose one.
 
+mod descriptor_words;
 mod fits;
 mod found;
 mod join;
@@ -9,24 +10,24 @@ mod las;
 mod layout_file;
 #[cfg(feature = "serde")]
 mod layout_tokens;
-mod lines;
-mod magic;
-mod metadata;
+pub mod magic;
 mod npy;
-mod options;
+pub mod options;
 mod raw;
 mod show;
-mod text;
+
+use std::path::PathBuf;
 
 pub use extsort_core::Keep;
-use extsort_core::{Error, Format, Result, Schema, Source};
-use found::{Found, Placement, Scale};
+use extsort_core::{Error, Format, Metadata, Result, Schema, Source};
+pub use found::Found;
+use found::{Placement, Scale};
 pub use kind::FormatKind;
 use magic::Signature;
-pub use metadata::Metadata;
 use options::Options;
 
 use crate::Field;
+use crate::text::{fixed, lines};
 
 /// Describes input files as the layout options of the command line do.
 ///
@@ -55,6 +56,7 @@ pub struct FileFormat {
     given: Options,
     /// What the layout file says.
     filed: Options,
+    layout_file: Option<PathBuf>,
 }
 
 impl FileFormat {
@@ -76,14 +78,14 @@ impl FileFormat {
     }
 
     /// Each input starts with a header of this many bytes, or lines for text. The first input's
-    /// is copied to the output.
+    /// is copied to the output, and the others must equal it: see [`metadata`](Self::metadata).
     pub fn header(mut self, size: u64) -> Self {
         self.given.header = Some(size);
         self
     }
 
     /// Each input that is not empty ends with a trailer of this many bytes, or lines for text. The
-    /// first one ends every output.
+    /// first one ends every output, and the others must equal it.
     pub fn trailer(mut self, size: u64) -> Self {
         self.given.trailer = Some(size);
         self
@@ -151,7 +153,8 @@ impl FileFormat {
     /// the other options must agree with it.
     #[cfg(feature = "serde")]
     pub fn layout_file(self, path: impl AsRef<std::path::Path>) -> Result<Self> {
-        Ok(Self { filed: layout_file::load(path.as_ref())?, ..self })
+        let path = path.as_ref();
+        Ok(Self { filed: layout_file::load(path)?, layout_file: Some(path.into()), ..self })
     }
 
     pub(crate) fn show(&self, source: Source<'_>, records: usize) -> Result<String> {
@@ -173,13 +176,13 @@ impl FileFormat {
         let options = self.given.clone().with_file(&self.filed)?;
         let kind = match self.stated_kind() {
             Some(kind) => kind,
-            None => described_kind(&options, sources)?,
+            None => self.described_kind(&options, sources)?,
         };
         options.check(kind)?;
         let found = match kind {
             FormatKind::Gensort => raw::open_gensort(&options, sources),
             FormatKind::Raw => raw::open(&options, sources),
-            FormatKind::Text => text::open(&options, sources),
+            FormatKind::Text => fixed::open(&options, sources),
             FormatKind::Lines => lines::open(&options, sources),
             FormatKind::Npy => npy::open(&options, sources),
             FormatKind::Las => las::open(&options, sources),
@@ -187,24 +190,33 @@ impl FileFormat {
         };
         Ok((kind, found?.warn(options.warning(kind))))
     }
-}
 
-/// The format that the first input says it has.
-fn described_kind(options: &Options, sources: &mut [Source<'_>]) -> Result<FormatKind> {
-    let Some(first) = sources.first_mut() else {
-        refuse!("pushed records need a layout: give a record size, a dtype or the gensort format")
-    };
-    match Signature::of(first)? {
-        Some(signature @ Signature::Described(_)) if options.has_header_or_trailer() => {
-            Err(signature.refusal(first, "it has its own header and trailer, so drop the option"))
+    /// The format that the first input says it has.
+    fn described_kind(&self, options: &Options, sources: &mut [Source<'_>]) -> Result<FormatKind> {
+        let Some(first) = sources.first_mut() else {
+            refuse!(
+                "pushed records need a layout: give a record size, a dtype or the gensort format"
+            )
+        };
+        match (Signature::of(first)?, &self.layout_file) {
+            (Some(signature @ Signature::Described(_)), _) if options.has_header_or_trailer() => {
+                Err(signature
+                    .refusal(first.name(), "it has its own header and trailer, so drop the option"))
+            }
+            (Some(Signature::Described(kind)), _) => Ok(kind),
+            (Some(signature), _) => Err(signature.refusal(first.name(), "")),
+            (None, Some(layout_file)) => refuse!(
+                "{}: it states no format and no record_size, and {} does not describe itself; add \
+                 one of them",
+                layout_file.display(),
+                first.name().display()
+            ),
+            (None, None) => Err(Error::invalid_input(
+                first.name(),
+                "its layout is not known; give a format (gensort, text or lines), a record size or \
+                 a layout file",
+            )),
         }
-        Some(Signature::Described(kind)) => Ok(kind),
-        Some(signature) => Err(signature.refusal(first, "")),
-        None => Err(Error::invalid_input(
-            first.name(),
-            "its layout is not known; give a format (gensort, text or lines), a record size or a \
-             layout file",
-        )),
     }
 }
 

@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use extsort_core::{Layout, Result, Schema};
+use extsort_core::{Layout, Metadata, Result, Schema};
 
-use super::{FormatKind, Found, Keep, Metadata};
+use super::{FormatKind, Found, Keep};
 use crate::field::{Names, Shape, Sums};
 use crate::limits::{MAX_FIELDS, MAX_HEADER_SIZE};
 use crate::{ByteOrder, Field, FieldLayout, FieldType, gensort};

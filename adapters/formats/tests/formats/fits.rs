@@ -54,7 +54,7 @@ fn raw_options_cannot_contradict_the_header() {
 
     let with_trailer = raw.clone().trailer(BLOCK as u64 - 24);
     assert_eq!(sorted(&with_trailer, &[&plain()]), with_rows(&[1, 2, 3]));
-    assert!(warnings(&raw.kind(FormatKind::Raw), &[&plain()]).contains("the fits format"));
+    assert_eq!(warnings(&raw.kind(FormatKind::Raw), &[&plain()]), "");
 }
 
 #[test]

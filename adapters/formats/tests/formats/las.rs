@@ -76,12 +76,12 @@ fn what_cannot_be_sorted_is_refused_by_name() {
 }
 
 #[test]
-fn raw_stays_raw_with_a_warning_and_cannot_contradict_the_header() {
+fn raw_stays_raw_and_cannot_contradict_the_header() {
     let raw = |header, size| FileFormat::new().header(header).record_size(size).key("0:i32");
-    let output = sorted(&raw(227, 20), &[&old(), &old()]);
+    let output = sorted(&raw(227, 20), &[&old()]);
     assert_eq!(output[..OLD_HEADER_SIZE], old()[..OLD_HEADER_SIZE]);
-    assert_eq!(xs(&output), [-1, -1, 2, 2, 3, 3]);
-    assert!(warnings(&raw(227, 20), &[&old()]).contains("in1: it is a LAS file, but was read as"));
+    assert_eq!(xs(&output), [-1, 2, 3]);
+    assert_refused(&raw(227, 20), &[&old(), &old()], &["in1: it is a LAS file", "--format raw"]);
 
     assert_refused(
         &raw(227, 10),
@@ -90,5 +90,5 @@ fn raw_stays_raw_with_a_warning_and_cannot_contradict_the_header() {
     );
     assert_refused(&raw(0, 7), &[&old()], &["it is a LAS file", "from byte 227"]);
     let insisting = raw(227, 10).kind(FormatKind::Raw);
-    assert!(warnings(&insisting, &[&old()]).contains("the las format"));
+    assert_eq!(warnings(&insisting, &[&old()]), "");
 }

@@ -75,6 +75,22 @@ fn mistakes_are_refused_on_loading() {
 }
 
 #[test]
+fn a_layout_file_that_says_nothing_is_named() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let name = file.path().to_str().unwrap();
+    let load = |text: &str| {
+        std::fs::write(&file, text).unwrap();
+        FileFormat::new().layout_file(&file)
+    };
+    for text in ["", "\u{FEFF}", " \r\n"] {
+        assert_says(&load(text).unwrap_err(), &[name, "layout file is empty"]);
+    }
+    for text in ["{}", "# a note", "version = 1"] {
+        assert_refused(&load(text).unwrap(), &[SALES], &[name, "states no format"]);
+    }
+}
+
+#[test]
 fn serde_loads_and_validates_layouts() {
     use extsort_core::Layout;
     let layout: FieldLayout = toml::from_str("record_size = 9\nkey = ['1:i16:desc']").unwrap();

@@ -8,6 +8,8 @@ mod las;
 #[cfg(feature = "serde")]
 mod layout_file;
 mod line_key;
+mod lines;
+mod metadata;
 mod npy;
 mod probes;
 mod raw;

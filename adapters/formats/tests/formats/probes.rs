@@ -102,6 +102,7 @@ pub fn lines(bytes: &[u8]) {
     let Some((first, input)) = bytes.split_first() else { return };
     let format = FileFormat::new().kind(FormatKind::Lines);
     let texts = |bytes: &[u8]| -> Vec<Vec<u8>> {
+        let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
         let lines = bytes.split_inclusive(|&byte| byte == b'\n');
         let lines = lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line));
         lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line).to_vec()).collect()

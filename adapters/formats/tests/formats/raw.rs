@@ -1,7 +1,7 @@
 //! Raw and gensort records, and the rules that choose a format.
 
 use extsort_formats::gensort::Generator;
-use extsort_formats::{FileFormat, FormatKind};
+use extsort_formats::{FileFormat, FormatKind, Keep};
 
 use crate::{assert_refused, assert_says, fixture, sorted};
 
@@ -13,7 +13,7 @@ fn raw(record_size: usize) -> FileFormat {
 fn the_first_header_is_copied_through() {
     assert_eq!(sorted(&raw(2), &[b"b1a2a1"]), b"a1a2b1");
     assert_eq!(sorted(&raw(2).key("1:u8:DESC"), &[b"b1a2", b"a1"]), b"a2b1a1");
-    assert_eq!(sorted(&raw(2).header(3), &[b"", b"ONEb1", b"TWOa2", b"END"]), b"ONEa2b1");
+    assert_eq!(sorted(&raw(2).header(3), &[b"", b"ONEb1", b"ONEa2", b"ONE"]), b"ONEa2b1");
     assert_eq!(sorted(&raw(2).header(3), &[b""]), b"");
     assert_refused(&raw(2).header(3), &[b"ONE", b"T"], &["in2", "3-byte header"]);
 }
@@ -110,7 +110,7 @@ fn the_format_follows_from_the_options_and_is_never_guessed() {
 }
 
 #[test]
-fn compressed_files_are_refused_by_name_unless_raw_is_named() {
+fn compressed_and_foreign_files_are_refused_by_name_unless_raw_is_named() {
     let starts: [(&[u8], &str); _] = [
         (b"\x1F\x8B\x08\x08\x10\x32\x54\x76\0\x03", "gzip"),
         (b"\xFD7zXZ\0\0\x04\xE6\xD6", "xz"),
@@ -119,26 +119,70 @@ fn compressed_files_are_refused_by_name_unless_raw_is_named() {
         (b"BZh91AY&SY", "bzip2"),
         (b"PK\x03\x04\x14\0\0\0\x08\0", "zip"),
         (b"7z\xBC\xAF\x27\x1C\0\x04ab", "7z"),
+        (b"PAR1\x15\x04\x150\x15.", "Parquet"),
+        (b"ARROW1\0\0\xFF\xFF", "Arrow IPC"),
+        // Streams as pyarrow and Polars start them.
+        (b"\xFF\xFF\xFF\xFF\xA8\0\0\0\x10\0\0\0\0\0\n\0\x0C\0\x06\0\x05\0\x08\0\n\0\0\0\0\x01\x04\0", "Arrow IPC"),
+        (b"\xFF\xFF\xFF\xFF\xA8\0\0\0\x04\0\0\0\xF2\xFF\xFF\xFF\x14\0\0\0\x04\0\x01\0\0\0\n\0\x0B\0\x08\0\n\0", "Arrow IPC"),
+        (b"Obj\x01\x04\x14avro", "Avro"),
+        (b"\x89HDF\r\n\x1A\n\0\0", "HDF5"),
+        (b"SQLite format 3\0", "SQLite"),
+        (&[&[0; 257][..], b"ustar\0"].concat(), "tar"),
     ];
     for (start, name) in starts {
         let input = start.repeat(10);
-        let named = [FormatKind::Gensort, FormatKind::Text].map(|k| FileFormat::new().kind(k));
+        let named = [FormatKind::Gensort, FormatKind::Text, FormatKind::Lines]
+            .map(|kind| FileFormat::new().kind(kind));
         for format in named.iter().chain([&raw(5), &FileFormat::new()]) {
             assert_refused(format, &[&input], &["in1: it is", name]);
         }
-        assert_eq!(sorted(&raw(10).kind(FormatKind::Raw), &[&input]), input);
+        assert_eq!(sorted(&raw(start.len()).kind(FormatKind::Raw), &[&input]), input);
     }
     // Three bytes of gzip's would match one file in 17 million.
     let chance = b"\x1F\x8B\x08\x08\x10\x32\x54\x76\x98\x03";
     assert_eq!(sorted(&raw(10), &[chance]), chance);
+    let integers = [-1, 168, 4, 0, 3, 4, 1, 0].map(i32::to_le_bytes).concat();
+    assert_eq!(sorted(&raw(32), &[&integers]), integers);
 }
 
 #[test]
-fn record_descriptor_words_are_named_as_the_likely_cause() {
-    let input: &[u8] = b"\0\x07\0\0abc\0\x05\0\0d\0\x06\0\0ef";
-    assert_refused(&raw(7), &[input], &["18 bytes", "variable-length records"]);
-    assert!(crate::warnings(&raw(6), &[input]).contains("record descriptor word"));
-    assert_eq!(crate::warnings(&raw(5), &[b"\0\x05\0\0b\0\x05\0\0a"]), "");
+fn record_descriptor_words_are_refused_even_where_the_sizes_fit() {
+    let uneven: &[u8] = b"\0\x07\0\0abc\0\x05\0\0d\0\x06\0\0ef";
+    let multiples: &[u8] = b"\0\x0C\0\0abcdefgh\0\x06\0\0ij";
+    for input in [uneven, multiples, &uneven.repeat(1000)] {
+        for size in [6, 7] {
+            assert_refused(&raw(size), &[input], &["record descriptor word", "--format raw"]);
+        }
+        assert_eq!(sorted(&raw(6).kind(FormatKind::Raw), &[input]).len(), input.len());
+    }
+}
+
+#[test]
+fn records_of_one_size_and_small_integers_are_not_taken_for_varying_ones() {
+    assert_eq!(sorted(&raw(5), &[b"\0\x05\0\0b\0\x05\0\0a"]), b"\0\x05\0\0a\0\x05\0\0b");
+    let little: Vec<_> = (0..60_000).flat_map(|n: u32| (1 + n % 7).to_le_bytes()).collect();
+    let sixteens = b"\0\x10\0\0".repeat(600);
+    for (input, size) in [(&little, 2), (&little, 12), (&sixteens, 12)] {
+        assert_eq!(sorted(&raw(size), &[input]).len(), input.len());
+    }
+}
+
+#[test]
+fn an_npy_file_is_refused_as_raw_where_its_header_would_go_false() {
+    let npy = fixture("npy/plain.npy");
+    let format = raw(8).header(128);
+    let twins = crate::patched(&npy, 128, &npy[136..144]);
+    let unique = format.clone().keep(Keep::First);
+    let phrases = ["in1: it is an .npy file", "its header", "--format raw"];
+    assert_refused(&unique, &[&twins], &phrases);
+    assert_refused(&format, &[&npy, &npy], &phrases);
+    assert!(sorted(&unique.kind(FormatKind::Raw), &[&twins]).len() < npy.len());
+
+    let mut output = Vec::new();
+    let sort = extsort::Sorter::new().format(format).limit(1);
+    let outcome = sort.sort([extsort::Input::reader("in1", &npy[..])]).write_to(&mut output);
+    assert_says(&outcome.unwrap_err(), &phrases);
+    assert_eq!(output, b"");
 }
 
 #[test]

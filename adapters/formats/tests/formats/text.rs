@@ -36,9 +36,9 @@ fn inputs_with_one_line_or_none_are_sorted() {
         (1, &[b""], b""),
         (1, &[b"head\n"], b"head\n"),
         (1, &[b"head\r\nab"], b"head\r\nab\r\n"),
-        (1, &[b"one", b"two\r\nab\r\n"], b"one\r\nab\r\n"),
-        (1, &[b"", b"\xEF\xBB\xBF", b"one\ncd\n", b"two\nab"], b"one\nab\ncd\n"),
-        (1, &[b"\xEF\xBB\xBFone\ncd\n", b"two\nab"], b"\xEF\xBB\xBFone\nab\ncd\n"),
+        (1, &[b"one", b"one\r\nab\r\n"], b"one\r\nab\r\n"),
+        (1, &[b"", b"\xEF\xBB\xBF", b"one\ncd\n", b"one\nab"], b"one\nab\ncd\n"),
+        (1, &[b"\xEF\xBB\xBFone\ncd\n", b"one\nab"], b"\xEF\xBB\xBFone\nab\ncd\n"),
     ];
     for (header, inputs, output) in cases {
         assert_eq!(sorted(&text().header(header), inputs), output, "{inputs:?}");
@@ -70,6 +70,7 @@ fn a_line_of_another_width_is_named_with_its_cause() {
         ("Zoë 2\nAnn 1\n", "line 2 has width 5", "--format lines --chars"),
         ("aaa\n \nbbb\n", "line 2 has width 1", "--format lines"),
         ("aaa\n    \n", "line 2 has width 4", "--format lines"),
+        ("BBB\x15AAA\x15", "line 1", "EBCDIC"),
         (&"x".repeat(8000), "line 1", "give a record size"),
         (&format!("{}\n", "x".repeat(MAX_LINE_WIDTH + 1)), "line 1", "limit"),
     ] {
@@ -93,30 +94,15 @@ fn the_widest_line_is_sorted() {
 }
 
 #[test]
-fn utf16_is_named() {
-    for saved in ["\u{FEFF}b\r\na\r\n", "b\r\na\r\n", "b\na\n"] {
-        for bytes in [u16::to_le_bytes, u16::to_be_bytes] {
-            let input: Vec<_> = saved.encode_utf16().flat_map(bytes).collect();
-            assert_refused(&text(), &[&input], &["line 1", "UTF-16"]);
-        }
-    }
-}
-
-#[test]
 fn gzip_is_named() {
     assert_refused(&text(), &[b"\x1F\x8B\x08\0abc"], &["in1", "gzip"]);
 }
 
 #[test]
-fn a_guess_warns_and_never_refuses() {
-    for (input, output, warning) in [
-        ("BBB\x15X", "BBB\x15X\n", "EBCDIC"),
-        ("b\rb\na\ra\n", "a\ra\nb\rb\n", "holds a CR"),
-        ("b\0b\0", "b\0b\0\n", "no line end"),
-    ] {
-        assert_eq!(sorted(&text(), &[input.as_bytes()]), output.as_bytes());
-        assert!(warnings(&text(), &[input.as_bytes()]).contains(warning), "{input:?}");
-    }
+fn a_short_input_without_a_line_end_is_one_record_with_a_warning() {
+    assert_eq!(sorted(&text(), &[b"bbaa"]), b"bbaa\n");
+    assert!(warnings(&text(), &[b"bbaa"]).contains("no line end"));
+    assert_refused(&text().header(1), &[&[b'x'; 8000]], &["line 1", "give a record size"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Trailers, and the warnings about headers and trailers that are copied without being understood.
 
 use extsort_formats::limits::MAX_HEADER_SIZE;
-use extsort_formats::{FileFormat, FormatKind, Keep};
+use extsort_formats::{FileFormat, FormatKind, Keep, Metadata};
 
 use crate::{assert_refused, sorted, warnings};
 
@@ -16,7 +16,7 @@ fn text() -> FileFormat {
 #[test]
 fn the_first_raw_trailer_ends_the_output() {
     let format = raw().header(1).trailer(3);
-    assert_eq!(sorted(&format, &[b"", b"Hb1a1ONE", b"Ha2TWO", b"HEND"]), b"Ha1a2b1ONE");
+    assert_eq!(sorted(&format, &[b"", b"Hb1a1ONE", b"Ha2ONE", b"HONE"]), b"Ha1a2b1ONE");
     assert_eq!(sorted(&format, &[b""]), b"");
     assert_refused(&format, &[b"HONE", b"HEN"], &["in2", "too short", "3-byte trailer"]);
 
@@ -44,7 +44,7 @@ fn a_text_trailer_stays_last_however_the_file_was_saved() {
 
 #[test]
 fn a_text_trailer_is_never_taken_for_the_first_record() {
-    let format = text().trailer(1);
+    let format = text().trailer(1).metadata(Metadata::First);
     assert_eq!(sorted(&format, &[b"\n", b"none\n", b"b\na\ntwo"]), b"a\nb\nnone\n");
     assert_eq!(sorted(&format, &[b"none\r\n"]), b"none\r\n");
     assert_refused(&format.clone().header(1), &[b"HDR\n"], &["too short", "1-line trailer"]);
@@ -57,16 +57,22 @@ fn a_text_trailer_is_never_taken_for_the_first_record() {
 }
 
 #[test]
-fn a_header_that_is_left_out_or_out_of_date_gets_a_warning() {
-    let format = raw().header(4);
-    assert_eq!(warnings(&format, &[b"HDR1dcba", b""]), "");
-    let both = warnings(&format, &[b"HDR1dcba", b"zyxwvu"]);
-    assert!(both.contains("in2: its header differs"), "{both}");
-    assert!(both.contains("in1: its header came with 2 records"), "{both}");
-    assert!(warnings(&format.keep(Keep::First), &[b"HDR1aaaa"]).contains("came with 2 records"));
-
-    assert_eq!(warnings(&text().trailer(1), &[b"b\na\nTRL"]), "");
-    assert!(warnings(&text().trailer(1), &[b"b\nTRL", b"a\nTRL"]).contains("its trailer came"));
+fn a_raw_header_or_a_trailer_that_may_be_out_of_date_gets_a_warning() {
+    let lines = FileFormat::new().kind(FormatKind::Lines);
+    let cases = [
+        (raw().header(2), "header"),
+        (raw().trailer(2), "trailer"),
+        (text().trailer(1), "trailer"),
+        (lines.clone().trailer(1), "trailer"),
+    ];
+    let input: &[u8] = b"X\na\na\nX\n";
+    for (format, what) in cases {
+        let expected = format!("in1: its {what} came with other records");
+        assert_eq!(warnings(&format, &[input, b""]), "");
+        assert!(warnings(&format, &[input, input]).starts_with(&expected));
+        assert!(warnings(&format.keep(Keep::First), &[input]).starts_with(&expected));
+    }
+    assert_eq!(warnings(&lines.header(1), &[input, input]), "");
 }
 
 #[cfg(feature = "serde")]

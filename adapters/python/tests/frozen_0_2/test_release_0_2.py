@@ -130,6 +130,7 @@ def test_lines_trailers_and_lists_of_files():
     Path("two").write_bytes(b"head\na  7 seven\nend\n")
     Path("list").write_text("one\ntwo\n")
     layout = {"format": "lines", "chars": True, "header": 1, "trailer": 1, "key": "1:num3"}
+    layout["metadata"] = "first"
     extsort.sort_file(None, "out", files_from="list", **layout)
     assert Path("out").read_bytes().decode() == "head\nb-.5\na  7 seven\né1e1 ten\ntail\n"
     assert extsort.check_file("out", **layout).is_sorted

@@ -79,7 +79,8 @@ impl Envelope {
 
     /// Writes what follows this many records, and reports what is amiss with the whole.
     pub fn write_trailer(&self, records: u64, write: Write<'_>) -> Result<()> {
-        if let Some(warning) = self.frame.warning(records) {
+        let records_in = self.meter.report().records;
+        if let Some(warning) = self.frame.warning(records_in, records) {
             let mut report = self.meter.report();
             // Every part has the same.
             if !report.warnings.contains(&warning) {

@@ -5,8 +5,8 @@ use extsort_core::{Error, Result, Source};
 use super::READ_SIZE;
 use super::cell::{Column, quoted};
 use super::table::Table;
-use crate::format::lines::without_end;
 use crate::limits::MAX_RECORD_SIZE;
+use crate::text::line::without_end;
 use crate::{Field, FieldType};
 
 /// The first `count` lines: their fields, and then each as a whole.

@@ -1,81 +1,11 @@
 //! Lines of one width: checks them, and says why one differs.
 
-use memchr::{memchr, memchr_iter, memrchr_iter};
+use memchr::{memchr, memchr_iter};
 
-pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-pub const CTRL_Z: u8 = 0x1A;
-
-/// Whether a byte may follow the last line's text. No line's text ends in one.
-pub fn is_line_end(byte: &u8) -> bool {
-    matches!(*byte, b'\n' | b'\r' | CTRL_Z)
-}
-
-pub fn trim_line_ends(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes.iter().rposition(|byte| !is_line_end(byte)).map_or(0, |last| last + 1)]
-}
-
-/// Drops the empty lines at the end, and those of fewer than `width` blanks. The first of the
-/// `bytes` need not start a line.
-pub fn trim_blank_lines(mut bytes: &[u8], width: usize) -> &[u8] {
-    loop {
-        bytes = trim_line_ends(bytes);
-        let blanks = bytes.iter().rev().take(width).take_while(|&&byte| byte == b' ').count();
-        let before = &bytes[..bytes.len() - blanks];
-        if blanks == width || !before.ends_with(b"\n") {
-            return bytes;
-        }
-        bytes = before;
-    }
-}
-
-/// Where the last `count` lines start, if the `bytes` have as many. Blank lines at the end do not
-/// count.
-pub fn trailer_start(bytes: &[u8], count: usize) -> Option<usize> {
-    let text = Some(trim_blank_lines(bytes, usize::MAX)).filter(|text| !text.is_empty())?;
-    memrchr_iter(b'\n', text).map(|newline| newline + 1).chain([0]).nth(count - 1)
-}
-
-/// Whether text starts with the byte-order mark of UTF-16, or has a zero in every other byte, that
-/// beside its first newline included.
-pub fn is_utf16(text: &[u8]) -> bool {
-    let pairs = text.as_chunks::<2>().0;
-    let newline = pairs.iter().find(|pair| pair.contains(&b'\n'));
-    let sample = &pairs[..pairs.len().min(32)];
-    let has_zeros_on = |side: usize| {
-        let zeros = sample.iter().filter(|pair| pair[side] == 0).count();
-        let is_one_sided = sample.iter().all(|pair| pair[1 - side] != 0);
-        let has_wide_newline = newline.is_some_and(|pair| pair[side] == 0);
-        is_one_sided && zeros >= 2 && 4 * zeros > 3 * sample.len() && has_wide_newline
-    };
-    matches!(text, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) || has_zeros_on(0) || has_zeros_on(1)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum LineEnd {
-    Lf,
-    CrLf,
-}
-
-impl LineEnd {
-    /// How a line ends, if it is complete.
-    pub fn of(line: &[u8]) -> Option<Self> {
-        [Self::CrLf, Self::Lf].into_iter().find(|end| line.ends_with(end.bytes()))
-    }
-
-    pub fn bytes(self) -> &'static [u8] {
-        match self {
-            Self::Lf => b"\n",
-            Self::CrLf => b"\r\n",
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Lf => "LF",
-            Self::CrLf => "CR LF",
-        }
-    }
-}
+use crate::text::encoding::BYTE_ORDER_MARK;
+use crate::text::line::{
+    CTRL_Z, LineEnd, first_line, is_line_end, trim_blank_lines, trim_line_ends,
+};
 
 /// What every record of a text input looks like.
 #[derive(Clone, Copy)]
@@ -128,7 +58,7 @@ impl Lines {
     fn explain(&self, rest: &[u8], record: u64) -> String {
         let number = self.header + record + 1;
         let width = self.width;
-        let line = memchr(b'\n', rest).map_or(rest, |at| &rest[..=at]);
+        let line = first_line(rest);
         let text = trim_line_ends(line);
         let end = LineEnd::of(line);
         let after_text = &line[text.len()..];

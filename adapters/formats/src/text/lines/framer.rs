@@ -6,15 +6,13 @@
 //! | By key fields | The encoded fields       | The line with its end |
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 
 use extsort_core::pairs::{Form, Framed, Framer, HEADER_SIZE, LONG, MEDIUM, Pair, copy_over};
 use extsort_core::strategy::prefetch;
 use memchr::{memchr, memchr_iter};
 
 use crate::LineKey;
-use crate::format::text::lines::LineEnd;
+use crate::text::line::{LineEnd, completion, without_end};
 
 /// The text, and the room for its pairs, are asked for this far ahead. Neither is in this core's cache.
 const AHEAD: usize = 2 << 10;
@@ -25,27 +23,8 @@ pub struct LineFramer {
     pub key: Option<LineKey>,
     /// The lines in front of the first record.
     pub header_lines: u64,
-    pub has_trailer: bool,
     /// What a last line gets if it has no end.
     pub missing_end: LineEnd,
-    /// The most records that one input has had so far.
-    pub most_lines: Arc<AtomicU64>,
-}
-
-/// A line without its LF, and without a CR before that.
-#[inline]
-pub fn without_end(line: &[u8]) -> &[u8] {
-    let line = line.strip_suffix(b"\n").unwrap_or(line);
-    line.strip_suffix(b"\r").unwrap_or(line)
-}
-
-/// What `line` lacks of a line end.
-pub fn completion(line: &[u8], end: LineEnd) -> &'static [u8] {
-    match line.last() {
-        None | Some(b'\n') => b"",
-        Some(b'\r') => b"\n",
-        Some(_) => end.bytes(),
-    }
 }
 
 /// The pairs of one call of [`Framer::frame`].
@@ -96,11 +75,7 @@ impl PairWriter<'_> {
     fn complaint(&self, cause: &str) -> String {
         let record = self.first + self.framed.records + 1;
         let line = self.framer.header_lines + record;
-        let advice = match self.framer.has_trailer {
-            true => "; if it is a line of the trailer, count the empty lines after it too",
-            false => "",
-        };
-        format!("record {record} (line {line}): {cause}{advice}")
+        format!("record {record} (line {line}): {cause}")
     }
 
     fn add_all(&mut self, text: &[u8], is_last: bool) -> Result<(), String> {
@@ -139,7 +114,6 @@ impl Framer for LineFramer {
         let mut writer =
             PairWriter { framer: self, first, most, out, encoded_key: Vec::new(), framed };
         writer.add_all(text, is_last)?;
-        self.most_lines.fetch_max(first + writer.framed.records, Relaxed);
         Ok(writer.framed)
     }
 

@@ -1,8 +1,9 @@
 //! What becomes of inputs that differ in what is around their records.
 
+use std::path::Path;
 use std::str::FromStr;
 
-use extsort_core::{Error, Result};
+use crate::{Error, Result};
 
 /// What to do with inputs whose headers, trailers, coordinate systems or other units differ. It
 /// parses from `same` or `first`, in any letter case.
@@ -23,7 +24,9 @@ impl FromStr for Metadata {
         match &*text.trim().to_ascii_lowercase() {
             "same" => Ok(Self::Same),
             "first" => Ok(Self::First),
-            _ => refuse!("{text:?} is not a rule for metadata; choose same or first"),
+            _ => Err(Error::invalid_option(format!(
+                "{text:?} is not a rule for metadata; choose same or first"
+            ))),
         }
     }
 }
@@ -31,7 +34,7 @@ impl FromStr for Metadata {
 impl Metadata {
     /// Decides on a later input whose `difference` from the first would be lost, such as
     /// `"its header differs from the first input's"`.
-    pub fn allow(self, input: &std::path::Path, difference: &str) -> Result<()> {
+    pub fn allow(self, input: &Path, difference: &str) -> Result<()> {
         match self {
             Self::First => Ok(()),
             Self::Same => Err(Error::invalid_input(

@@ -1,0 +1,78 @@
+//! Tells text in UTF-16 or UTF-32, whose lines cannot be cut at a byte, from text in single bytes.
+
+use super::line::CTRL_Z;
+
+/// That of UTF-8.
+pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
+const ESCAPE: u8 = 0x1B;
+
+/// Fewer characters outside ASCII are too often there by chance.
+const FEWEST_OTHER_CHARACTERS: usize = 4;
+
+/// Other bytes do not read as so many characters of UTF-32 in a row.
+const UNMISTAKABLE_CHARACTERS: usize = 32;
+
+/// At most one character in so many has the byte of an LF by chance.
+const CHARACTERS_PER_LF: usize = 16;
+
+/// Whether text has no use for this byte.
+pub fn is_binary(byte: &u8) -> bool {
+    byte.is_ascii_control() && !byte.is_ascii_whitespace() && ![CTRL_Z, ESCAPE].contains(byte)
+}
+
+/// `"UTF-16"` or `"UTF-32"`, if a file with this start is in one of them, with a mark or without.
+pub fn wide_encoding(start: &[u8]) -> Option<&'static str> {
+    let utf32 = |unit: fn([u8; 4]) -> u32| {
+        start.as_chunks().0.iter().map(|&bytes| char::from_u32(unit(bytes))).collect()
+    };
+    let utf16 = |unit: fn([u8; 2]) -> u16| {
+        let units = start.as_chunks().0.iter().map(|&bytes| unit(bytes));
+        char::decode_utf16(units).map(Result::ok).collect()
+    };
+    let readings: [(_, Vec<_>); 4] = [
+        ("UTF-32", utf32(u32::from_le_bytes)),
+        ("UTF-32", utf32(u32::from_be_bytes)),
+        ("UTF-16", utf16(u16::from_le_bytes)),
+        ("UTF-16", utf16(u16::from_be_bytes)),
+    ];
+    readings.into_iter().find(|(_, reading)| is_text(reading, start)).map(|(name, _)| name)
+}
+
+/// Whether `reading` is what the `bytes` mean. It has `None` for a unit that is no character.
+fn is_text(reading: &[Option<char>], bytes: &[u8]) -> bool {
+    // The bytes may end within a surrogate pair.
+    let reading = reading.strip_suffix(&[None]).unwrap_or(reading);
+    let is_valid = |character: &char| !u8::try_from(*character).is_ok_and(|byte| is_binary(&byte));
+    let text: String = reading.iter().flatten().copied().filter(is_valid).collect();
+    let count = |is_counted: fn(&char) -> bool| text.chars().filter(is_counted).count();
+    let is_flawless = count(|_| true) == reading.len();
+    let is_mostly_ascii = 2 * count(char::is_ascii) > reading.len();
+    if text.starts_with('\u{FEFF}') {
+        return is_flawless || is_mostly_ascii;
+    } else if is_mostly_ascii {
+        return is_flawless && reading.len() > 1 && count(char::is_ascii_graphic) > 0;
+    }
+    is_flawless && is_other_script(&text, bytes)
+}
+
+/// Whether `text`, which is mostly outside ASCII, is what the `bytes` mean. Any two letters of ASCII
+/// read as such a character in UTF-16, so it takes more evidence.
+fn is_other_script(text: &str, bytes: &[u8]) -> bool {
+    let is_narrow_text = bytes.iter().all(|byte| *byte == 0 || !is_binary(byte))
+        && !str::from_utf8(bytes).is_err_and(|error| error.error_len().is_some());
+    let line_ends = text.matches('\n').count();
+    let others = || text.chars().filter(|character| !character.is_ascii());
+    let characters = others().count();
+    // Lines of single bytes end in the middle of such characters. In true text few of them have the
+    // byte of an LF, or else all do, as in Gujarati.
+    let has_lf = |character: &char| u32::from(*character).to_le_bytes().contains(&b'\n');
+    let with_lf = others().filter(has_lf).count();
+    let has_likely_lfs =
+        with_lf <= line_ends.max(characters / CHARACTERS_PER_LF) || with_lf == characters;
+    // Only UTF-32 has a zero in every character.
+    let zeros = bytes.iter().filter(|&&byte| byte == 0).count();
+    let is_long_utf32 = characters >= UNMISTAKABLE_CHARACTERS && zeros >= text.chars().count();
+    let has_lines = line_ends > 0 && has_likely_lfs && characters >= FEWEST_OTHER_CHARACTERS;
+    is_long_utf32 || has_lines && !is_narrow_text
+}
