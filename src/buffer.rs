@@ -1,6 +1,6 @@
 //! Gathers the records that one thread pushes, and passes them on in bulk.
 
-use extsort_core::pairs::{Pair, PairLimit};
+use extsort_core::pairs::{Pair, PairCap};
 use extsort_core::pipeline::Intake;
 
 use crate::records::check_size;
@@ -26,7 +26,7 @@ impl Inlet for &mut Intake {
 pub struct Buffer {
     /// The size of a fixed-width record.
     record_size: usize,
-    pair_limit: Option<PairLimit>,
+    pair_cap: Option<PairCap>,
     /// The pairs that have been offered, whether or not they were taken.
     offered: u64,
     bytes: Vec<u8>,
@@ -40,18 +40,18 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn new(intake: &Intake) -> Self {
-        Self::empty(intake.record_size(), intake.pair_limit())
+        Self::empty(intake.record_size(), intake.pair_cap())
     }
 
     /// An empty buffer for the same sort.
     pub fn another(&self) -> Self {
-        Self::empty(self.record_size, self.pair_limit)
+        Self::empty(self.record_size, self.pair_cap)
     }
 
-    fn empty(record_size: usize, pair_limit: Option<PairLimit>) -> Self {
+    fn empty(record_size: usize, pair_cap: Option<PairCap>) -> Self {
         Self {
             record_size,
-            pair_limit,
+            pair_cap,
             offered: 0,
             bytes: Vec::new(),
             pair_count: 0,
@@ -138,7 +138,7 @@ impl Buffer {
     /// Refuses the pair that was offered last, if its `size` is beyond the limit.
     #[inline]
     fn check_size(&self, size: usize) -> Result<()> {
-        match self.pair_limit {
+        match self.pair_cap {
             Some(limit) if size > limit.pair_size() => {
                 Err(Error::overflow(limit.refuse_pair(self.offered - 1, size)))
             }
@@ -152,7 +152,7 @@ impl Buffer {
 
     fn flush_to(&mut self, inlet: &mut impl Inlet) -> Result<()> {
         let buffer = &mut self.bytes;
-        let outcome = inlet.enter(|intake| match self.pair_limit {
+        let outcome = inlet.enter(|intake| match self.pair_cap {
             Some(_) => intake.push_pairs(&buffer[..self.pairs_size], self.pair_count),
             None => intake.push(buffer),
         });

@@ -27,7 +27,7 @@ impl Header {
     fn take(self, layout: Arc<dyn Layout>, sources: &mut [Source<'_>]) -> Result<Schema> {
         let mut envelope = CopiedEnvelope::of_bytes(sources, self.size, 0, self.metadata)?;
         envelope.count_records(sources, layout.record_size());
-        Ok(Schema::new(layout).frame(envelope))
+        Ok(Schema::new(layout).envelope(envelope))
     }
 }
 

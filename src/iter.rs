@@ -49,14 +49,14 @@ impl<R> Iter<R> {
     /// The bytes of the next record, and the kind that reads them.
     #[inline(always)]
     pub(crate) fn next_record(&mut self) -> Option<Result<(&R, &[u8])>> {
-        let size = match &self.blocks {
-            Ok(blocks) => blocks.whole_record_at(self.offset),
+        let place = match &self.blocks {
+            Ok(blocks) => blocks.record_at(self.offset),
             Err(_) => None,
         };
-        let Some(size) = size else { return self.next_beyond_block() };
+        let Some(place) = place else { return self.next_beyond_block() };
         let block = self.blocks.as_ref().ok()?.block();
-        self.offset += size;
-        Some(Ok((&*self.records, &block[self.offset - size..self.offset])))
+        self.offset = place.end;
+        Some(Ok((&*self.records, &block[place])))
     }
 
     /// The same, where the current block does not have all of the record.
@@ -65,25 +65,23 @@ impl<R> Iter<R> {
         if self.blocks.as_ref().is_ok_and(|blocks| self.offset == blocks.block().len()) {
             self.advance();
         }
-        let mut size = 0;
-        let mut is_joined = false;
+        let mut place = None;
         if let Ok(blocks) = &self.blocks {
             if blocks.block().is_empty() {
                 return None;
             }
-            size = blocks.record_size_at(self.offset);
-            is_joined = self.offset + size > blocks.block().len();
-        }
-        if is_joined {
-            self.join(size);
-        }
-        let record = match &mut self.blocks {
-            Ok(_) if is_joined => &self.joined[..],
-            Ok(blocks) => {
-                self.offset += size;
-                &blocks.block()[self.offset - size..self.offset]
+            place = blocks.record_at(self.offset);
+            if place.is_none() {
+                self.join(blocks.record_size_at(self.offset));
             }
-            Err(failure) => return failure.unreported.take().map(Err),
+        }
+        let record = match (&mut self.blocks, place) {
+            (Ok(_), None) => &self.joined[..],
+            (Ok(blocks), Some(place)) => {
+                self.offset = place.end;
+                &blocks.block()[place]
+            }
+            (Err(failure), _) => return failure.unreported.take().map(Err),
         };
         Some(Ok((&*self.records, record)))
     }

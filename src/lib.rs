@@ -135,11 +135,13 @@ pub mod backend {
 /// The traits for a format of your own. With the feature `formats`, also our file formats and
 /// run-time layouts.
 pub mod formats {
-    pub use extsort_core::{Accumulator, Fold, Format, Keep, PartialFold, Schema, Source, Typed};
-    #[cfg(feature = "formats")]
-    pub use extsort_formats::{
-        ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind, Metadata,
+    pub use extsort_core::{
+        Accumulator, AtEnd, Combine, Combiner, CopiedEnvelope, Decoder, Destination, Encoder,
+        Envelope, Excerpt, Fold, Format, HeaderBuilder, Keep, Metadata, Pair, PairBatch, Pairs,
+        PartialFold, Schema, Source, Typed,
     };
+    #[cfg(feature = "formats")]
+    pub use extsort_formats::{ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind};
 }
 
 /// `Debug` for types that hold closures or a running sort.
@@ -169,3 +171,7 @@ struct Readme;
 #[cfg(all(doctest, feature = "serde"))]
 #[doc = include_str!("../docs/library.md")]
 struct LibraryManual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/extending.md")]
+struct ExtendingManual;

@@ -59,7 +59,7 @@ pub struct PairSort(Sort<Pairs>);
 
 impl PairSort {
     fn new(sorter: &Sorter, comparator: Option<Comparator>) -> Self {
-        let schema = PairSchema { comparator, extra_size: Some(0), framer: None };
+        let schema = PairSchema { comparator, extra_size: Some(0), ..PairSchema::default() };
         Self(Sort::new(sorter, Pairs, Framing::pairs(schema)))
     }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use extsort_core::pairs::Combine;
-use extsort_core::pipeline::{self, Intake, Job, Probe, Settings};
+use extsort_core::pipeline::{self, BoundKey, Intake, Job, Settings};
 use extsort_core::{Fold, Format, Keep, Metadata};
 
 use crate::buffer::Buffer;
@@ -275,7 +275,7 @@ impl<R: Records> Sort<R> {
         input: impl Into<Input<'a>>,
         keys: impl RangeBounds<R::Key>,
     ) -> Result<Range<u64>> {
-        fn probe<R: Records>(key: &R::Key) -> Probe<'_> {
+        fn probe<R: Records>(key: &R::Key) -> BoundKey<'_> {
             Box::new(|layout| R::key_words(key, layout))
         }
         let low = keys.start_bound().map(probe::<R>);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use extsort_core::pipeline::{Job, PartFile};
+use extsort_core::pipeline::{Content, Job, PartFile};
 
 use crate::records::{Bytes, Plain, Pushable, Records};
 use crate::{Iter, Key, Report, Result};
@@ -45,7 +45,10 @@ impl<'a, R> Sorted<'a, R> {
     }
 
     pub(crate) fn start_iter(self) -> Iter<R> {
-        Iter::new(self.records, (self.prepare)(None).and_then(Job::into_blocks))
+        Iter::new(
+            self.records,
+            (self.prepare)(None).and_then(|job| job.into_blocks(Content::Records)),
+        )
     }
 }
 

@@ -91,7 +91,7 @@ impl Sorter {
         let schema = PairSchema {
             comparator: Some(Arc::new(comparator)),
             extra_size: Some(0),
-            framer: None,
+            ..PairSchema::default()
         };
         Sort::new(self, values, Framing::pairs(schema))
     }

@@ -58,6 +58,10 @@ impl Combine for Keep {
     fn combiner(&self) -> Box<dyn Combiner> {
         Box::new(KeepPair { which: *self, kept: Vec::new() })
     }
+
+    fn keeps_one(&self) -> bool {
+        true
+    }
 }
 
 struct KeepPair {

@@ -3,12 +3,11 @@
 //! Depend on `typed-extsort`, which re-exports what is stable here. This crate opens no file and
 //! knows no format: it is handed a [`Layout`] and an [`IoBackend`](io::IoBackend).
 
+mod amount;
 mod compress;
-mod destination;
 mod error;
 mod fold;
 mod format;
-mod frame;
 pub mod io;
 mod keep;
 mod key;
@@ -16,6 +15,7 @@ mod key_writer;
 mod layout;
 #[doc(hidden)]
 pub mod pairs;
+mod parallel;
 #[doc(hidden)]
 pub mod pipeline;
 mod plan;
@@ -26,21 +26,20 @@ mod source;
 pub mod strategy;
 
 pub use compress::Compress;
-pub use destination::Destination;
 pub use error::{Error, Result};
 pub use fold::{Accumulator, Fold, PartialFold};
-pub use format::{CopiedEnvelope, Format, MAX_HEADER_SIZE, Metadata, Schema};
-#[doc(hidden)]
-pub use frame::{Frame, Tally};
+pub use format::{
+    CopiedEnvelope, Decoder, Destination, Encoder, Envelope, Format, HeaderBuilder,
+    MAX_HEADER_SIZE, Metadata, Schema,
+};
 pub use keep::Keep;
 pub use key::{FixedKey, Key, KeyEncoder};
 pub use key_writer::{KeyPart, KeyWriter};
 pub use layout::{ByKey, Layout, MAX_KEY_SIZE, MAX_RECORD_SIZE, Typed};
+pub use pairs::{Combine, Combiner, Pair, PairBatch, Pairs};
 #[doc(hidden)]
 pub use pipeline::run::codec::{planes, prefixes};
 pub use plan::{Tuning, input_memory};
 pub use progress::{CancelToken, Phase, Progress};
 pub use report::{CheckReport, Report};
-#[doc(hidden)]
-pub use source::{AtEnd, Excerpt};
-pub use source::{Input, Source};
+pub use source::{AtEnd, Excerpt, Input, Source};

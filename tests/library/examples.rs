@@ -33,6 +33,7 @@ fn each_runs_without_arguments_and_cleans_up() {
         ("trades", "the latest of 250000 ACME trades"),
         ("graph_edges", "2000000 clicks along 10000 links"),
         ("search_index", "merge is in 100000 documents"),
+        ("fastq", "@two\nACGT\n+\n@III\n@three\nGATC\n+\nII#I\n@one\nTTGA\n+\nIIII\n"),
         ("custom_merger", "both mergers agree"),
         ("custom_backend", "backend   plain-files"),
         #[cfg(feature = "serde")]

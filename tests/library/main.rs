@@ -6,6 +6,7 @@ mod blocks;
 mod bytes_written;
 mod combine_keys;
 mod control;
+mod decoders;
 mod examples;
 mod failure_cases;
 mod fields;

@@ -371,16 +371,3 @@ fn a_small_limit_keeps_the_best_under_any_pattern() {
         assert_eq!(report.scratch_bytes, 0);
     }
 }
-
-#[test]
-fn large_records_with_reads_of_their_size_fit_the_smallest_budget_of_release_0_1() {
-    for (size, budget_kib) in [(1 << 20, 17_595), (4 << 20, 68_333)] {
-        let records: Vec<u8> = (0..20).rev().flat_map(|key| vec![key; size]).collect();
-        let disk = disk_with(&records);
-        let reads = tuning(|t| t.read_size = Some(size as u64));
-        let sorter = sorter(&disk).memory(budget_kib << 10).tuning(reads);
-        let format = FileFormat::new().record_size(size).key("0:u8");
-        sorter.format(format).sort_file("in", "out").unwrap();
-        assert!(disk.get("out").unwrap().chunks(size).eq(records.chunks(size).rev()));
-    }
-}

@@ -42,3 +42,15 @@ fn only_the_operations_join_the_stages() {
     }
     assert!(STAGES.iter().all(|stage| joined.contains(stage)), "the search finds no import");
 }
+
+#[test]
+fn the_pipeline_is_imported_by_nothing_below_it() {
+    let engine = Path::new(env!("CARGO_MANIFEST_DIR")).join("extsort/src");
+    let is_below =
+        |path: &PathBuf| !path.starts_with(engine.join("pipeline")) && !path.ends_with("lib.rs");
+    let below: Vec<_> = sources(&engine).into_iter().filter(is_below).collect();
+    assert!(below.iter().any(|path| path.starts_with(engine.join("plan"))));
+    for path in below {
+        assert!(!names(&fs::read_to_string(&path).unwrap(), "pipeline"), "{}", path.display());
+    }
+}

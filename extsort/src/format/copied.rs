@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use crate::{AtEnd, Error, Excerpt, Frame, MAX_HEADER_SIZE, Metadata, Result, Source};
+use crate::{AtEnd, Envelope, Error, Excerpt, MAX_HEADER_SIZE, Metadata, Result, Source};
 
 /// Takes the header and the trailer off each input, and puts the first input's around every output.
 ///
@@ -134,7 +134,7 @@ impl CopiedEnvelope {
     }
 }
 
-impl Frame for CopiedEnvelope {
+impl Envelope for CopiedEnvelope {
     fn header(&self, _: u64) -> Result<Vec<Excerpt>> {
         Ok(vec![self.first_header().to_vec().into()])
     }

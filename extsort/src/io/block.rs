@@ -39,6 +39,12 @@ impl Block {
         Ok(Self { map: Some(Arc::new(map.into())), start: 0, len })
     }
 
+    /// `count` blocks of `len` bytes. One mapping gets huge pages where several small ones would not.
+    pub(crate) fn several(count: usize, len: usize) -> Result<Vec<Self>> {
+        let mut all = Self::new(count * len)?;
+        Ok((0..count).map(|_| all.split_to(len)).collect())
+    }
+
     /// Keeps the bytes before `at` and returns the rest.
     pub fn split_off(&mut self, at: usize) -> Self {
         assert!(at <= self.len, "a block is split within its length");

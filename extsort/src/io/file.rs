@@ -17,6 +17,9 @@ use crate::{Error, Result};
 /// SSD idle, and more of a disk that is behind a network.
 const QUEUE_DEPTH: usize = 8;
 
+const CHANGED_INPUT: &str =
+    "it was changed during the sort; if it keeps growing, pipe it in to sort what it has so far";
+
 /// Where blocking calls wait. Each kind queues apart, so that a burst of one stalls no other.
 #[derive(Clone)]
 pub(super) struct Queues {
@@ -94,6 +97,20 @@ impl File {
     /// The version of an input, if the backend can tell.
     pub(crate) fn version(&self) -> Result<Option<FileVersion>> {
         retry(|| self.0.inner.version()).map_err(|cause| self.error(false, cause))
+    }
+
+    /// Refuses an input that has changed since the sort first opened it. What was read of it so far
+    /// could be a mixture of old and new.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        if self.0.role != Role::Input {
+            return Ok(());
+        }
+        match self.version()? {
+            Some(version) if self.0.io.input_version(version) != Some(version) => {
+                Err(Error::invalid_input(self.path(), CHANGED_INPUT))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Starts to fill `block` from `offset`. The file must hold the first `needed` bytes.

@@ -4,7 +4,7 @@
 pub const SHORT: usize = 32;
 /// A block that one vector moves, at best.
 pub const MEDIUM: usize = 64;
-/// A block that holds nearly all lines.
+/// A block that holds nearly all pairs.
 pub const LONG: usize = 3 * MEDIUM;
 
 /// Copies the first `size` bytes of `from` to the start of `to`, and may overwrite more of `to`.

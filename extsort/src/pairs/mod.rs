@@ -5,20 +5,27 @@
 //! ```
 //!
 //! Pairs lie one after another in chunks, batches and segments, just as fixed-width records do.
-//! Byte pairs, serde values and lines are all turned into pairs on the way in.
+//! Whatever varies in length is turned into pairs on the way in.
 
+mod batch;
+mod combine;
 mod copy;
+mod form;
+pub(crate) mod handles;
 mod keys;
-mod limit;
 mod schema;
+mod size_cap;
 
-pub(crate) use self::copy::with_block;
-pub use self::copy::{LONG, MEDIUM, SHORT, append, copy_over};
+pub(crate) use self::batch::first_pairs;
+pub use self::batch::{PairBatch, Pairs, pairs};
+pub use self::combine::{Combine, Combiner};
+pub use self::copy::append;
+pub(crate) use self::copy::{LONG, MEDIUM, SHORT, copy_over, with_block};
+pub(crate) use self::form::{Form, Measure};
 pub(crate) use self::keys::{KeyBytes, WORD};
-pub use self::limit::PairLimit;
-pub use self::schema::{Combine, Combiner, Comparator, Framed, Framer, PairSchema};
-
-use crate::strategy::prefetch;
+pub(crate) use self::schema::KeyOrder;
+pub use self::schema::{Comparator, PairSchema};
+pub use self::size_cap::PairCap;
 
 /// A walk through pairs asks for the bytes this far ahead, since each step waits for the one before.
 pub(crate) const WALK_AHEAD: usize = 2 << 10;
@@ -26,30 +33,7 @@ pub(crate) const WALK_AHEAD: usize = 2 << 10;
 /// The bytes ahead of a pair's key.
 pub const HEADER_SIZE: usize = 2 * size_of::<u32>();
 
-/// How much of each pair is handed on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// All of it, as the engine has it.
-    Whole,
-    /// The key and the value, which together are the text that they came from.
-    KeyAndValue,
-    /// The value, which is the text that it came from.
-    Value,
-}
-
-impl Form {
-    /// The first bytes of a pair that are left out, given the size of its key.
-    #[inline]
-    pub fn skipped(self, key_size: usize) -> usize {
-        match self {
-            Self::Whole => 0,
-            Self::KeyAndValue => HEADER_SIZE,
-            Self::Value => HEADER_SIZE + key_size,
-        }
-    }
-}
-
-/// One record.
+/// A record of any length, as the engine has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pair<'a> {
     /// What it is ordered by.
@@ -58,6 +42,8 @@ pub struct Pair<'a> {
     pub value: &'a [u8],
 }
 
+// How the engine lays pairs out, which only its own crates rely on.
+#[doc(hidden)]
 impl<'a> Pair<'a> {
     /// The pair that `bytes` start with. They must have all of it.
     #[inline]
@@ -112,15 +98,4 @@ impl<'a> Pair<'a> {
 fn sizes(bytes: &[u8]) -> (usize, usize) {
     let [key_size, value_size]: [u32; 2] = bytemuck::pod_read_unaligned(&bytes[..HEADER_SIZE]);
     (key_size as usize, value_size as usize)
-}
-
-/// The pairs in `bytes`, which has only whole ones.
-#[inline]
-pub fn pairs(mut bytes: &[u8]) -> impl Iterator<Item = Pair<'_>> {
-    std::iter::from_fn(move || {
-        let pair = (!bytes.is_empty()).then(|| Pair::first_in(bytes))?;
-        prefetch(bytes.as_ptr().wrapping_add(WALK_AHEAD));
-        bytes = &bytes[pair.size()..];
-        Some(pair)
-    })
 }

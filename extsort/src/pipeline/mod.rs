@@ -6,20 +6,19 @@
 //! ```
 //!
 //! The three stages, `split`, `merge` and `sink`, never import each other: `ops` joins them. They
-//! share what lies below them: runs, streams of sorted records, and the runtime.
+//! share what lies below them: runs, sequences of sorted records, and the runtime.
 
-pub(crate) mod handles;
 mod input;
 mod merge;
 mod ops;
 pub(crate) mod run;
 mod runtime;
+mod sequence;
 mod settings;
 mod sink;
 mod spec;
 mod split;
-mod stream;
 
-pub use ops::{Cutter, Intake, Job, Probe, Scan, check, is_sorted, lookup, split};
+pub use ops::{BoundKey, Cutter, Intake, Job, Scan, check, is_sorted, lookup, split};
 pub use settings::{Resources, Settings};
-pub use sink::{Blocks, PartFile, part_names};
+pub use sink::{Blocks, Content, PartFile, part_names};

@@ -1,16 +1,15 @@
 //! What is sorted: the records, their order, and what is kept of them.
 
 use std::cmp::Ordering;
-use std::ops::{AddAssign, Sub, SubAssign};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
-use crate::pairs::{Combine, Framer, Pair, PairLimit, PairSchema, pairs};
-use crate::{Fold, Frame, Layout};
+use crate::amount::Amount;
+use crate::pairs::{Combine, Form, KeyOrder, Measure, Pair, PairCap, pairs};
+use crate::parallel;
+use crate::{Decoder, Encoder, Envelope, Fold, Layout};
 
 /// The bytes in one task of a parallel scan: enough to be worth a task.
-const TASK_SIZE: usize = 256 << 10;
+pub(super) const TASK_SIZE: usize = 256 << 10;
 
 /// It never changes during a sort.
 #[derive(Clone)]
@@ -21,34 +20,23 @@ pub(super) struct Spec {
     pub record_size: usize,
     /// `None` for fixed-width records.
     pub pairs: Option<PairSpec>,
+    /// It inspects the records of the inputs.
+    pub envelope: Arc<dyn Envelope>,
     pub fold: Option<Arc<dyn Fold>>,
     pub limit: Option<u64>,
-    /// It inspects the records of the inputs.
-    pub frame: Arc<dyn Frame>,
 }
 
 /// Records of any length.
 #[derive(Clone)]
 pub(super) struct PairSpec {
-    pub schema: PairSchema,
-    /// The schema's framer, for the direction of this sort.
-    pub framer: Option<Arc<dyn Framer>>,
-    pub is_reversed: bool,
+    pub order: KeyOrder,
+    /// The schema's decoder, for the direction of this sort.
+    pub decoder: Option<Arc<dyn Decoder>>,
+    pub encoder: Option<Arc<dyn Encoder>>,
+    /// The part of a pair that is the record which it came from.
+    pub form: Form,
     pub combine: Option<Arc<dyn Combine>>,
-    pub limit: PairLimit,
-}
-
-impl PairSpec {
-    #[inline]
-    pub fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
-        let (a, b) = if self.is_reversed { (b, a) } else { (a, b) };
-        self.schema.comparator.as_ref().map_or_else(|| a.cmp(b), |compare| compare(a, b))
-    }
-
-    #[inline]
-    pub fn is_same_key(&self, a: &[u8], b: &[u8]) -> bool {
-        self.schema.comparator.as_ref().map_or_else(|| a == b, |compare| compare(a, b).is_eq())
-    }
+    pub cap: PairCap,
 }
 
 impl Spec {
@@ -57,24 +45,62 @@ impl Spec {
         self.fold.is_some() || self.pairs.as_ref().is_some_and(|pairs| pairs.combine.is_some())
     }
 
-    /// How files hold the records, if they are text.
+    /// Whether any records can be folded to their end ahead of the rest, in the memory that they have.
+    pub fn folds_early(&self) -> bool {
+        let combine = self.pairs.as_ref().and_then(|pairs| pairs.combine.as_ref());
+        self.fold.as_ref().is_none_or(|fold| fold.is_associative())
+            && combine.is_none_or(|combine| combine.keeps_one())
+    }
+
+    pub fn decoder(&self) -> Option<&dyn Decoder> {
+        self.pairs.as_ref()?.decoder.as_deref()
+    }
+
+    pub fn encoder(&self) -> Option<&dyn Encoder> {
+        self.pairs.as_ref()?.encoder.as_deref()
+    }
+
+    /// The part of each record or pair that its file has.
     #[inline]
-    pub fn framer(&self) -> Option<&dyn Framer> {
-        self.pairs.as_ref()?.framer.as_deref()
+    pub fn form(&self) -> Form {
+        self.pairs.as_ref().map_or(Form::Whole, |pairs| pairs.form)
+    }
+
+    /// A whole record or pair, as its file has it.
+    #[inline]
+    pub fn as_in_file<'a>(&self, record: &'a [u8]) -> &'a [u8] {
+        self.pairs.as_ref().map_or(record, |pairs| pairs.form.of_first(record))
+    }
+
+    /// The measure of `records`, which have this `amount`.
+    pub fn measure(&self, records: &[u8], amount: Amount) -> Measure {
+        Measure { amount, skipped: self.form().skipped_in(records, amount.records) }
     }
 
     /// The order of two whole records or pairs.
     #[inline]
     pub fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
         match &self.pairs {
-            Some(pairs) => pairs.compare(Pair::first_in(a).key, Pair::first_in(b).key),
+            Some(pairs) => pairs.order.compare(Pair::first_in(a).key, Pair::first_in(b).key),
             None => self.layout.compare(a, b),
         }
     }
 
+    /// The size of the record or pair that `records` start with.
+    #[inline]
+    pub fn first_size(&self, records: &[u8]) -> usize {
+        if self.pairs.is_some() { Pair::size_of_first(records) } else { self.record_size }
+    }
+
+    /// The last of `records`, which are not empty. Only a walk through all of them finds a pair.
+    pub fn last_record<'a>(&self, records: &'a [u8]) -> &'a [u8] {
+        let last = self.pairs.as_ref().and_then(|_| pairs(records).last());
+        &records[records.len() - last.map_or(self.record_size, Pair::size)..]
+    }
+
     /// The size of the largest record.
     pub fn largest_record(&self) -> usize {
-        self.pairs.as_ref().map_or(self.record_size, |pairs| pairs.limit.pair_size())
+        self.pairs.as_ref().map_or(self.record_size, |pairs| pairs.cap.pair_size())
     }
 
     /// Cuts `records` into pieces of whole records, each of at most `size` bytes or else of one record.
@@ -85,7 +111,7 @@ impl Spec {
         }
         let mut pieces: Vec<Amount> = Vec::new();
         for pair in pairs(records) {
-            let one = Amount { records: 1, bytes: pair.size() as u64 };
+            let one = Amount::one(pair.size());
             match pieces.last_mut().filter(|piece| piece.size() + pair.size() <= size) {
                 Some(piece) => *piece += one,
                 None => pieces.push(one),
@@ -113,12 +139,17 @@ impl Spec {
     /// their size. Then it closes the gaps, and returns the size of all. Runs in the pool.
     pub fn shrink(&self, records: &mut [u8], keep: impl Fn(&mut [u8]) -> usize + Sync) -> usize {
         let piece_size = self.task_len() * self.record_size;
-        let kept: Vec<usize> = records.par_chunks_mut(piece_size).map(&keep).collect();
+        let kept: Vec<usize> = parallel::map(records.chunks_mut(piece_size), keep).collect();
         close_gaps(records, kept.into_iter().map(|kept| (piece_size, kept)))
     }
 }
 
 /// Consecutive pieces of `bytes`, of these sizes.
+pub(super) fn cut(mut bytes: &[u8], sizes: impl Iterator<Item = usize>) -> Vec<&[u8]> {
+    sizes.map(|size| bytes.split_off(..size).expect("the pieces fit")).collect()
+}
+
+/// The same, to write to.
 pub(super) fn cut_mut(mut bytes: &mut [u8], sizes: impl Iterator<Item = usize>) -> Vec<&mut [u8]> {
     sizes.map(|size| bytes.split_off_mut(..size).expect("the pieces fit")).collect()
 }
@@ -136,60 +167,4 @@ pub(super) fn close_gaps(bytes: &mut [u8], pieces: impl Iterator<Item = (usize, 
         end += front;
     }
     end
-}
-
-/// Some records, counted both ways.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Amount {
-    pub records: u64,
-    pub bytes: u64,
-}
-
-impl Amount {
-    /// What a stream has before it ends. Adding to it changes nothing.
-    pub const UNKNOWN: Self = Self { records: u64::MAX, bytes: u64::MAX };
-
-    pub fn known(self) -> Option<Self> {
-        (self.records != u64::MAX).then_some(self)
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.bytes == 0
-    }
-
-    /// The bytes, of an amount that is in memory.
-    pub fn size(self) -> usize {
-        self.bytes as usize
-    }
-}
-
-impl AddAssign for Amount {
-    fn add_assign(&mut self, other: Self) {
-        self.records = self.records.saturating_add(other.records);
-        self.bytes = self.bytes.saturating_add(other.bytes);
-    }
-}
-
-impl Sub for Amount {
-    type Output = Self;
-
-    fn sub(mut self, other: Self) -> Self {
-        self -= other;
-        self
-    }
-}
-
-impl SubAssign for Amount {
-    fn sub_assign(&mut self, other: Self) {
-        self.records -= other.records;
-        self.bytes = self.bytes.saturating_sub(other.bytes);
-    }
-}
-
-impl std::iter::Sum for Amount {
-    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
-        let mut total = Self::default();
-        amounts.for_each(|amount| total += amount);
-        total
-    }
 }

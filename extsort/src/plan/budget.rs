@@ -53,10 +53,18 @@ pub const BLOCKS_PER_THREAD: u64 = 4;
 
 /// One read of the input. Eight are in flight, which is most of a chunk.
 pub const READ_SHARE: u64 = 24;
-/// Text is read this many requests at a time...
-pub const TEXT_REQUESTS: u64 = 4;
+/// Records that are decoded are read this many requests at a time...
+pub const DECODE_REQUESTS: u64 = 4;
 /// ...as far as this share of the room allows.
-pub const TEXT_SHARE: u64 = 32;
+pub const DECODE_SHARE: u64 = 32;
+/// A batch that one thread decodes into is worth waking the thread for at this size...
+pub const GOOD_DECODE_BATCH: u64 = 64 * KIB;
+/// ...and no longer stays in its cache beyond this.
+pub const LARGE_DECODE_BATCH: u64 = 256 * KIB;
+/// With so many of them for each thread, the threads end a round at about the same time.
+pub const DECODE_BATCHES_PER_THREAD: u64 = 4;
+/// A file's pairs are expected to fit in one chunk only if they leave this share of it free.
+pub const FORECAST_MARGIN_SHARE: u64 = 8;
 /// Beyond this, larger requests are no faster.
 pub const LARGE_REQUEST: u64 = 2 * MIB;
 /// Below this, the reads of a merge cost a disk more than another pass would.

@@ -1,20 +1,17 @@
 //! The plan of a merge: how many runs it takes at once, and the buffers of each.
 
 use super::budget::{
-    BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEWEST_READS, GOOD_READ, LARGE_SEGMENT, MERGE_SHARE,
+    BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEWEST_READS, GOOD_READ, MERGE_SHARE,
     MERGE_SHARE_OF_SPILL, MOST_READS, PAIRS_READ_SHARE, READER_OVERHEAD, SEGMENTS_PER_RANGE,
     SHORT_MERGE_TASKS, SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST, SPILL_GAIN, TASK,
 };
-use super::{Chosen, Request, Shares, WritePlan, largest};
-use crate::pipeline::handles::{HANDLE_SIZE, MAX_HEAPS, tree};
+use super::{DecodePlan, PlanInput, Shares, StrategyChoice, WritePlan, largest};
+use crate::pairs::handles::{HANDLE_SIZE, MAX_HEAPS, tree};
 use crate::strategy::MergeStrategy;
-
-/// A run so long that its length limits none of its buffers.
-const LONG_RUN: u64 = 1 << 60;
 
 #[derive(Clone)]
 pub struct MergePlan {
-    pub strategy: Chosen<dyn MergeStrategy>,
+    pub strategy: StrategyChoice<dyn MergeStrategy>,
     pub threads: usize,
     /// The ranges that are merged at once, of which this plan is for one.
     pub ranges: usize,
@@ -40,6 +37,8 @@ pub struct MergePlan {
     pub batch_size: u64,
     alignment: u64,
     has_pairs: bool,
+    /// The size of the largest record that a decoder is given.
+    largest_decoded: u64,
     write: WritePlan,
 }
 
@@ -53,17 +52,30 @@ pub struct RunSize {
     /// The most bytes that enter its window at once, if that may be more than a usual segment.
     pub largest_segment: u64,
     pub kind: RunKind,
+    /// Whether a format's decoder makes its pairs.
+    pub is_decoded: bool,
+}
+
+impl RunSize {
+    /// A run in scratch that is so long that its length limits none of its buffers.
+    const LONG: Self = Self {
+        bytes: 1 << 60,
+        stored: 1 << 60,
+        largest_segment: 0,
+        kind: RunKind::Stored,
+        is_decoded: false,
+    };
 }
 
 /// How the records of a run get to its window.
 #[derive(Clone, Copy, PartialEq)]
 pub enum RunKind {
-    /// Through reads that are made ahead.
-    Read,
-    /// The same, from an input of bare records, whose window need not hold a segment.
+    /// As segments, through reads that are made ahead.
+    Stored,
+    /// The same from an input, whose window need not hold a segment.
     Input,
-    /// From a stream or from text, on the caller's thread.
-    Fed,
+    /// From a stream, on the caller's thread.
+    Stream,
     /// They are in memory already, and need no window.
     Held,
 }
@@ -78,10 +90,10 @@ pub struct Buffers {
     pub window_size: usize,
     /// The handles of pairs that it may have.
     pub handles: usize,
-    /// The size of a read of text.
-    pub feed_read_size: usize,
-    /// What a reader of text holds, and the check of its order.
-    feed_memory: usize,
+    /// How its pairs are made, if it is an input.
+    pub decode: DecodePlan,
+    /// What that takes beyond the reads and the window, with the check of its order.
+    decoder_memory: usize,
 }
 
 impl Buffers {
@@ -92,19 +104,15 @@ impl Buffers {
 
     /// All the memory of the run.
     fn memory(&self) -> u64 {
-        (self.total() + self.handles * HANDLE_SIZE + self.feed_memory) as u64
+        (self.total() + self.handles * HANDLE_SIZE + self.decoder_memory) as u64
     }
 }
 
 impl MergePlan {
-    pub(super) fn new(request: &Request<'_>, shares: &Shares, write: &WritePlan) -> Option<Self> {
+    pub(super) fn new(request: &PlanInput<'_>, shares: &Shares, write: &WritePlan) -> Option<Self> {
         let alignment = write.alignment as u64;
         let small_read = (shares.scale / SMALL_READ_SHARE).clamp(SMALLEST, SMALL_READ);
-        let small_read = match request.tuning.read_size {
-            // The window of such records is as large as two reads, and must not cost a budget its plan.
-            Some(size) if request.record_size as u64 > LARGE_SEGMENT => size.min(small_read),
-            size => size.unwrap_or(small_read),
-        };
+        let small_read = request.tuning.read_size.unwrap_or(small_read);
         let strategy_memory = request.run_strategy.thread_memory(request.record_size) as u64;
         let mut plan = Self {
             strategy: request.merge_strategy.clone(),
@@ -126,16 +134,19 @@ impl MergePlan {
             run_overhead: READER_OVERHEAD + request.record_size as u64,
             batch_size: write.batch_size as u64,
             alignment,
-            has_pairs: request.pair_limit.is_some(),
+            has_pairs: request.pair_cap.is_some(),
+            largest_decoded: request.largest_decoded(),
             write: *write,
         };
         // Refuses sizes that would overflow below.
         plan.smallest_read.checked_mul(MOST_READS).filter(|&reads| reads < u64::MAX / 2)?;
-        let long_run =
-            RunSize { bytes: LONG_RUN, stored: LONG_RUN, largest_segment: 0, kind: RunKind::Read };
-        plan.fan_in = plan.fan_in_of(long_run);
-        let kind = if request.reads_text { RunKind::Fed } else { RunKind::Read };
-        let hardest = RunSize { largest_segment: request.largest_pair(), kind, ..long_run };
+        plan.fan_in = plan.fan_in_of(RunSize::LONG);
+        // An output that was begun may become a run, which the decoder then reads.
+        let is_decoded = request.decoder.is_some();
+        let kind =
+            if is_decoded && request.merges_inputs { RunKind::Input } else { RunKind::Stored };
+        let largest_segment = request.largest_pair();
+        let hardest = RunSize { largest_segment, kind, is_decoded, ..RunSize::LONG };
         (plan.fan_in_of(hardest) >= 2).then_some(plan)
     }
 
@@ -150,9 +161,11 @@ impl MergePlan {
     /// How many of `runs`, and of the runs that are merged from them, can always be merged at once.
     pub fn fan_in_for(&self, runs: &[RunSize]) -> usize {
         let largest_segment = runs.iter().map(|run| run.largest_segment).max().unwrap_or(0);
-        let has_text = self.has_pairs && runs.iter().any(|run| run.kind == RunKind::Fed);
-        let kind = if has_text { RunKind::Fed } else { RunKind::Read };
-        self.fan_in_of(RunSize { bytes: LONG_RUN, stored: LONG_RUN, largest_segment, kind })
+        let decoded = || runs.iter().filter(|run| run.is_decoded);
+        let has_input = decoded().any(|run| run.kind != RunKind::Stored);
+        let kind = if has_input { RunKind::Input } else { RunKind::Stored };
+        let is_decoded = decoded().next().is_some();
+        self.fan_in_of(RunSize { largest_segment, kind, is_decoded, ..RunSize::LONG })
     }
 
     /// The most records that are merged into `size` bytes at once.
@@ -236,7 +249,7 @@ impl MergePlan {
     /// The memory that it takes to merge one piece of `runs` runs.
     fn piece_memory(&self, runs: usize) -> u64 {
         let strategy = match self.strategy {
-            Chosen::Bytewise(_) => tree::memory(runs),
+            StrategyChoice::Bytewise(_) => tree::memory(runs),
             _ => self.strategy.thread_memory(runs),
         };
         strategy as u64 + runs as u64 * SLICE_OVERHEAD
@@ -289,7 +302,7 @@ impl MergePlan {
         let round_down = |bytes: u64| bytes - bytes % self.alignment;
         let round_up = |bytes: u64| bytes.next_multiple_of(self.alignment);
         let smallest_window = match run.kind {
-            RunKind::Input => self.smallest_input_window,
+            RunKind::Input if !run.is_decoded => self.smallest_input_window,
             _ => self.smallest_window,
         };
         let more_window = round_down(useful_window.saturating_sub(smallest_window).min(spare / 2));
@@ -300,22 +313,38 @@ impl MergePlan {
 
         let more_handles = if self.has_pairs { more_window / 2 } else { 0 };
         let for_reads = FEWEST_READS * self.smallest_read + spare - more_window - more_handles;
+        // The batches of an input's decoder take half of that.
+        let decodes_input = run.is_decoded && run.kind != RunKind::Stored;
+        let for_reads = if decodes_input { for_reads / 2 } else { for_reads };
         // A run may start anywhere within the alignment.
-        let whole_run = round_up(run.stored) + self.alignment;
-        let is_text = self.has_pairs && run.kind == RunKind::Fed;
-        let feed_read_size = for_reads.min(self.largest_read).min(run.largest_segment);
-        // The longest record may be in the reader, and its key in the check.
-        let feed_memory = if is_text { feed_read_size + 2 * run.largest_segment } else { 0 };
-        let read_size = round_down(for_reads / FEWEST_READS).min(self.largest_read).min(whole_run);
-        let depth = (for_reads / read_size).min(MOST_READS).min(whole_run.div_ceil(read_size));
+        let whole_run = match run.kind {
+            RunKind::Stream => u64::MAX,
+            _ => round_up(run.stored) + self.alignment,
+        };
+        let read_size = round_down(for_reads / FEWEST_READS).max(self.alignment);
+        let read_size = read_size.min(self.largest_read).min(whole_run);
+        let depth = (for_reads / read_size).clamp(1, MOST_READS).min(whole_run.div_ceil(read_size));
         let depth = if run.stored == 0 { 0 } else { depth };
+
+        let decode = DecodePlan::new(read_size, depth, read_size, self.threads);
+        // The largest record may be joined, and its pair decoded.
+        let joined = self.largest_decoded.min(2 * run.largest_segment);
+        let decoder_memory = match (run.is_decoded, run.kind) {
+            (false, _) => 0,
+            (true, RunKind::Stored) => joined + run.largest_segment,
+            // The check of its order keeps a pair too, and a stream has a block of its own.
+            (true, kind) => {
+                let own_block = if kind == RunKind::Stream { read_size } else { 0 };
+                joined + 2 * run.largest_segment + decode.batches_memory() + own_block
+            }
+        };
         Buffers {
             read_size: read_size as usize,
             depth: depth as usize,
             window_size: window_size as usize,
             handles: handles as usize,
-            feed_read_size: feed_read_size as usize,
-            feed_memory: feed_memory as usize,
+            decode,
+            decoder_memory: decoder_memory as usize,
         }
     }
 }

@@ -2,15 +2,18 @@
 //!
 //! ```text
 //!              threads  run table  batches   the room
-//! in memory    ........ .......... ......... | the input             | scratch   |
-//! split        ........ .......... ......... | chunk     | chunk     | scratch   |
-//! held chunks  ........ .......... ......... | runs in memory   | chunks, scratch |
+//! in memory    ........ .......... ......... | the input             | workspace |
+//! split        ........ .......... ......... | chunk     | chunk     | workspace |
+//! held chunks  ........ .......... ......... | runs in memory   | chunks, workspace |
 //! merge        ........ .......... ......... | runs in memory   | reads, windows |
 //! ```
+//!
+//! The *workspace* is what a run strategy calls its scratch. Here, scratch is always on disk.
 //!
 //! All threads share one chunk, so the length of a run does not shrink with the number of cores.
 
 mod budget;
+mod decode;
 mod merge;
 mod split;
 #[cfg(test)]
@@ -27,34 +30,35 @@ use self::budget::{
     CHUNK_PER_THREAD, FEW_THREADS, LARGE_REQUEST, PAIR_CODEC_MEMORY, READ_SHARE,
     RECORDS_PER_THREAD, SMALLEST, TABLE_SHARE, THREAD_ALLOWANCE, THREAD_OVERHEAD, THREADS_SHARE,
 };
+pub(crate) use self::decode::DecodePlan;
 pub(crate) use self::merge::{Buffers, MergePlan, RunKind, RunSize};
 pub(crate) use self::split::{ChunkPlan, SplitPlan};
 pub use self::tuning::Tuning;
 pub(crate) use self::write::WritePlan;
 use crate::io::IoBackend;
-use crate::pairs::PairLimit;
+use crate::pairs::PairCap;
 use crate::strategy::{MergeStrategy, RunStrategy};
-use crate::{Error, Result};
+use crate::{Decoder, Encoder, Error, Result};
 
 /// The plans that are tried in order to spill nothing, each with half the batches and threads of the one before.
 const LEANER_PLANS: usize = 4;
 
 /// The caller's strategy, or the default.
-pub(crate) enum Chosen<T: ?Sized + 'static> {
+pub(crate) enum StrategyChoice<T: ?Sized + 'static> {
     Named(Arc<T>),
     Default(&'static T),
     /// The default for pairs in the order of their bytes: code in `handles` that works on the keys
-    /// themselves. A sort takes the scratch of this strategy, on which it builds.
+    /// themselves. A sort takes the workspace of this strategy, on which it builds.
     Bytewise(&'static T),
 }
 
-impl<T: ?Sized> Chosen<T> {
+impl<T: ?Sized> StrategyChoice<T> {
     pub fn new(named: &Option<Arc<T>>, default: &'static T) -> Self {
         named.clone().map_or(Self::Default(default), Self::Named)
     }
 }
 
-impl<T: ?Sized> Clone for Chosen<T> {
+impl<T: ?Sized> Clone for StrategyChoice<T> {
     fn clone(&self) -> Self {
         match self {
             Self::Named(strategy) => Self::Named(strategy.clone()),
@@ -64,7 +68,7 @@ impl<T: ?Sized> Clone for Chosen<T> {
     }
 }
 
-impl<T: ?Sized> Deref for Chosen<T> {
+impl<T: ?Sized> Deref for StrategyChoice<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -77,7 +81,7 @@ impl<T: ?Sized> Deref for Chosen<T> {
 
 /// All that a plan depends on.
 #[derive(Clone)]
-pub(crate) struct Request<'a> {
+pub(crate) struct PlanInput<'a> {
     /// The bytes of records in all inputs, if that is known before they are read.
     pub input_size: Option<u64>,
     /// What the list of inputs takes from the budget.
@@ -85,9 +89,12 @@ pub(crate) struct Request<'a> {
     /// The bytes in a record, or in the handle of a pair.
     pub record_size: usize,
     /// `None` for fixed-width records.
-    pub pair_limit: Option<PairLimit>,
-    /// Whether the pairs come from files.
-    pub reads_text: bool,
+    pub pair_cap: Option<PairCap>,
+    /// What makes the pairs, if they come from files.
+    pub decoder: Option<&'a dyn Decoder>,
+    pub encoder: Option<&'a dyn Encoder>,
+    /// Whether the inputs are sorted, and are the runs themselves.
+    pub merges_inputs: bool,
     pub memory: u64,
     pub threads: usize,
     pub temp_dirs: usize,
@@ -97,8 +104,8 @@ pub(crate) struct Request<'a> {
     /// The limit, if it may be applied to every chunk.
     pub early_limit: Option<u64>,
     pub backend: &'a dyn IoBackend,
-    pub run_strategy: Chosen<dyn RunStrategy>,
-    pub merge_strategy: Chosen<dyn MergeStrategy>,
+    pub run_strategy: StrategyChoice<dyn RunStrategy>,
+    pub merge_strategy: StrategyChoice<dyn MergeStrategy>,
 }
 
 #[derive(Clone)]
@@ -121,13 +128,13 @@ struct Shares {
 }
 
 impl Plan {
-    pub fn new(request: &Request<'_>) -> Result<Self> {
+    pub fn new(request: &PlanInput<'_>) -> Result<Self> {
         request.tuning.check(request.threads)?;
         if !request.backend.alignment().is_power_of_two() {
             return Err(Error::invalid_option("a backend's alignment must be a power of two"));
         }
         // Compression needs batches of its own, and is no reason to refuse a sort.
-        let uncompressed = Request { compresses: false, ..request.clone() };
+        let uncompressed = PlanInput { compresses: false, ..request.clone() };
         request
             .best_plan()
             .or_else(|| uncompressed.best_plan())
@@ -135,7 +142,7 @@ impl Plan {
     }
 }
 
-impl Request<'_> {
+impl PlanInput<'_> {
     /// Threads, batches and reads take their shares of the budget. Where that leaves too little room they
     /// take them of half the budget, and so on, down to their smallest sizes. So a larger budget never
     /// fails where a smaller one works.
@@ -170,7 +177,9 @@ impl Request<'_> {
                 threads.checked_mul(self.thread_memory())?.saturating_sub(THREAD_ALLOWANCE),
             )?
             .checked_sub(self.backend.memory(request_size as usize) as u64)?
-            .checked_sub(write.memory(self)?)?;
+            .checked_sub(write.memory(self)?)?
+            // The thread that reads the input decodes too.
+            .checked_sub(self.format_memory())?;
 
         let shares = Shares { scale, split_threads, merge_threads, read_size, table_size, room };
 
@@ -181,14 +190,26 @@ impl Request<'_> {
 
     fn thread_memory(&self) -> u64 {
         let strategy = self.run_strategy.thread_memory(self.record_size) as u64;
-        let codec = if self.pair_limit.is_some() { PAIR_CODEC_MEMORY } else { 0 };
-        codec + THREAD_OVERHEAD + RECORDS_PER_THREAD * self.record_size as u64 + strategy
+        let codec = if self.pair_cap.is_some() { PAIR_CODEC_MEMORY } else { 0 };
+        let records = RECORDS_PER_THREAD * self.record_size as u64;
+        (codec + THREAD_OVERHEAD + records + strategy).saturating_add(self.format_memory())
+    }
+
+    /// What the format allocates on a thread, which decodes or encodes but never both at once.
+    fn format_memory(&self) -> u64 {
+        let decoding = self.decoder.map_or(0, Decoder::thread_memory);
+        decoding.max(self.encoder.map_or(0, Encoder::thread_memory)) as u64
+    }
+
+    /// The size of the largest record that a pair is made from. 0 for fixed-width records.
+    fn largest_decoded(&self) -> u64 {
+        self.pair_cap.map_or(0, |cap| cap.with_budget(self.memory).record_size() as u64)
     }
 
     /// The size of the largest pair, in whole handles. 0 for fixed-width records.
     fn largest_pair(&self) -> u64 {
-        let limit = self.pair_limit.map(|limit| limit.with_budget(self.memory));
-        limit.map_or(0, |limit| limit.pair_size().next_multiple_of(self.record_size) as u64)
+        let cap = self.pair_cap.map(|cap| cap.with_budget(self.memory));
+        cap.map_or(0, |cap| cap.pair_size().next_multiple_of(self.record_size) as u64)
     }
 
     /// `bytes` rounded down to whole records, but to no less than one.
@@ -199,7 +220,7 @@ impl Request<'_> {
 
     /// The error for a budget that holds no plan.
     fn refusal(&self) -> Error {
-        let is_too_small = |memory| Request { memory, ..self.clone() }.plan(0).is_none();
+        let is_too_small = |memory| PlanInput { memory, ..self.clone() }.plan(0).is_none();
         if is_too_small(u64::MAX) {
             return Error::invalid_option("no memory budget can hold this tuning");
         }

@@ -27,23 +27,25 @@ impl IoBackend for Aligned {
     }
 }
 
-fn request(records: u64, record_size: usize, memory: u64, threads: usize) -> Request<'static> {
-    Request {
+fn request(records: u64, record_size: usize, memory: u64, threads: usize) -> PlanInput<'static> {
+    PlanInput {
         input_size: Some(records * record_size as u64),
         input_memory: 0,
         record_size,
         memory,
         threads,
         tuning: Tuning::default(),
-        pair_limit: None,
-        reads_text: false,
+        pair_cap: None,
+        decoder: None,
+        encoder: None,
+        merges_inputs: false,
         temp_dirs: 1,
         folds: false,
         compresses: true,
         early_limit: None,
         backend: &Aligned,
-        run_strategy: Chosen::Default(default_run_strategy(record_size, false)),
-        merge_strategy: Chosen::Default(&LoserTree),
+        run_strategy: StrategyChoice::Default(default_run_strategy(record_size, false)),
+        merge_strategy: StrategyChoice::Default(&LoserTree),
     }
 }
 
@@ -57,7 +59,8 @@ fn buffers(plan: &Plan, runs: usize) -> Buffers {
             bytes: 1 << 40,
             stored: 1 << 40,
             largest_segment: 0,
-            kind: RunKind::Read
+            kind: RunKind::Stored,
+            is_decoded: false
         };
         runs
     ])[0]
@@ -68,7 +71,7 @@ fn a_limit_of_a_fifth_of_the_budget_stays_in_memory() {
     for memory in [16 * MIB, 48 * MIB, 64 * MIB, 4096 * MIB] {
         for (size, threads) in [(1, 2), (8, 2), (8, 64), (16, 16), (17, 16), (100, 64)] {
             let early_limit = Some(memory / 5 / size as u64);
-            let request = Request { early_limit, ..request(1 << 40, size, memory, threads) };
+            let request = PlanInput { early_limit, ..request(1 << 40, size, memory, threads) };
             assert!(Plan::new(&request).unwrap().split.keeps_best, "{memory} {size} {threads}");
         }
     }
@@ -97,7 +100,7 @@ fn more_threads_cost_neither_a_pass_nor_the_size_of_reads() {
 fn the_stated_minimum_is_the_true_one_and_more_never_fails() {
     for record_size in [1, 4, 7, 100, 500, 1 << 20] {
         let plan = |memory| {
-            Plan::new(&Request { folds: true, ..request(1 << 30, record_size, memory, 64) })
+            Plan::new(&PlanInput { folds: true, ..request(1 << 30, record_size, memory, 64) })
         };
         let Err(Error::BudgetTooSmall { budget: 0, minimum }) = plan(0) else {
             panic!("0 is enough")
@@ -122,7 +125,12 @@ fn counts_and_chunks_beyond_32_bits_do_not_overflow() {
     let plan = Plan::new(&request(1 << 40, 4, 256 << 30, 64)).unwrap();
     assert!(plan.split.chunk_size / 4 > 1 << 32 && plan.split.chunk_size / 4 * 9 < 256 << 30);
     assert_eq!(
-        Plan::new(&request(5 << 30, 4, 256 << 30, 64)).unwrap().split.next_chunk(0, false).size / 4,
+        Plan::new(&request(5 << 30, 4, 256 << 30, 64))
+            .unwrap()
+            .split
+            .next_chunk(0, None, false)
+            .size
+            / 4,
         5 << 30
     );
 }
@@ -138,7 +146,7 @@ fn an_override_beyond_the_budget_is_an_error() {
         Tuning { chunk_size: Some(60 * MIB), ..Tuning::default() },
     ];
     for tuning in tunings {
-        let plan = Plan::new(&Request { tuning, ..request(1 << 30, 100, 100 * MIB, 2) });
+        let plan = Plan::new(&PlanInput { tuning, ..request(1 << 30, 100, 100 * MIB, 2) });
         match plan {
             Err(Error::BudgetTooSmall { minimum, .. }) => {
                 assert!((120..140).contains(&(minimum / MIB)))

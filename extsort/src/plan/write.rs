@@ -1,6 +1,6 @@
 //! The plan of writing: batches of records, on their way to scratch or to a sink.
 
-use super::Request;
+use super::PlanInput;
 use super::budget::{
     BATCH_PER_THREAD, BATCHES_PER_DISK, BATCHES_PER_REGION, BATCHES_SHARE, BLOCKS_PER_THREAD,
     BYTES_PER_HANDLE, COMPRESSION_BATCHES, LARGE_REQUEST, LARGE_SEGMENT, MANY_BATCHES_SHARE, PAGE,
@@ -34,9 +34,9 @@ pub struct WritePlan {
 }
 
 impl WritePlan {
-    pub(super) fn new(request: &Request<'_>, scale: u64, threads: u64) -> Option<Self> {
+    pub(super) fn new(request: &PlanInput<'_>, scale: u64, threads: u64) -> Option<Self> {
         let tuning = &request.tuning;
-        let has_pairs = request.pair_limit.is_some();
+        let has_pairs = request.pair_cap.is_some();
         let depth = tuning.writer_depth.unwrap_or(if has_pairs {
             PAIRS_WRITER_DEPTH
         } else {
@@ -83,7 +83,7 @@ impl WritePlan {
 
     /// The memory of all batches. Each has room for the unfinished page of the one before, and ends
     /// on a page of its own.
-    pub(super) fn memory(&self, request: &Request<'_>) -> Option<u64> {
+    pub(super) fn memory(&self, request: &PlanInput<'_>) -> Option<u64> {
         let batch = (self.batch_size as u64).checked_add(2 * self.page_size as u64)?;
         batches(request, self.depth)?.checked_mul(batch)
     }
@@ -127,7 +127,7 @@ impl WritePlan {
         Self { depth: self.depth + more, ..self }
     }
 
-    /// The most records that are put into `size` bytes of a batch at once.
+    /// The most records that are merged into `size` bytes of a batch at once.
     pub fn records_in(&self, size: usize) -> u64 {
         match self.has_pairs {
             true => (size as u64).div_ceil(BYTES_PER_HANDLE),
@@ -141,9 +141,12 @@ impl WritePlan {
     }
 }
 
-/// The writer's batches, and those of compression, of a fold and of handles.
-fn batches(request: &Request<'_>, depth: usize) -> Option<u64> {
+/// The writer's batches, and those of compression, of a fold, of handles and of an encoder.
+fn batches(request: &PlanInput<'_>, depth: usize) -> Option<u64> {
     let compression = if request.compresses { COMPRESSION_BATCHES } else { 0 };
-    let handles = u64::from(request.pair_limit.is_some());
-    (depth as u64).checked_add(compression + u64::from(request.folds) + handles)
+    let handles = u64::from(request.pair_cap.is_some());
+    // An encoder has a batch of pairs, and what it makes of them.
+    let encoding = request.encoder.map_or(0, |encoder| (encoder.growth() as u64).saturating_add(1));
+    let others = (compression + u64::from(request.folds) + handles).checked_add(encoding)?;
+    (depth as u64).checked_add(others)
 }

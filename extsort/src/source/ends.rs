@@ -39,7 +39,6 @@ impl<'a> Source<'a> {
     }
 
     /// As [`truncate`](Self::truncate), and shows the rest to `inspect` before it is dropped.
-    #[doc(hidden)]
     pub fn truncate_then(
         &mut self,
         size: u64,
@@ -62,7 +61,6 @@ impl<'a> Source<'a> {
     /// Takes a trailer of at most [`MAX_HEADER_SIZE`] bytes off the end. Given the last bytes of
     /// the input, `find` says where in them it starts, or `None` if they do not hold all of it.
     /// `inspect` gets the trailer: that of a file at once, and that of a stream when it ends.
-    #[doc(hidden)]
     pub fn take_trailer(
         &mut self,
         description: String,
@@ -88,7 +86,6 @@ impl<'a> Source<'a> {
     /// Drops the padding after the last record. Given the last bytes of the input, `trim` says where in them the padding starts. It
     /// needs at most `reach` bytes in front of that place to be sure. If there is a record,
     /// `terminator` is shown the start of the padding, and gives what takes its place.
-    #[doc(hidden)]
     pub fn trim_end(
         &mut self,
         reach: usize,
@@ -117,7 +114,6 @@ impl<'a> Source<'a> {
 
     /// Has `check` find the first record of another size, where the engine could only say that
     /// bytes are left over. It gets bytes that start with the record of the given number.
-    #[doc(hidden)]
     pub fn check_records(
         &mut self,
         record_size: usize,

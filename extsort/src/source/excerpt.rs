@@ -1,19 +1,14 @@
 //! Excerpts: bytes of an input that are no records, and are copied to the output.
 
-use std::collections::VecDeque;
 use std::io::{Cursor, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Body, Source, SourceFile};
-use crate::io::{Block, slack};
 use crate::{Error, MAX_HEADER_SIZE, Result};
 
 /// The bytes that are copied at a time. They are outside the budget, as a header is.
 const PIECE_SIZE: u64 = 256 << 10;
-
-/// The reads that are in flight at once.
-const READ_AHEAD: usize = 8;
 
 /// Bytes in memory, or a range of a file that is read only when it is needed.
 #[derive(Clone)]
@@ -73,41 +68,26 @@ impl Excerpt {
         mut ranges: impl Iterator<Item = Range<u64>>,
         mut take: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let extent = match &self.0 {
-            Place::File(file) if file.size() > 0 => file.open()?,
-            Place::File(_) => return Ok(()),
+        match &self.0 {
+            Place::File(file) if file.size() > 0 => {
+                file.open()?.read_ranges(ranges, PIECE_SIZE.min(file.size()) as usize, take)
+            }
+            Place::File(_) => Ok(()),
             Place::Memory(bytes) => {
-                return ranges
-                    .try_for_each(|range| take(&bytes[range.start as usize..range.end as usize]));
+                ranges.try_for_each(|range| take(&bytes[range.start as usize..range.end as usize]))
             }
-        };
-        let mut in_flight = VecDeque::new();
-        let mut spare = Block::default();
-        loop {
-            for range in ranges.by_ref().take(READ_AHEAD - in_flight.len()) {
-                let size = (range.end - range.start) as usize + slack(extent.file.alignment());
-                let block = std::mem::take(&mut spare);
-                let block = if block.len() >= size { block } else { Block::new(size)? };
-                in_flight.push_back(extent.start(range, block)?);
-            }
-            let Some(reading) = in_flight.pop_front() else { return Ok(()) };
-            let (block, place) = extent.finish(reading)?;
-            take(&block[place])?;
-            spare = block;
         }
     }
 }
 
 impl<'a> Source<'a> {
     /// Makes the source a stream of what `reader` gives.
-    #[doc(hidden)]
     pub fn replace_with(&mut self, reader: impl Read + 'a) {
         self.body = Body::Stream { peeked: Cursor::default(), reader: Box::new(reader) };
     }
 
     /// The first `size` bytes that are left, or all if there are fewer. A stream cannot be read
     /// again, so it gives at most [`MAX_HEADER_SIZE`]; `what` names them in the error.
-    #[doc(hidden)]
     pub fn excerpt(&mut self, size: u64, what: &str) -> Result<Excerpt> {
         if let Body::File(file) = &self.body {
             return Ok(Excerpt(Place::File(file.clone())).slice(0..size));

@@ -4,7 +4,8 @@
 //! which record comes next: every loop and every split is bounded by lengths.
 
 use super::moves::{Width, with_width};
-use super::{MergeStrategy, Order, RunStrategy, parallel};
+use super::{MergeStrategy, Order, RunStrategy};
+use crate::parallel;
 use crate::{Layout, Result};
 
 /// Fewer records than this are not worth a task of their own.

@@ -10,7 +10,6 @@ mod integer;
 mod leaf;
 mod merge;
 mod moves;
-pub(crate) mod parallel;
 mod pivot;
 mod prefix;
 mod sort;

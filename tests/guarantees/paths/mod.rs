@@ -4,6 +4,7 @@
 //! These need real budgets and megabytes of input, so calls go wrong at a few points of each kind
 //! rather than all in turn.
 
+mod decoded;
 mod scenario;
 
 use std::fs;
@@ -44,7 +45,7 @@ fn on_each_path(test: impl Fn(&Trial<'_>) + Send + 'static) {
 
 impl Trial<'_> {
     fn step(&self, step: impl std::fmt::Display) {
-        self.stage.step(format!("{}: {step}", self.scenario.name));
+        self.stage.step(format!("{}: {step}", self.scenario));
     }
 
     /// Calls `sort` with a sorter on `disks`. Asserts that only the input and an output are left, and
@@ -95,8 +96,8 @@ impl Trial<'_> {
         let calls = Arc::new(AtomicU64::new(0));
         let counter = calls.clone();
         let sort = |sorter: Sorter| {
-            let sort = sorter.by_key(move |record| key(record, counter.fetch_add(1, Relaxed)));
-            let run = || self.scenario.run_sort(sort, Path::new(""), &self.input);
+            let key = move |record: &Record| key(record, counter.fetch_add(1, Relaxed));
+            let run = || self.scenario.run_by(key, &sorter, Path::new(""), &self.input);
             catch_unwind(AssertUnwindSafe(run))
         };
         let (outcome, output) =
@@ -140,7 +141,7 @@ fn every_backend_gives_the_same_answer() {
             fs::create_dir(stage.path(dir)).unwrap();
         }
         for scenario in scenarios() {
-            stage.step(scenario.name.into());
+            stage.step(scenario.to_string());
             let input = scenario.input();
             stage.put("in", &input);
             let before = stage.snapshot();
@@ -363,6 +364,43 @@ fn an_input_that_changes_is_not_replaced_even_if_its_order_ends() {
                 let error = sorter.layout(layout(SIZE)).sort_file(&path, &path).unwrap_err();
                 assert!(error.to_string().contains("during the sort"), "{error}");
                 assert!(stage.take("log").ends_with(b"new"));
+            }
+        }
+    });
+}
+
+#[test]
+fn an_input_that_changes_while_it_is_read_is_refused() {
+    let append: fn(&Path) = |path| {
+        fs::File::options().append(true).open(path).unwrap().write_all(&[0; SIZE]).unwrap();
+    };
+    let overwrite: fn(&Path) = |path| {
+        // Older kernels move a file's time only at a tick of their clock.
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        fs::File::options().write(true).open(path).unwrap().write_all(&[0; SIZE]).unwrap();
+    };
+    on_each_backend(move |stage| {
+        let records = oracle(&Data::of_size(SIZE, 12 * MIB).to_vec(), SIZE);
+        for (name, change) in [("appended to", append), ("overwritten", overwrite)] {
+            for operation in ["sort", "merge", "check", "sort pairs", "merge pairs", "check pairs"]
+            {
+                stage.step(format!("{name} during {operation}"));
+                let (path, output) = (stage.put("log", &records), stage.path("out"));
+                let (log, once) = (path.clone(), std::sync::Once::new());
+                let sorter = stage.sorter().memory(6 * MIB);
+                let sorter = sorter.progress(move |_| once.call_once(|| change(&log)));
+                let sort = match operation.ends_with("pairs") {
+                    true => sorter.format(decoded::Decoded { key: Arc::new(key), sums: false }),
+                    false => sorter.layout(layout(SIZE)),
+                };
+                let outcome = match operation.split(' ').next() {
+                    Some("sort") => sort.sort_file(&path, &output).map(drop),
+                    Some("merge") => sort.merge([&path]).write_file(&output).map(drop),
+                    _ => sort.check([&path]).map(drop),
+                };
+                let message = outcome.unwrap_err().to_string();
+                assert!(message.contains("log: it was changed during the sort"), "{message}");
+                assert!(message.contains("pipe it in") && !output.exists());
             }
         }
     });

@@ -1,17 +1,22 @@
 //! One small sort for each path through the engine.
 
 use std::borrow::Borrow;
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use extsort::formats::{FileFormat, FormatKind};
 use extsort::records::Records;
 use extsort::{Input, Report, Result, Sort, Sorter, Tuning};
 
+use super::decoded::Decoded;
 use crate::support::{Data, KIB, Keys, MIB, Payload, oracle};
 
 /// It divides no page.
 pub const SIZE: usize = 66;
 pub type Record = [u8; SIZE];
+/// Where a record has its number in the input.
+pub const NUMBER: Range<usize> = 8..16;
 
 const STREAMS: usize = 5;
 const BEST: usize = 1000;
@@ -44,8 +49,10 @@ pub enum Keep {
 
 #[derive(Clone, Copy)]
 pub struct Scenario {
-    pub name: &'static str,
+    name: &'static str,
     pub data: Data,
+    /// Whether a decoder makes pairs of the records.
+    pub is_decoded: bool,
     pub source: Source,
     pub keep: Keep,
     pub temp_dirs: &'static [&'static str],
@@ -59,12 +66,26 @@ pub struct Scenario {
     is_taken: fn(&Report, f64) -> bool,
 }
 
+/// Each path, for fixed-width records and for pairs. A format's pairs cannot be pushed.
 pub fn scenarios() -> Vec<Scenario> {
+    let fixed = fixed_width_scenarios();
+    let read = fixed.iter().filter(|scenario| scenario.source != Source::Iterator);
+    let decoded = |scenario: &Scenario| Scenario {
+        is_decoded: true,
+        data: Data { records: scenario.data.records * 3 / 2, ..scenario.data },
+        budget: scenario.budget * 2,
+        ..*scenario
+    };
+    read.map(decoded).chain(fixed.clone()).collect()
+}
+
+fn fixed_width_scenarios() -> Vec<Scenario> {
     let data = Data::of_size(SIZE, 3 * MIB);
     let keyed = |keys| Data { keys, ..data };
     let held = Scenario {
         name: "held runs of a file",
         data: Data::of_size(SIZE, BUDGET * 3 / 4),
+        is_decoded: false,
         source: Source::File,
         keep: Keep::All,
         temp_dirs: &["temp"],
@@ -146,6 +167,12 @@ pub fn scenarios() -> Vec<Scenario> {
     ]
 }
 
+impl std::fmt::Display for Scenario {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", self.name, if self.is_decoded { ", as pairs" } else { "" })
+    }
+}
+
 impl Scenario {
     /// Its input. That of a merge is sorted pieces, one after another.
     pub fn input(&self) -> Vec<u8> {
@@ -163,9 +190,9 @@ impl Scenario {
     pub fn expected(&self, input: &[u8]) -> Vec<u8> {
         let sorted = oracle(input, SIZE);
         let total = |group: &[Record]| {
-            let number = |record: &Record| u64::from_le_bytes(record[8..16].try_into().unwrap());
+            let number = |record: &Record| u64::from_le_bytes(record[NUMBER].try_into().unwrap());
             let mut first = group[0];
-            first[8..16].copy_from_slice(&group.iter().map(number).sum::<u64>().to_le_bytes());
+            first[NUMBER].copy_from_slice(&group.iter().map(number).sum::<u64>().to_le_bytes());
             first
         };
         match self.keep {
@@ -196,15 +223,29 @@ impl Scenario {
 
     /// Sorts `input`, which is also the file `in` under `root`, into the file `out` there.
     pub fn run(&self, sorter: &Sorter, root: &Path, input: &[u8]) -> Result<Report> {
-        if self.keep != Keep::Sums {
-            return self.run_sort(sorter.by_key(key), root, input);
+        if self.keep != Keep::Sums || self.is_decoded {
+            return self.run_by(key, sorter, root, input);
         }
         let format = FileFormat::new().kind(FormatKind::Raw).record_size(SIZE);
         self.run_sort(sorter.format(format.key("0:bytes8").sum("8:u64")), root, input)
     }
 
     /// As [`run`](Self::run), with a key of the caller's.
-    pub fn run_sort<R: Records>(&self, sort: Sort<R>, root: &Path, input: &[u8]) -> Result<Report>
+    pub fn run_by(
+        &self,
+        key: impl Fn(&Record) -> u64 + Send + Sync + 'static,
+        sorter: &Sorter,
+        root: &Path,
+        input: &[u8],
+    ) -> Result<Report> {
+        if !self.is_decoded {
+            return self.run_sort(sorter.by_key(key), root, input);
+        }
+        let format = Decoded { key: Arc::new(key), sums: self.keep == Keep::Sums };
+        self.run_sort(sorter.format(format), root, input)
+    }
+
+    fn run_sort<R: Records>(&self, sort: Sort<R>, root: &Path, input: &[u8]) -> Result<Report>
     where
         Record: Borrow<R::Record>,
     {

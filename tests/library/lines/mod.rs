@@ -1,6 +1,7 @@
 //! Lines of any length, through every operation and into every sink.
 
 mod case;
+mod short_cuts;
 
 use extsort::backend::Memory;
 use extsort::formats::{FileFormat, FormatKind};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use extsort_core::{
-    CopiedEnvelope, Error, Excerpt, FixedKey, Frame, Layout, Result, Source, Typed,
+    CopiedEnvelope, Envelope, Error, Excerpt, FixedKey, Layout, Result, Source, Typed,
 };
 
 use super::magic::{self, Signature};
@@ -49,8 +49,8 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
         }
     }
     Ok(resolved.found(layout).map(|schema| match described {
-        Some(described) => schema.frame(StatedCount { copied, described }),
-        None => schema.frame(copied),
+        Some(described) => schema.envelope(StatedCount { copied, described }),
+        None => schema.envelope(copied),
     }))
 }
 
@@ -79,7 +79,7 @@ impl StatedCount {
     }
 }
 
-impl Frame for StatedCount {
+impl Envelope for StatedCount {
     fn header(&self, records: u64) -> Result<Vec<Excerpt>> {
         // The count is 0 where it is not yet known. The trailer then gets the true one.
         if records > 0 {

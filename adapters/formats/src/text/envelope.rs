@@ -1,6 +1,6 @@
 //! What is around the records of text: a byte-order mark, a header and a trailer.
 
-use extsort_core::{CopiedEnvelope, Error, Excerpt, Frame, Result, Source};
+use extsort_core::{CopiedEnvelope, Envelope, Error, Excerpt, Result, Source};
 use memchr::{memchr_iter, memrchr_iter};
 
 use super::encoding::{BYTE_ORDER_MARK, is_binary, wide_encoding};
@@ -89,7 +89,7 @@ impl TextEnvelope {
     }
 }
 
-impl Frame for TextEnvelope {
+impl Envelope for TextEnvelope {
     fn header(&self, _: u64) -> Result<Vec<Excerpt>> {
         let mark = if self.has_mark == Some(true) { BYTE_ORDER_MARK } else { &[] };
         let mut header = self.copied.first_header();

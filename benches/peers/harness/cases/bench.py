@@ -50,7 +50,7 @@ class Entry:
     runs: list[Run] = field(default_factory=list)
     output_size: int = 0
     # The numbers in the program's report, where there is one.
-    report: dict[str, int] = field(default_factory=dict)
+    report: dict[str, float] = field(default_factory=dict)
 
     def median(self, of: Callable[[Run], float]) -> float:
         """NaN if it failed, and then so is every ratio with it."""

@@ -8,11 +8,16 @@ import time
 from .. import BenchError, machine
 from ..arguments import add_shared, count, positive
 from ..tools import Tools
-from . import cliffs, jobs, written
+from . import cliffs, jobs, text, written
 from .bench import Bench
 
 # Each table's function, and its rounds unless they are given.
-TABLES = {"written": (written.measure, 1), "cliffs": (cliffs.measure, 3), "jobs": (jobs.measure, 3)}
+TABLES = {
+    "written": (written.measure, 1),
+    "cliffs": (cliffs.measure, 3),
+    "jobs": (jobs.measure, 3),
+    "text": (text.measure, 3),
+}
 
 
 def _parse() -> argparse.Namespace:
@@ -54,11 +59,12 @@ def main() -> int:
             parts = measure(bench)
             rate = machine.disk_rate(meter, options.work_dir, options.scale / 4)
         method = f"{options.threads} threads; scale {bench.scale:g}; medians of {bench.rounds}"
-        text = "\n\n".join([f"{machine.describe()}; {method}. {rate}", *parts, *bench.failures])
-        print(text)
+        result = "\n\n".join([f"{machine.describe()}; {method}. {rate}", *parts, *bench.failures])
+        print(result)
         results = options.work_dir / "results"
         results.mkdir(exist_ok=True)
-        (results / f"{options.table}-{time.strftime('%Y%m%d-%H%M%S')}.md").write_text(text + "\n")
+        path = results / f"{options.table}-{time.strftime('%Y%m%d-%H%M%S')}.md"
+        path.write_text(result + "\n")
     except (BenchError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -1,10 +1,18 @@
-//! Records that come from outside: how they are read, and how they are checked.
+//! Records that come from outside: how they are read, decoded and checked.
+//!
+//! ```text
+//! fixed-width records   reader ------------------------------> validate
+//! records that vary     reader -> cut, on one thread -> decode, on all
+//! ```
 
-mod pieces;
+mod cut;
+mod decode;
 mod reader;
-mod text;
+mod stream;
 mod verify;
 
+pub(super) use cut::ByteSupply;
+pub(super) use decode::{Decoding, PairReader, Portion};
 pub(super) use reader::InputReader;
-pub(super) use text::{Feed, TextReader};
-pub(super) use verify::{OrderCheck, Tally, validate};
+pub(super) use stream::StreamReader;
+pub(super) use verify::{OrderCheck, OrderCounter, validate};

@@ -5,9 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::io::{Block, Extent, Io, Reading};
+use super::cut::ByteSupply;
+use super::decode::{Decoding, PairReader};
+use crate::io::{Block, Extent, Io, ReadAhead};
 use crate::pipeline::spec::Spec;
-use crate::source::Body;
+use crate::plan::DecodePlan;
+use crate::source::{Body, SourceFile};
 use crate::{Layout, Result, Source};
 
 /// A stream is read in pieces of about this size, so that its progress shows.
@@ -18,7 +21,7 @@ pub struct InputReader<'a> {
     source: Source<'a>,
     /// The open file, unless the source is a stream.
     extent: Option<Extent>,
-    /// Text is read as single bytes.
+    /// Records of varying length are read as single bytes.
     layout: Arc<dyn Layout>,
     io: Io,
     /// The bytes that have been read.
@@ -45,10 +48,6 @@ impl<'a> InputReader<'a> {
 
     pub fn name(&self) -> &Path {
         self.source.name()
-    }
-
-    pub fn alignment(&self) -> usize {
-        self.io.backend().alignment()
     }
 
     /// The number in the input of the next record, from 0.
@@ -99,21 +98,27 @@ impl<'a> InputReader<'a> {
         Ok(aligned + place.start..aligned + place.end)
     }
 
-    pub fn is_stream(&self) -> bool {
-        self.extent.is_none()
+    /// Reads records of varying length, as pairs.
+    pub fn into_pairs(
+        mut self,
+        decoding: Decoding<'_>,
+    ) -> Result<PairReader<Box<dyn ByteSupply + 'a>>> {
+        let name = self.name().to_owned();
+        let DecodePlan { reads, read_size, .. } = decoding.plan;
+        let supply: Box<dyn ByteSupply> = match self.extent.take() {
+            Some(extent) => Box::new(extent.read_ahead(Block::several(reads, read_size)?)),
+            None => {
+                let first = Some(Block::new(read_size)?);
+                Box::new(StreamBytes { input: self, first, has_ended: false })
+            }
+        };
+        Ok(PairReader::new(&name, supply, decoding))
     }
 
-    /// Starts to read the next `size` bytes of a file, or all that are left. `block` is aligned, and has
-    /// the [`slack`](crate::io::slack) beyond that size.
-    pub fn start_read(&mut self, block: Block, size: usize) -> Result<Reading> {
-        let start = self.position;
-        self.position = self.source.size().expect("it is a file").min(start + size as u64);
-        self.extent.as_ref().expect("it is a file").start(start..self.position, block)
-    }
-
-    /// Waits for a read. Returns its block, and where the bytes are in that.
-    pub fn finish_read(&self, reading: Reading) -> Result<(Block, Range<usize>)> {
-        self.extent.as_ref().expect("it is a file").finish(reading)
+    /// The same for a file, which any thread may then read.
+    pub fn pairs_of(file: &SourceFile, decoding: Decoding<'_>) -> Result<PairReader<ReadAhead>> {
+        let blocks = Block::several(decoding.plan.reads, decoding.plan.read_size)?;
+        Ok(PairReader::new(&file.path, file.open()?.read_ahead(blocks), decoding))
     }
 
     /// Reads on in a stream until `out` is full or the stream ends. Returns the size of what came.
@@ -127,5 +132,23 @@ impl<'a> InputReader<'a> {
             return Err(self.source.partial_record(layout, self.position, &out[..count], first));
         }
         Ok(count)
+    }
+}
+
+/// The bytes of a stream, in one block that is filled again and again.
+struct StreamBytes<'a> {
+    input: InputReader<'a>,
+    /// The block, until it has been filled for the first time.
+    first: Option<Block>,
+    /// A terminal would wait for more if it were read again after its end.
+    has_ended: bool,
+}
+
+impl ByteSupply for StreamBytes<'_> {
+    fn exchange(&mut self, last: Block) -> Result<Option<(Block, Range<usize>)>> {
+        let mut block = self.first.take().unwrap_or(last);
+        let size = if self.has_ended { 0 } else { self.input.read_stream(&mut block)? };
+        self.has_ended = size < block.len();
+        Ok((size > 0).then_some((block, 0..size)))
     }
 }

@@ -3,89 +3,77 @@
 use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-
-use crate::pairs::{Form, pairs};
-use crate::pipeline::spec::{PairSpec, Spec};
+use crate::parallel;
+use crate::pipeline::spec::Spec;
 use crate::{CheckReport, Error, Result};
 
-/// Has the layout and the frame check `records`, of which the first is number `first` of the input
+/// Has the layout and the envelope check `records`, of which the first is number `first` of the input
 /// `name`. Runs in the pool.
 pub fn validate(spec: &Spec, name: &Path, records: &[u8], first: u64) -> Result<()> {
-    // A framer has checked its records.
+    // A decoder has checked its records.
     if spec.pairs.is_some() {
         return Ok(());
     }
     let len = spec.task_len();
-    let pieces = records.par_chunks(len * spec.record_size).enumerate();
+    let pieces = records.chunks(len * spec.record_size).enumerate();
     let check = |first: u64, piece: &[u8]| {
         spec.layout.validate(piece, first).map_err(|reason| Error::invalid_input(name, reason))?;
-        spec.frame.inspect_input(name, first, piece)
+        spec.envelope.inspect_input(name, first, piece)
     };
-    let failure = pieces.find_map_first(|(i, piece)| check(first + (i * len) as u64, piece).err());
-    failure.map_or(Ok(()), Err)
+    parallel::map(pieces, |(i, piece)| check(first + (i * len) as u64, piece)).collect()
 }
 
 /// Counts the duplicates and the disorder in a sequence of records.
 #[derive(Default)]
-pub struct Tally {
+pub struct OrderCounter {
     pub report: CheckReport,
-    /// The last record, or the key of the last pair.
+    /// The last record so far, unless there was none.
     previous: Vec<u8>,
 }
 
-impl Tally {
+impl OrderCounter {
     /// Takes in the next records, and adds their checksums if it `sums`. Runs in the pool.
     pub fn add(&mut self, spec: &Spec, records: &[u8], sums: bool) {
-        if let Some(pair_spec) = &spec.pairs {
-            return self.add_pairs(pair_spec, records, sums);
-        }
-        let size = spec.record_size;
-        let piece_size = spec.task_len() * size;
-        let examine = |(i, piece): (usize, &[u8])| {
-            let start = i * piece_size;
-            let mut previous =
-                if i == 0 { &self.previous[..] } else { &records[start - size..start] };
-            let mut report = CheckReport::default();
-            for record in piece.chunks_exact(size) {
-                count(
-                    &mut report,
-                    (!previous.is_empty()).then(|| spec.layout.compare(previous, record)),
-                );
-                if sums {
-                    report.checksum += u128::from(crc32fast::hash(record));
-                }
-                previous = record;
-            }
-            report
+        // A walk to find where pairs end would cost as much as the count.
+        let piece_size = match spec.pairs {
+            Some(_) => records.len().max(1),
+            None => spec.task_len() * spec.record_size,
         };
-        let pieces = records.par_chunks(piece_size).enumerate().map(examine);
-        self.report = join(self.report.clone(), pieces.reduce(CheckReport::default, join));
-        if let Some(last) = records.rchunks_exact(size).next() {
-            last.clone_into(&mut self.previous);
-        }
+        self.add_pieces(spec, &records.chunks(piece_size).collect::<Vec<_>>(), sums);
     }
 
-    /// A pair's checksum is that of its record in a file.
-    fn add_pairs(&mut self, spec: &PairSpec, records: &[u8], sums: bool) {
-        let writes_key = spec.framer.as_ref().is_none_or(|framer| framer.form() != Form::Value);
-        let mut previous = (self.report.records > 0).then_some(&self.previous[..]);
-        let mut last = None;
-        for pair in pairs(records) {
-            count(&mut self.report, previous.map(|key| spec.compare(key, pair.key)));
-            if sums {
-                let mut checksum = crc32fast::Hasher::new();
-                checksum.update(if writes_key { pair.key } else { &[] });
-                checksum.update(pair.value);
-                self.report.checksum += u128::from(checksum.finalize());
-            }
-            previous = Some(pair.key);
-            last = Some(pair.key);
+    /// The same for consecutive `pieces` of records, none of which is empty, on a thread for each.
+    pub fn add_pieces(&mut self, spec: &Spec, pieces: &[&[u8]], sums: bool) {
+        let counted: Vec<_> = parallel::map(pieces, |piece| examine(spec, piece, sums)).collect();
+        let mut previous = &self.previous[..];
+        for (piece, (report, last)) in pieces.iter().zip(&counted) {
+            let first = &piece[..spec.first_size(piece)];
+            count(&mut self.report, (!previous.is_empty()).then(|| spec.compare(previous, first)));
+            self.report = join(self.report.clone(), report);
+            previous = last;
         }
-        if let Some(last) = last {
-            last.clone_into(&mut self.previous);
+        if let Some((_, last)) = counted.last() {
+            (*last).clone_into(&mut self.previous);
         }
     }
+}
+
+/// Counts all of `records` but the first, which it only sums. Returns the last too.
+fn examine<'a>(spec: &Spec, mut records: &'a [u8], sums: bool) -> (CheckReport, &'a [u8]) {
+    let mut report = CheckReport::default();
+    let mut previous: &[u8] = &[];
+    while !records.is_empty() {
+        let record;
+        (record, records) = records.split_at(spec.first_size(records));
+        if !previous.is_empty() {
+            count(&mut report, Some(spec.compare(previous, record)));
+        }
+        if sums {
+            report.checksum += u128::from(crc32fast::hash(spec.as_in_file(record)));
+        }
+        previous = record;
+    }
+    (report, previous)
 }
 
 /// Counts one record, given how its predecessor compares to it.
@@ -101,7 +89,7 @@ fn count(report: &mut CheckReport, order: Option<Ordering>) {
     report.records += 1;
 }
 
-fn join(a: CheckReport, b: CheckReport) -> CheckReport {
+fn join(a: CheckReport, b: &CheckReport) -> CheckReport {
     CheckReport {
         records: a.records + b.records,
         duplicates: a.duplicates + b.duplicates,
@@ -116,19 +104,19 @@ fn join(a: CheckReport, b: CheckReport) -> CheckReport {
 pub struct OrderCheck {
     name: PathBuf,
     first_record: u64,
-    tally: Tally,
+    counter: OrderCounter,
 }
 
 impl OrderCheck {
     pub fn new(name: &Path, first_record: u64) -> Self {
-        Self { name: name.into(), first_record, tally: Tally::default() }
+        Self { name: name.into(), first_record, counter: OrderCounter::default() }
     }
 
     /// Takes in the next records. Runs in the pool.
     pub fn verify(&mut self, spec: &Spec, records: &[u8]) -> Result<()> {
-        validate(spec, &self.name, records, self.first_record + self.tally.report.records)?;
-        self.tally.add(spec, records, false);
-        match self.tally.report.first_unordered {
+        validate(spec, &self.name, records, self.first_record + self.counter.report.records)?;
+        self.counter.add(spec, records, false);
+        match self.counter.report.first_unordered {
             Some(n) => {
                 Err(Error::Unsorted { path: self.name.clone(), record: self.first_record + n })
             }

@@ -1,8 +1,8 @@
 //! A cursor: one run's place in a merge. It shows fixed-width records, or else handles of pairs.
 
 use super::cut::InMemory;
+use crate::pairs::handles::{Handle, HandleLayout, Heaps};
 use crate::pairs::{KeyBytes, Pair};
-use crate::pipeline::handles::{Handle, HandleLayout, Heaps};
 use crate::pipeline::run::RunReader;
 use crate::pipeline::spec::Spec;
 use crate::{Layout, Result};
@@ -166,5 +166,5 @@ pub fn with_layout<T>(
     let handles = cursors.iter().filter_map(|cursor| cursor.handles.as_ref());
     let longest_key = handles.map(|handles| handles.longest_key).max().unwrap_or(0);
     let heaps = Heaps::Several(&windows);
-    work(&HandleLayout::new(pair_spec, heaps, 0, longest_key), Some(heaps))
+    work(&HandleLayout::new(&pair_spec.order, heaps, 0, longest_key), Some(heaps))
 }

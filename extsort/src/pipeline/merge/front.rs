@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::cut::{InMemory, Splitter};
+use super::cut::Splitter;
 use super::round::Merge;
-use super::{Feeds, Merger};
+use super::{Merger, Streams};
 use crate::Result;
-use crate::pipeline::run::Run;
-use crate::pipeline::stream::BoxedStream;
+use crate::amount::Amount;
+use crate::pipeline::run::{Run, RunProbe};
+use crate::pipeline::sequence::BoxedSequence;
 
 impl Merger {
     /// Gives `consume` all records of `runs` whose keys are no larger than `bound`'s, in order, and
@@ -16,7 +17,7 @@ impl Merger {
         &self,
         runs: &mut Vec<Run>,
         bound: &[u8],
-        consume: impl FnOnce(BoxedStream<'_>) -> Result<()>,
+        consume: impl FnOnce(BoxedSequence<'_>) -> Result<()>,
     ) -> Result<()> {
         let Self { spec, runtime, .. } = self;
         // A splitter from beyond the last run comes after all of its equals.
@@ -26,27 +27,25 @@ impl Merger {
             run: runs.len(),
             position: 0,
         };
-        let count = |(number, run): (usize, &Run)| {
-            let records = run.held_records().expect("the runs are held");
-            let mut slice = InMemory { records, record_size: spec.record_size };
-            splitter.search(&mut slice, number, 0..run.amount.records, 0)
+        let front = |(number, run): (usize, &Run)| {
+            let mut probe = RunProbe::new(run, spec);
+            let count = splitter.search(&mut probe, number, 0..run.amount.records, 0)?;
+            Ok(probe.measure_before(count)?.amount)
         };
-        let mut counts: Vec<u64> =
-            runtime.in_pool(|| runs.iter().enumerate().map(count).collect())?;
-        // Under an inconsistent key the search may find nothing, and no room would be made.
-        counts[0] = runs[0].amount.records;
+        // All of the first is taken. Under an inconsistent key a search might find nothing, and no room
+        // would be made.
+        let later = || runs.iter().enumerate().skip(1).map(front).collect();
+        let mut fronts: Vec<Amount> = runtime.in_pool(later)?;
+        fronts.insert(0, runs[0].amount);
 
         let shared: Vec<_> = runs.drain(..).map(Arc::new).collect();
-        let taken = shared
-            .iter()
-            .cloned()
-            .zip(counts.iter().map(|&count| spec.amount(0)..spec.amount(count)));
+        let taken = shared.iter().cloned().zip(fronts.iter().map(|&end| Amount::default()..end));
         let taken = taken.filter(|(_, records)| !records.end.is_empty()).collect();
-        consume(Box::new(Merge::open(self.clone(), taken, &mut Feeds::default())?))?;
+        consume(Box::new(Merge::open(self.clone(), taken, &mut Streams::default())?))?;
 
-        for (run, count) in shared.into_iter().zip(counts) {
+        for (run, front) in shared.into_iter().zip(fronts) {
             let mut run = Arc::into_inner(run).expect("the merge has ended");
-            run.drop_front(spec.amount(count));
+            run.drop_front(front);
             if !run.amount.is_empty() {
                 runs.push(run);
             }

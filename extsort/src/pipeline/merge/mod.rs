@@ -19,14 +19,15 @@ pub(super) use self::table::RunTable;
 
 use super::run::Run;
 use super::runtime::{Meter, Runtime};
-use super::spec::{Amount, Spec};
-use super::stream::BoxedStream;
+use super::sequence::BoxedSequence;
+use super::spec::Spec;
+use crate::amount::Amount;
 use crate::plan::MergePlan;
 use crate::{Result, Source};
 
 /// The streams among the inputs of a merge, by their number. They stay on the caller's thread, and
 /// so are kept apart from their runs.
-pub(super) type Feeds<'a> = HashMap<usize, Source<'a>>;
+pub(super) type Streams<'a> = HashMap<usize, Source<'a>>;
 
 /// What merges work with.
 #[derive(Clone)]
@@ -39,14 +40,18 @@ pub(super) struct Merger {
 
 impl Merger {
     /// The records of `runs` in order. The plan must have room for so many. It takes those of
-    /// `feeds` that the runs need.
-    pub fn stream<'a>(&self, runs: Vec<Run>, feeds: &mut Feeds<'a>) -> Result<BoxedStream<'a>> {
+    /// `streams` that the runs need.
+    pub fn merge<'a>(
+        &self,
+        runs: Vec<Run>,
+        streams: &mut Streams<'a>,
+    ) -> Result<BoxedSequence<'a>> {
         let merger = Self { plan: self.plan_for(&runs), ..self.clone() };
         let whole = |run: Run| {
             let records = Amount::default()..run.amount;
             (Arc::new(run), records)
         };
-        Ok(Box::new(Merge::open(merger, runs.into_iter().map(whole).collect(), feeds)?))
+        Ok(Box::new(Merge::open(merger, runs.into_iter().map(whole).collect(), streams)?))
     }
 
     /// The plan for the memory that those of `runs` which are held leave.

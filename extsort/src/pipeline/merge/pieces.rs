@@ -6,11 +6,12 @@ use super::Merger;
 use super::cursor::Cursor;
 use super::cut::cut;
 use super::round::amount_up_to;
+use crate::amount::Amount;
 use crate::pairs::Form;
-use crate::pipeline::handles::tree::{self, Stretch};
-use crate::pipeline::handles::{Handle, Heaps};
-use crate::pipeline::spec::Amount;
-use crate::plan::Chosen;
+use crate::pairs::handles::tree::{self, Stretch};
+use crate::pairs::handles::{Handle, Heaps};
+use crate::parallel;
+use crate::plan::StrategyChoice;
 use crate::{Layout, Result};
 
 /// A piece has this many records of each run on average, or its cut would cost more than its merge.
@@ -61,11 +62,8 @@ impl Round<'_> {
         let handle_count = if self.heaps.is_some() { amount.records as usize } else { 0 };
         let handles = Handle::at_least(handles, handle_count);
         let size = self.size_of(&cursors, &windows);
-        self.merge_halves(
-            &cursors,
-            Piece { windows, handles, out: &mut out[..size] },
-            &mut merged,
-        )?;
+        let whole = Piece { windows, handles, out: &mut out[..size] };
+        self.merge_halves(&cursors, whole, &mut merged)?;
         Ok(merged)
     }
 
@@ -103,23 +101,20 @@ impl Round<'_> {
         let middle =
             cut(&|a, b| self.layout.compare(a, b), &mut runs, whole.windows.clone(), ranks)?;
         let (left, right) = self.split(cursors, whole, &middle);
-        let (left, right) = rayon::join(
-            || self.merge_halves(cursors, left, left_merged),
-            || self.merge_halves(cursors, right, right_merged),
-        );
-        left.and(right)
+        let halves = [(left, left_merged), (right, right_merged)];
+        parallel::map(halves, |(half, merged)| self.merge_halves(cursors, half, merged)).collect()
     }
 
     fn merge_piece<'c>(&self, cursors: &[&'c Cursor], piece: Piece<'_>) -> Result<()> {
         let windows = cursors.iter().zip(piece.windows).filter(|(_, window)| !window.is_empty());
         let strategy = &self.merger.plan.strategy;
-        if let (Chosen::Bytewise(_), Some(pairs)) = (strategy, &self.merger.spec.pairs) {
+        if let (StrategyChoice::Bytewise(_), Some(pairs)) = (strategy, &self.merger.spec.pairs) {
             let stretch = |(cursor, window): (&&'c Cursor, _)| Stretch {
                 heap: cursor.reader.records(),
                 handles: bytemuck::cast_slice(cursor.slice().records_in(window)),
             };
             let stretches: Vec<_> = windows.map(stretch).collect();
-            tree::merge(&stretches, pairs.is_reversed, piece.handles, self.form, piece.out);
+            tree::merge(&stretches, pairs.order.is_reversed, piece.handles, self.form, piece.out);
             return Ok(());
         }
         let runs: Vec<_> =

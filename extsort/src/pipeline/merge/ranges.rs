@@ -4,14 +4,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::cut::{Searchable, cut};
 use super::round::Merge;
-use super::{Feeds, Merger};
-use crate::pipeline::run::{Probe, Run};
-use crate::pipeline::spec::Amount;
-use crate::pipeline::stream::BoxedStream;
+use super::{Merger, Streams};
+use crate::amount::Amount;
+use crate::pairs::Measure;
+use crate::parallel;
+use crate::pipeline::run::{Run, RunProbe};
+use crate::pipeline::sequence::BoxedSequence;
 use crate::{Error, Result};
 
 /// A range may differ from its even size by this share. An exact cut would read more segments.
@@ -22,25 +22,29 @@ pub struct KeyRange {
     merger: Merger,
     /// Each run, and its records in the range.
     runs: Vec<(Arc<Run>, Range<Amount>)>,
+    /// What an output has of them.
+    pub in_output: Amount,
 }
 
-impl Searchable for Probe<'_> {
+impl Searchable for RunProbe<'_> {
     fn record(&mut self, position: u64) -> Result<&[u8]> {
-        Probe::record(self, position)
+        RunProbe::record(self, position)
     }
 }
 
 impl Merger {
     /// How many ranges `runs` are worth cutting into. Inputs are not cut, since only reading one
     /// from its start shows that it is sorted.
-    pub fn range_count(&self, runs: &[Run]) -> usize {
+    pub fn range_count(&self, runs: &[Run]) -> Result<usize> {
         if runs.iter().any(Run::is_input) {
-            return 1;
+            return Ok(1);
         }
         let total: Amount = runs.iter().map(|run| run.amount).sum();
-        let largest = runs.iter().map(|run| run.largest_record(&self.spec)).max().unwrap_or(0);
+        // It takes a walk through the pairs that are held.
+        let largest = || parallel::map(runs, |run| run.largest_record(&self.spec)).max();
+        let largest = self.runtime.in_pool(|| Ok(largest().unwrap_or(0)))?;
         let sizes: Vec<_> = runs.iter().map(Run::size).collect();
-        self.plan_for(runs).ranges(&sizes, total.bytes, largest)
+        Ok(self.plan_for(runs).ranges(&sizes, total.bytes, largest))
     }
 
     /// Cuts `runs` into `count` ranges of about the same length, in order.
@@ -48,40 +52,45 @@ impl Merger {
         let ends: Vec<u64> = runs.iter().map(|run| run.amount.records).collect();
         let len = ends.iter().sum::<u64>() / count as u64;
         let find_cut = |number: usize| {
-            let mut probes: Vec<_> = runs.iter().map(|run| Probe::new(run, &self.spec)).collect();
+            let mut probes: Vec<_> =
+                runs.iter().map(|run| RunProbe::new(run, &self.spec)).collect();
             let windows = ends.iter().map(|&end| 0..end).collect();
             let rank = len * number as u64;
             let tolerance = len / UNEVEN_SHARE;
             let ranks = rank - tolerance..=rank + tolerance;
-            let places = cut(&|a, b| self.spec.compare(a, b), &mut probes, windows, ranks)?;
-            probes.iter_mut().zip(places).map(|(probe, place)| probe.amount_before(place)).collect()
+            let places = match number < count {
+                true => cut(&|a, b| self.spec.compare(a, b), &mut probes, windows, ranks)?,
+                false => ends.clone(),
+            };
+            probes.iter_mut().zip(places).map(|(probe, at)| probe.measure_before(at)).collect()
         };
-        let mut cuts: Vec<Vec<Amount>> =
-            self.runtime.in_pool(|| (1..count).into_par_iter().map(find_cut).collect())?;
-        cuts.insert(0, vec![Amount::default(); runs.len()]);
-        cuts.push(runs.iter().map(|run| run.amount).collect());
-        if !cuts.is_sorted_by(|a, b| a.iter().zip(b).all(|(a, b)| a.records <= b.records)) {
+        let mut cuts: Vec<Vec<Measure>> =
+            self.runtime.in_pool(|| parallel::map(1..count + 1, find_cut).collect())?;
+        cuts.insert(0, vec![Measure::default(); runs.len()]);
+        let is_before = |(a, b): (&Measure, &Measure)| a.amount.records <= b.amount.records;
+        if !cuts.is_sorted_by(|a, b| a.iter().zip(b).all(is_before)) {
             return Err(Error::InconsistentKey);
         }
 
         let merger = Self { plan: self.plan_for(&runs).for_one_of(count), ..self.clone() };
         let runs: Vec<_> = runs.into_iter().map(Arc::new).collect();
-        let range = |cuts: &[Vec<Amount>]| {
-            let records = cuts[0].iter().zip(&cuts[1]).map(|(&start, &end)| start..end);
-            KeyRange { merger: merger.clone(), runs: runs.iter().cloned().zip(records).collect() }
+        let range = |cuts: &[Vec<Measure>]| {
+            let bounds = || cuts[0].iter().zip(&cuts[1]);
+            let records = bounds().map(|(start, end)| start.amount..end.amount);
+            KeyRange {
+                merger: merger.clone(),
+                runs: runs.iter().cloned().zip(records).collect(),
+                in_output: bounds().map(|(&start, &end)| (end - start).in_output()).sum(),
+            }
         };
         let ranges: Vec<_> = cuts.windows(2).map(range).collect();
-        self.meter.count_ranges(ranges.iter().map(|range| range.amount().records));
+        self.meter.count_ranges(ranges.iter().map(|range| range.in_output.records));
         Ok(ranges)
     }
 }
 
 impl KeyRange {
-    pub fn amount(&self) -> Amount {
-        self.runs.iter().map(|(_, range)| range.end - range.start).sum()
-    }
-
-    pub fn into_stream(self) -> Result<BoxedStream<'static>> {
-        Ok(Box::new(Merge::open(self.merger, self.runs, &mut Feeds::default())?))
+    pub fn into_sequence(self) -> Result<BoxedSequence<'static>> {
+        Ok(Box::new(Merge::open(self.merger, self.runs, &mut Streams::default())?))
     }
 }

@@ -9,20 +9,19 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::cursor::{Cursor, with_layout};
 use super::cut::{Splitter, cut};
 use super::discard::Discarder;
 use super::pieces::Round;
-use super::{Feeds, Merger};
+use super::{Merger, Streams};
+use crate::amount::Amount;
 use crate::io::Block;
 use crate::pairs::Form;
-use crate::pipeline::handles::Handle;
-use crate::pipeline::input::{Feed, InputReader};
+use crate::pairs::handles::Handle;
+use crate::parallel;
+use crate::pipeline::input::{Decoding, StreamReader};
 use crate::pipeline::run::{Run, RunReader};
-use crate::pipeline::spec::Amount;
-use crate::pipeline::stream::Stream;
+use crate::pipeline::sequence::Sequence;
 use crate::{Layout, Result};
 
 /// A cursor's share of a search is small, so tasks take several.
@@ -33,9 +32,9 @@ const FREE_SHARE: u64 = 4;
 pub struct Merge<'a> {
     rounds: Rounds,
     /// The streams among the runs, each with the number of its cursor.
-    feeds: Vec<(usize, Feed<'a>)>,
-    /// What is to come, unless there is a stream.
-    remaining: Amount,
+    streams: Vec<(usize, StreamReader<'a>)>,
+    /// What is to come, unless an input must be read to tell.
+    remaining: Option<Amount>,
 }
 
 /// The part of a merge that works in the pool.
@@ -65,7 +64,7 @@ impl<'a> Merge<'a> {
     pub fn open(
         merger: Merger,
         runs: Vec<(Arc<Run>, Range<Amount>)>,
-        all_feeds: &mut Feeds<'a>,
+        all_streams: &mut Streams<'a>,
     ) -> Result<Self> {
         let spec = &merger.spec;
         let remaining: Amount = runs.iter().map(|(_, records)| records.end - records.start).sum();
@@ -74,13 +73,14 @@ impl<'a> Merge<'a> {
         let buffers = merger.plan.buffers(&sizes);
         let mut arena = Block::new(buffers.iter().map(|buffers| buffers.total()).sum())?;
         let mut cursors = Vec::with_capacity(runs.len());
-        let mut feeds = Vec::new();
+        let mut streams = Vec::new();
         for ((run, records), buffers) in runs.into_iter().zip(buffers) {
-            if let Some(source) = run.stream_number().and_then(|number| all_feeds.remove(&number)) {
-                let input = InputReader::open(source, spec, &merger.runtime.io)?;
-                feeds.push((cursors.len(), Feed::new(input, spec, buffers.feed_read_size)?));
+            if let Some(source) = run.stream_number().and_then(|number| all_streams.remove(&number))
+            {
+                let decoding = Decoding { spec, plan: buffers.decode, runtime: &merger.runtime };
+                streams.push((cursors.len(), StreamReader::open(source, decoding)?));
             }
-            let reader = RunReader::open(run, records, buffers, &mut arena)?;
+            let reader = RunReader::open(run, records, buffers, &mut arena, spec, &merger.runtime)?;
             cursors.push(Cursor::new(reader, spec, cursors.len(), buffers.handles));
         }
         let totals = vec![0; merger.plan.threads];
@@ -95,19 +95,19 @@ impl<'a> Merge<'a> {
             form: Form::Whole,
             merger,
         };
-        Ok(Self { rounds, feeds, remaining })
+        Ok(Self { rounds, streams, remaining: remaining.known() })
     }
 
     /// Reads on in the streams whose windows are low. Only this thread may.
-    fn feed(&mut self) -> Result<()> {
+    fn read_streams(&mut self) -> Result<()> {
         let Rounds { merger, cursors, .. } = &mut self.rounds;
-        for (number, feed) in &mut self.feeds {
+        for (number, stream) in &mut self.streams {
             let cursor = &mut cursors[*number];
             if cursor.needs_refill() {
                 cursor.release();
-                if cursor.reader.needs_feeding() {
-                    let fed = cursor.reader.feed(feed, &merger.spec)?;
-                    merger.meter.report().records += fed.records;
+                if cursor.reader.is_low_stream() {
+                    let read = cursor.reader.read_stream(stream, &merger.spec)?;
+                    merger.meter.report().records += read.records;
                 }
             }
         }
@@ -131,7 +131,7 @@ impl Rounds {
         }
         let Self { merger, cursors, handles, size, form, .. } = self;
         let (ends, pieces) = with_layout(&merger.spec, cursors, |layout, heaps| {
-            let ends = cut_to_fit(merger, layout, cursors, room, out.len())?;
+            let ends = cut_to_fit(layout, cursors, room, out.len())?;
             let tasks = merger.plan.tasks(amount_up_to(cursors, &ends).bytes, *size);
             let round = Round { merger, layout, heaps, form: *form };
             let pieces = round.merge(cursors, &ends, tasks, handles, out)?;
@@ -157,16 +157,17 @@ impl Rounds {
         }
         let Merger { spec, plan, runtime, .. } = &self.merger;
         let cursor_count = self.cursors.len().max(1);
-        let low: Vec<_> = self.cursors.iter_mut().filter(|cursor| cursor.needs_refill()).collect();
+        let mut low: Vec<_> =
+            self.cursors.iter_mut().filter(|cursor| cursor.needs_refill()).collect();
         // A refill brings half a window or more, and the windows hold about two batches.
         let bytes = plan.batch_size * low.len() as u64 / cursor_count as u64;
         let tasks = plan.tasks(bytes, self.size);
         // If every thread is worth waking, the smallest tasks share the work most evenly.
-        let task_len = if tasks > 1 && tasks == plan.threads { 1 } else { low.len() / tasks };
-        let tasks = low.into_par_iter().with_min_len(task_len.max(1));
-        if let Some(error) = tasks.find_map_first(|cursor| cursor.refill(spec).err()) {
-            return Err(error);
-        }
+        let task_len =
+            if tasks > 1 && tasks == plan.threads { 1 } else { low.len().div_ceil(tasks) };
+        let refill =
+            |task: &mut [&mut Cursor]| task.iter_mut().try_for_each(|cursor| cursor.refill(spec));
+        parallel::map(low.chunks_mut(task_len.max(1)), refill).collect::<Result<()>>()?;
         self.discarder.discard(&mut self.cursors, &runtime.io)
     }
 
@@ -186,10 +187,13 @@ impl Rounds {
             position,
         };
         let task_len = RUNS_PER_TASK.max(self.cursors.len() / self.merger.plan.threads);
-        let search = |(run, cursor): (usize, &Cursor)| {
-            splitter.search(&mut cursor.slice(), run, cursor.safe..cursor.len(), position)
+        let search = |(task, cursors): (usize, &[Cursor])| {
+            let search_one = |(run, cursor): (usize, &Cursor)| {
+                splitter.search(&mut cursor.slice(), run, cursor.safe..cursor.len(), position)
+            };
+            (task * task_len..).zip(cursors).map(search_one).collect::<Vec<_>>()
         };
-        self.cursors.par_iter().enumerate().with_min_len(task_len).map(search).collect()
+        parallel::map(self.cursors.chunks(task_len).enumerate(), search).flatten().collect()
     }
 }
 
@@ -200,13 +204,11 @@ pub fn amount_up_to(cursors: &[Cursor], ends: &[u64]) -> Amount {
 
 /// A cut within what is safe, with at most `room` records and `size` bytes before it.
 fn cut_to_fit(
-    merger: &Merger,
     layout: &dyn Layout,
     cursors: &[Cursor],
     mut room: u64,
     size: usize,
 ) -> Result<Vec<u64>> {
-    let _serial = (merger.plan.ranges == 1).then(|| merger.meter.serial_work());
     let mut runs: Vec<_> = cursors.iter().map(Cursor::slice).collect();
     let mut ends: Vec<_> = cursors.iter().map(|cursor| cursor.safe).collect();
     loop {
@@ -223,13 +225,13 @@ fn cut_to_fit(
     }
 }
 
-impl Stream for Merge<'_> {
+impl Sequence for Merge<'_> {
     fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
         let runtime = self.rounds.merger.runtime.clone();
         let enough = out.len() - out.len() / FREE_SHARE as usize;
         let mut filled = Merged::default();
         while filled.size < enough && filled.amount.records < most {
-            self.feed()?;
+            self.read_streams()?;
             let rest = &mut out[filled.size..];
             let merged =
                 runtime.in_pool(|| self.rounds.round(rest, most - filled.amount.records))?;
@@ -240,7 +242,7 @@ impl Stream for Merge<'_> {
             filled.size += merged.size;
         }
         if !filled.amount.is_empty() {
-            self.remaining -= filled.amount;
+            self.remaining = self.remaining.map(|remaining| remaining - filled.amount);
             self.rounds.merger.meter.count_ordered(filled.amount.size())?;
         }
         Ok(Amount { bytes: filled.size as u64, ..filled.amount })
@@ -252,7 +254,7 @@ impl Stream for Merge<'_> {
     }
 
     fn most(&self) -> Amount {
-        if self.feeds.is_empty() { self.remaining } else { Amount::UNKNOWN }
+        self.remaining.unwrap_or(Amount::UNKNOWN)
     }
 
     /// A record that is out of order anywhere in an input might belong within the limit.
@@ -267,7 +269,7 @@ impl Stream for Merge<'_> {
                 cursor.consume(cursor.len());
                 merger.runtime.in_pool(|| cursor.refill(&merger.spec))?;
             }
-            self.feed()?;
+            self.read_streams()?;
         }
         Ok(())
     }
@@ -276,6 +278,8 @@ impl Stream for Merge<'_> {
 impl Drop for Rounds {
     /// The last merge of a sort is dropped last, so its figures stand.
     fn drop(&mut self) {
+        let decoded: u64 = self.cursors.iter().map(|cursor| cursor.reader.decoded()).sum();
+        self.merger.meter.report().records += decoded;
         if self.merger.plan.ranges == 1 {
             self.merger.meter.count_ranges(self.totals.iter().copied());
         }

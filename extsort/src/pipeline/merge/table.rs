@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Feeds, Merger, passes};
-use crate::pipeline::run::{Holder, Run, RunSink, Scratch};
+use super::{Merger, Streams, passes};
+use crate::pipeline::run::{HeldRuns, Run, RunSink, Scratch};
 use crate::pipeline::runtime::Runtime;
-use crate::pipeline::stream::{Reducer, Stream};
+use crate::pipeline::sequence::{Reducer, Sequence};
 use crate::{Phase, Result};
 
 /// A table may always have this many runs, so that merging some of them gains room.
@@ -26,7 +26,7 @@ impl RunTable {
     }
 
     /// Appends a copy of `records` in scratch.
-    pub fn copy(&mut self, records: &mut dyn Stream) -> Result<()> {
+    pub fn copy(&mut self, records: &mut dyn Sequence) -> Result<()> {
         let run = self.scratch.write(records, &self.split_runtime)?;
         self.runs.push(run);
         Ok(())
@@ -34,17 +34,17 @@ impl RunTable {
 
     /// Returns runs that can be merged at once. For that it writes held runs until there is room to
     /// read the others, and then merges the surplus.
-    pub fn reduce(mut self, feeds: &mut Feeds<'_>) -> Result<Vec<Run>> {
+    pub fn reduce(mut self, streams: &mut Streams<'_>) -> Result<Vec<Run>> {
         while !self.leaves_room_to_merge() && self.spill_oldest()? {}
         self.scratch.flush()?;
         let meter = self.merger.meter.clone();
         let sizes: Vec<_> = self.runs.iter().map(Run::size).collect();
-        let fits = self.merger.plan_for(&self.runs).fits(&sizes);
-        let fan_in = self.open_limit(if fits { sizes.len() } else { self.fan_in() });
+        let fan_in = self.open_limit(if self.fits() { sizes.len() } else { self.fan_in() });
         let (groups, work) =
             passes::schedule(sizes.iter().map(|size| size.bytes).collect(), fan_in);
-        meter.begin(Phase::Merge, feeds.is_empty().then_some(work));
-        groups.into_iter().try_for_each(|group| self.merge(group, feeds))?;
+        let is_known = self.runs.iter().all(|run| run.amount.known().is_some());
+        meter.begin(Phase::Merge, is_known.then_some(work));
+        groups.into_iter().try_for_each(|group| self.merge(group, streams))?;
         if self.runs.iter().any(|run| run.held_records().is_none()) {
             meter.report().passes = passes_of_merge(&self.runs);
         }
@@ -70,13 +70,19 @@ impl RunTable {
         {
             group.push(self.runs.remove(at));
         }
-        let mut records = merger.stream(group, &mut Feeds::default())?;
+        let mut records = merger.merge(group, &mut Streams::default())?;
         self.runs.insert(at, self.scratch.write(&mut *records, &merger.runtime)?);
         merger.meter.report().runs += 1;
         Ok(true)
     }
 
-    fn fan_in(&self) -> usize {
+    /// Whether all runs can be merged at once.
+    pub fn fits(&self) -> bool {
+        self.merger.plan_for(&self.runs).fits(&self.runs.iter().map(Run::size).collect::<Vec<_>>())
+    }
+
+    /// How many of its runs can be merged at once, whichever they are.
+    pub fn fan_in(&self) -> usize {
         self.merger.plan.fan_in_for(&self.runs.iter().map(Run::size).collect::<Vec<_>>())
     }
 
@@ -91,11 +97,11 @@ impl RunTable {
     }
 
     /// Replaces the runs of `group` by their merge.
-    fn merge(&mut self, group: Range<usize>, feeds: &mut Feeds<'_>) -> Result<()> {
+    fn merge(&mut self, group: Range<usize>, streams: &mut Streams<'_>) -> Result<()> {
         let runtime = &self.merger.runtime;
         let runs: Vec<_> = self.runs.drain(group.clone()).collect();
         let passes = passes_of_merge(&runs);
-        let mut records = self.reducer.reduce_early(self.merger.stream(runs, feeds)?, runtime)?;
+        let mut records = self.reducer.reduce_early(self.merger.merge(runs, streams)?, runtime)?;
         let mut run = self.scratch.write(&mut *records, runtime)?;
         run.passes = passes;
         self.runs.insert(group.start, run);
@@ -109,12 +115,12 @@ fn passes_of_merge(runs: &[Run]) -> u32 {
 }
 
 impl RunSink for RunTable {
-    fn write(&mut self, records: &mut dyn Stream) -> Result<()> {
+    fn write(&mut self, records: &mut dyn Sequence) -> Result<()> {
         self.merger.meter.report().runs += 1;
         self.copy(records)
     }
 
-    fn holder(&mut self) -> Option<&mut dyn Holder> {
+    fn held_runs(&mut self) -> Option<&mut dyn HeldRuns> {
         Some(self)
     }
 
@@ -127,11 +133,11 @@ impl RunSink for RunTable {
         self.shrink_to(0)?;
         self.scratch.flush()?;
         let passes: Vec<_> = self.runs.iter().map(|run| run.passes).collect();
-        self.merge(passes::early_group(&passes, self.fan_in()), &mut Feeds::default())
+        self.merge(passes::early_group(&passes, self.fan_in()), &mut Streams::default())
     }
 }
 
-impl Holder for RunTable {
+impl HeldRuns for RunTable {
     fn hold(&mut self, run: Run) -> Result<()> {
         self.runs.push(run);
         Ok(())

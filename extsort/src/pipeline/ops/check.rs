@@ -3,7 +3,7 @@
 use super::open::Operation;
 use crate::io::Block;
 use crate::pipeline::Settings;
-use crate::pipeline::input::{InputReader, Tally, TextReader, validate};
+use crate::pipeline::input::{InputReader, OrderCounter, validate};
 use crate::{CheckReport, Input, Phase, Result};
 
 /// The batches that are read at once: enough to keep several requests in flight.
@@ -36,34 +36,38 @@ fn scan(settings: Settings, inputs: Vec<Input<'_>>, until: Until) -> Result<Chec
     // Reads that start small find early disorder at once, even in a slow pipe.
     let mut size = if until == Until::Disorder { spec.record_size } else { capacity };
     let sums = until == Until::End;
-    let mut tally = Tally::default();
+    let mut counter = OrderCounter::default();
     for source in sources {
         let name = source.name().to_owned();
         let mut reader = InputReader::open(source, spec, &runtime.io)?;
-        if let Some(pairs) = &spec.pairs {
-            let mut reader = TextReader::new(reader, pairs, plan.split.text_read_size)?;
-            while (sums || tally.report.is_sorted()) && reader.has_more()? {
-                let before = reader.position();
-                let filled = reader.read(&mut block, u64::MAX)?;
-                meter.count_input((reader.position() - before) as usize)?;
+        if spec.pairs.is_some() {
+            let mut reader = reader.into_pairs(operation.decoding())?;
+            while sums || counter.report.is_sorted() {
+                let position = reader.position();
+                let portions = std::mem::take(reader.ready()?);
+                meter.count_input((reader.position() - position) as usize)?;
+                let pieces: Vec<_> = portions.iter().map(|portion| portion.bytes()).collect();
+                if pieces.is_empty() {
+                    break;
+                }
                 runtime.in_pool(|| {
-                    tally.add(spec, &block[..filled.size()], sums);
+                    counter.add_pieces(spec, &pieces, sums);
                     Ok(())
                 })?;
             }
             continue;
         }
-        while (sums || tally.report.is_sorted()) && reader.has_more()? {
+        while (sums || counter.report.is_sorted()) && reader.has_more()? {
             let first = reader.next_record();
             let arrived = |size| meter.count_input(size);
             let place = reader.read(&mut block, 0, size, plan.split.read_size, arrived)?;
             runtime.in_pool(|| {
                 validate(spec, &name, &block[place.clone()], first)?;
-                tally.add(spec, &block[place], sums);
+                counter.add(spec, &block[place], sums);
                 Ok(())
             })?;
             size = capacity.min(2 * size);
         }
     }
-    Ok(CheckReport { warnings: operation.report().warnings, ..tally.report })
+    Ok(CheckReport { warnings: operation.report().warnings, ..counter.report })
 }

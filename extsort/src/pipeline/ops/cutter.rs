@@ -1,26 +1,26 @@
 //! Cuts files into pieces, for a sort that several machines share: inputs into shards, and sorted
 //! files into the parts of their merge.
 //!
-//! A *position* counts the records of a file, or for lines its bytes.
+//! A *position* counts the records of a file, or its bytes if they vary in length.
 
 use std::ops::Range;
 
 use super::open::Operation;
 use crate::io::Extent;
-use crate::pairs::Framer;
+use crate::pairs::PairBatch;
 use crate::pipeline::Settings;
 use crate::pipeline::merge::{Compare, Searchable, Splitter, cut};
 use crate::pipeline::spec::Spec;
 use crate::source::{Body, SourceFile};
-use crate::{Error, Input, Result, Schema};
+use crate::{Decoder, Error, Input, Result, Schema};
 
 /// A shard leaves this share of the largest chunk free, since its sort's plan differs a little.
 const SHARD_MARGIN_SHARE: u64 = 8;
 
-/// What a typical line grows by in memory, where it has a header and a key.
-const LINE_GROWTH: u64 = 2;
+/// What a typical record grows by in memory, where it has a header and a key.
+const PAIR_GROWTH: u64 = 2;
 
-/// The first read in the search for a line's end. The next ones are twice as long...
+/// The first read in the search for a record's end. The next ones are twice as long...
 const FIRST_READ: u64 = 1 << 10;
 /// ...up to this.
 const LONGEST_READ: u64 = 1 << 20;
@@ -38,6 +38,11 @@ impl Cutter {
     /// Reads only what the format needs to find the records.
     pub fn open(settings: Settings, inputs: Vec<Input<'_>>) -> Result<Self> {
         let (operation, sources) = Operation::open(settings, Some(inputs))?;
+        if operation.spec.decoder().is_some_and(|decoder| decoder.terminator().is_none()) {
+            let cause = "this format's records can be found only from the start of a file, so it \
+                         cannot be cut into shards";
+            return Err(Error::invalid_option(cause));
+        }
         let mut files = Vec::new();
         for source in sources {
             let Body::File(file) = &source.body else {
@@ -90,7 +95,7 @@ impl Cutter {
     /// the sort folds, a part starts with the first record of a key instead.
     pub fn part_start(&self, part: u64, parts: u64) -> Result<Vec<u64>> {
         let spec = &self.operation.spec;
-        // After the last line there is an empty record, which comes after all others.
+        // After the last pair there is an empty one, which comes after all others.
         let compare = |a: &[u8], b: &[u8]| match a.is_empty() || b.is_empty() {
             true => a.is_empty().cmp(&b.is_empty()),
             false => spec.compare(a, b),
@@ -119,7 +124,7 @@ impl Cutter {
     fn longest_shard(&self) -> u64 {
         let chunk = self.operation.plan.split.whole_size as u64;
         match self.operation.spec.pairs {
-            Some(_) => chunk / LINE_GROWTH,
+            Some(_) => chunk / PAIR_GROWTH,
             None => (chunk - chunk / SHARD_MARGIN_SHARE) / self.position_size(),
         }
     }
@@ -185,20 +190,27 @@ impl FileProbe<'_> {
 
     /// The first position from `position` on at which a record starts, or the file ends.
     fn record_start(&self, position: u64) -> Result<u64> {
-        match self.spec().framer() {
-            Some(framer) => self.line_start(&self.file.open()?, framer, position),
+        match self.spec().decoder() {
+            Some(decoder) => self.after_terminator(&self.file.open()?, decoder, position),
             None => Ok(position),
         }
     }
 
-    fn line_start(&self, extent: &Extent, framer: &dyn Framer, position: u64) -> Result<u64> {
-        // A line starts at `position` if the byte before it ends one.
+    fn after_terminator(
+        &self,
+        extent: &Extent,
+        decoder: &dyn Decoder,
+        position: u64,
+    ) -> Result<u64> {
+        // A record starts at `position` if the byte before it ends one.
         let Some(mut start) = position.checked_sub(1) else { return Ok(0) };
+        let terminator = decoder.terminator();
         let mut read_size = FIRST_READ;
         while start < self.file.size() {
             let end = self.file.size().min(start + read_size);
-            if let Some(size) = framer.first_size(&extent.read_to_vec(start..end)?) {
-                return Ok(start + size as u64);
+            let bytes = extent.read_to_vec(start..end)?;
+            if let Some(at) = bytes.iter().position(|&byte| Some(byte) == terminator) {
+                return Ok(start + at as u64 + 1);
             }
             start = end;
             read_size = LONGEST_READ.min(2 * read_size);
@@ -206,26 +218,23 @@ impl FileProbe<'_> {
         Ok(self.file.size())
     }
 
-    /// The pair of the first line that starts from `position` on, or nothing if none does.
-    fn read_pair(&self, framer: &dyn Framer, position: u64) -> Result<Vec<u8>> {
+    /// The pair of the first record that starts from `position` on, or nothing if none does.
+    fn read_pair(&self, decoder: &dyn Decoder, position: u64) -> Result<Vec<u8>> {
         let extent = self.file.open()?;
-        let start = self.line_start(&extent, framer, position)?;
+        let start = self.after_terminator(&extent, decoder, position)?;
         if start == self.file.size() {
             return Ok(Vec::new());
         }
-        let line = extent.read_to_vec(start..self.line_start(&extent, framer, start + 1)?)?;
-        let invalid = |reason| Error::invalid_input(&self.file.path, reason);
-        // Only the framer knows how large the key is.
-        let mut pair = vec![0; line.len().max(FIRST_READ as usize)];
-        while framer.frame(&line, true, 0, &mut pair, 1).map_err(invalid)?.records == 0 {
-            if pair.len() >= self.spec().largest_record() {
-                return Err(invalid(format!(
-                    "the line at byte {start} is too long for the budget"
-                )));
-            }
-            pair.resize(2 * pair.len(), 0);
+        let invalid = |cause: &str| {
+            Error::invalid_input(&self.file.path, format!("the record at byte {start}: {cause}"))
+        };
+        let end = self.after_terminator(&extent, decoder, start + 1)?;
+        if end - start > self.spec().largest_record() as u64 {
+            return Err(invalid("it is too long for the budget"));
         }
-        Ok(pair)
+        let mut pair = PairBatch::default();
+        decoder.decode(&extent.read_to_vec(start..end)?, &mut pair).map_err(|e| invalid(&e))?;
+        Ok(pair.bytes().to_vec())
     }
 }
 
@@ -234,8 +243,8 @@ impl Searchable for FileProbe<'_> {
         if self.loaded != Some(position) {
             self.operation.runtime.stop.check()?;
             let size = self.spec().record_size as u64;
-            self.record = match self.spec().framer() {
-                Some(framer) => self.read_pair(framer, position)?,
+            self.record = match self.spec().decoder() {
+                Some(decoder) => self.read_pair(decoder, position)?,
                 None => self.file.open()?.read_to_vec(position * size..(position + 1) * size)?,
             };
             self.loaded = Some(position);

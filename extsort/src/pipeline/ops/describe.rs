@@ -1,13 +1,13 @@
-//! Describes an operation: as a spec for its stages, and as a request for its plan.
+//! Describes an operation: as a spec for its stages, and as the input of its plan.
 
 use std::sync::Arc;
 
 use crate::layout::Reversed;
-use crate::pairs::{Combine, PairLimit, PairSchema};
-use crate::pipeline::handles::HANDLE_SIZE;
+use crate::pairs::handles::HANDLE_SIZE;
+use crate::pairs::{Combine, Form, KeyOrder, PairCap, PairSchema};
 use crate::pipeline::spec::{PairSpec, Spec};
 use crate::pipeline::{Resources, Settings};
-use crate::plan::{Chosen, Request};
+use crate::plan::{PlanInput, StrategyChoice};
 use crate::strategy::{Comparing, Direct, LoserTree, default_merge_strategy, default_run_strategy};
 use crate::{Compress, Error, Result, Schema};
 
@@ -25,9 +25,7 @@ pub fn spec(settings: &Settings, schema: &Schema) -> Result<Spec> {
     // The front gives a fold for either kind of records, since only the format knows which they are.
     let fold = settings.fold.clone().or(schema.fold.clone());
     if fold.is_some() && pairs.as_ref().is_some_and(|pairs| pairs.combine.is_none()) {
-        return Err(Error::invalid_option(
-            "`combine` and sums need records of one size, not lines",
-        ));
+        return Err(Error::invalid_option("`combine` and sums need records of one size"));
     }
     Ok(Spec {
         record_size: if pairs.is_some() { HANDLE_SIZE } else { layout.record_size() },
@@ -35,7 +33,7 @@ pub fn spec(settings: &Settings, schema: &Schema) -> Result<Spec> {
         fold: fold.filter(|_| pairs.is_none()),
         pairs,
         limit: settings.limit,
-        frame: schema.frame.clone(),
+        envelope: schema.envelope.clone(),
     })
 }
 
@@ -44,41 +42,49 @@ fn pair_spec(
     schema: PairSchema,
     combine: Option<Arc<dyn Combine>>,
 ) -> PairSpec {
-    let reversing = schema.framer.as_ref().filter(|_| settings.reverse);
+    let reversing = schema.decoder.as_ref().filter(|_| settings.reverse);
+    let form = match &schema.decoder {
+        None => Form::Whole,
+        Some(decoder) if decoder.key_starts_record() => Form::KeyAndValue,
+        Some(_) => Form::Value,
+    };
     PairSpec {
-        framer: reversing.and_then(|framer| framer.for_reverse()).or(schema.framer.clone()),
-        is_reversed: settings.reverse,
+        cap: PairCap::new(&schema, settings.resources.memory),
+        decoder: reversing.and_then(|decoder| decoder.for_reverse()).or(schema.decoder),
+        encoder: schema.encoder,
+        order: KeyOrder { comparator: schema.comparator, is_reversed: settings.reverse },
+        form,
         combine,
-        limit: PairLimit::new(&schema, settings.resources.memory),
-        schema,
     }
 }
 
-pub fn request<'a>(
+pub fn plan_input<'a>(
     resources: &'a Resources,
-    spec: &Spec,
+    spec: &'a Spec,
     input_size: Option<u64>,
     input_memory: u64,
-) -> Request<'a> {
-    let limits_early =
-        spec.pairs.is_none() && spec.fold.as_ref().is_none_or(|fold| fold.is_associative());
+) -> PlanInput<'a> {
     let pairs = spec.pairs.as_ref();
     let by_default = default_run_strategy(spec.record_size, spec.layout.has_costly_words());
-    let mut run_strategy = Chosen::new(&resources.run_strategy, by_default);
+    let mut run_strategy = StrategyChoice::new(&resources.run_strategy, by_default);
     let mut merge_strategy =
-        Chosen::new(&resources.merge_strategy, default_merge_strategy(&*spec.layout));
+        StrategyChoice::new(&resources.merge_strategy, default_merge_strategy(&*spec.layout));
     if pairs.is_some() {
-        run_strategy =
-            resources.run_strategy.clone().map_or(Chosen::Bytewise(&Direct), Chosen::Named);
-        merge_strategy =
-            resources.merge_strategy.clone().map_or(Chosen::Bytewise(&LoserTree), Chosen::Named);
+        run_strategy = resources
+            .run_strategy
+            .clone()
+            .map_or(StrategyChoice::Bytewise(&Direct), StrategyChoice::Named);
+        merge_strategy = resources
+            .merge_strategy
+            .clone()
+            .map_or(StrategyChoice::Bytewise(&LoserTree), StrategyChoice::Named);
     }
     // A comparator gives no key words, which all other strategies need.
-    if pairs.is_some_and(|pairs| pairs.schema.comparator.is_some()) {
-        run_strategy = Chosen::Default(&Comparing);
-        merge_strategy = Chosen::Default(&Comparing);
+    if pairs.is_some_and(|pairs| pairs.order.comparator.is_some()) {
+        run_strategy = StrategyChoice::Default(&Comparing);
+        merge_strategy = StrategyChoice::Default(&Comparing);
     }
-    Request {
+    PlanInput {
         input_size,
         input_memory,
         record_size: spec.record_size,
@@ -86,11 +92,13 @@ pub fn request<'a>(
         threads: resources.threads,
         temp_dirs: resources.temp_dirs.len(),
         tuning: resources.tuning,
-        pair_limit: pairs.map(|pairs| pairs.limit),
-        reads_text: pairs.is_some_and(|pairs| pairs.framer.is_some()),
+        pair_cap: pairs.map(|pairs| pairs.cap),
+        decoder: spec.decoder(),
+        encoder: spec.encoder(),
+        merges_inputs: false,
         folds: spec.folds(),
         compresses: resources.compress == Compress::Auto,
-        early_limit: spec.limit.filter(|_| limits_early),
+        early_limit: spec.limit.filter(|_| spec.folds_early()),
         backend: &*resources.backend,
         run_strategy,
         merge_strategy,

@@ -8,19 +8,19 @@ use crate::source::Body;
 use crate::{Error, Input, Layout, Result};
 
 /// Gives the words of a key, once the layout is known.
-pub type Probe<'a> = Box<dyn FnOnce(&dyn Layout) -> Result<Vec<u64>> + 'a>;
+pub type BoundKey<'a> = Box<dyn FnOnce(&dyn Layout) -> Result<Vec<u64>> + 'a>;
 
 /// The numbers of the records whose keys lie between `low` and `high`.
 pub fn lookup(
     settings: Settings,
     input: Input<'_>,
-    low: Bound<Probe<'_>>,
-    high: Bound<Probe<'_>>,
+    low: Bound<BoundKey<'_>>,
+    high: Bound<BoundKey<'_>>,
 ) -> Result<Range<u64>> {
     let is_reversed = settings.reverse;
     let (operation, mut sources) = Operation::open(settings, Some(vec![input]))?;
     if operation.spec.pairs.is_some() {
-        return Err(Error::invalid_option("a lookup needs records of one size, not lines"));
+        return Err(Error::invalid_option("a lookup needs records of one size"));
     }
     let source = sources.remove(0);
     let Body::File(file) = &source.body else {
@@ -34,7 +34,7 @@ pub fn lookup(
 
     // Where a bound falls: `open` if there is none, and past the keys that equal an included bound
     // if `past_included`.
-    let find = |bound: Bound<Probe<'_>>, open: u64, past_included: bool| {
+    let find = |bound: Bound<BoundKey<'_>>, open: u64, past_included: bool| {
         let (key, past_equals) = match bound {
             Bound::Unbounded => return Ok(open),
             Bound::Included(probe) => (probe(layout)?, past_included),

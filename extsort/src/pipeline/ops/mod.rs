@@ -3,6 +3,7 @@
 mod check;
 mod cutter;
 mod describe;
+mod last_pass;
 mod lookup;
 mod open;
 mod presorted;
@@ -10,13 +11,12 @@ mod push;
 mod run_files;
 mod scan;
 mod sort;
-mod sorted;
 mod sorted_inputs;
 mod space;
 
 pub use check::{check, is_sorted};
 pub use cutter::Cutter;
-pub use lookup::{Probe, lookup};
+pub use lookup::{BoundKey, lookup};
 pub use push::Intake;
 pub use run_files::split;
 pub use scan::Scan;

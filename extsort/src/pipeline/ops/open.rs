@@ -2,17 +2,18 @@
 
 use std::time::Instant;
 
-use super::describe::{request, spec};
+use super::describe::{plan_input, spec};
 use crate::io::Io;
+use crate::pipeline::input::Decoding;
 use crate::pipeline::merge::{Merger, RunTable};
 use crate::pipeline::run::Scratch;
 use crate::pipeline::runtime::{Meter, Runtime, Stop};
+use crate::pipeline::sequence::Reducer;
 use crate::pipeline::sink::Output;
 use crate::pipeline::spec::Spec;
 use crate::pipeline::split::Split;
-use crate::pipeline::stream::Reducer;
 use crate::pipeline::{Resources, Settings};
-use crate::plan::{Plan, input_memory};
+use crate::plan::{Plan, PlanInput, input_memory};
 use crate::{Error, Input, Layout, Phase, Report, Result, Schema, Source};
 use crate::{MAX_KEY_SIZE, MAX_RECORD_SIZE};
 
@@ -35,6 +36,22 @@ impl Operation {
         settings: Settings,
         inputs: Option<Vec<Input<'a>>>,
     ) -> Result<(Self, Vec<Source<'a>>)> {
+        Self::new(settings, inputs, false)
+    }
+
+    /// The same for inputs that are sorted already.
+    pub fn open_to_merge<'a>(
+        settings: Settings,
+        inputs: Vec<Input<'a>>,
+    ) -> Result<(Self, Vec<Source<'a>>)> {
+        Self::new(settings, Some(inputs), true)
+    }
+
+    fn new<'a>(
+        settings: Settings,
+        inputs: Option<Vec<Input<'a>>>,
+        merges_inputs: bool,
+    ) -> Result<(Self, Vec<Source<'a>>)> {
         let start = Instant::now();
         let resources = &settings.resources;
         let io = Io::new(resources.backend.clone());
@@ -45,14 +62,15 @@ impl Operation {
 
         let (schema, sources) = open_sources(&settings, &io, inputs)?;
         let spec = spec(&settings, &schema)?;
-        if is_pushed && spec.pairs.as_ref().is_some_and(|pairs| pairs.framer.is_some()) {
+        if is_pushed && spec.decoder().is_some() {
             return Err(Error::invalid_option(
-                "lines are read from inputs; push them as byte pairs",
+                "this format's records are read from inputs; push them as byte pairs",
             ));
         }
         let sizes = sources.iter().map(Source::size);
         let input_size = if is_pushed { None } else { sizes.sum::<Option<u64>>() };
-        let plan = Plan::new(&request(resources, &spec, input_size, input_memory))?;
+        let described = plan_input(resources, &spec, input_size, input_memory);
+        let plan = Plan::new(&PlanInput { merges_inputs, ..described })?;
 
         let report = Report {
             record_size: if spec.pairs.is_some() { 0 } else { spec.record_size },
@@ -65,9 +83,14 @@ impl Operation {
         let stop = Stop::new(resources.cancel.clone());
         let meter = Meter::new(report, resources.progress.clone(), stop.clone(), start);
         meter.begin(Phase::Split, input_size);
-        let runtime = Runtime::new(io, stop, spec.record_size).with_threads(plan.split.threads);
+        let runtime = Runtime::new(io, stop, meter.clone(), spec.record_size);
+        let runtime = runtime.with_threads(plan.split.threads);
         let resources = settings.resources;
         Ok((Self { spec, schema, plan, input_size, runtime, meter, resources }, sources))
+    }
+
+    pub fn decoding(&self) -> Decoding<'_> {
+        Decoding { spec: &self.spec, plan: self.plan.split.decode, runtime: &self.runtime }
     }
 
     pub fn reducer(&self) -> Reducer {

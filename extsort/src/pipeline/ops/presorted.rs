@@ -11,9 +11,9 @@ use super::space;
 use crate::Result;
 use crate::io::File;
 use crate::pipeline::merge::RunTable;
-use crate::pipeline::run::{Holder, Run, RunSink, RunWriter};
+use crate::pipeline::run::{HeldRuns, Run, RunSink, RunWriter};
+use crate::pipeline::sequence::{Observed, Reducer, Sequence};
 use crate::pipeline::sink::{FileSink, Output};
-use crate::pipeline::stream::{Reducer, Stream};
 
 /// A table of runs, with a short cut past it for as long as the input is in order.
 pub struct Presorted {
@@ -57,17 +57,18 @@ pub enum Target {
 impl Presorted {
     pub fn new(operation: &Operation, table: RunTable, file: Option<File>) -> Self {
         let Operation { spec, plan, .. } = operation;
-        // What was written must be valid as a run, which text is not. A limit has a better short cut.
-        let is_resumable = spec.fold.as_ref().is_none_or(|fold| fold.is_associative());
+        // What was written must be valid as a run. A limit has a better short cut.
+        let is_readable =
+            spec.pairs.is_none() || spec.decoder().is_some() && spec.encoder().is_none();
         let is_safe = |file: &File| space::may_abandon(operation, file.path());
         let mut presorted = Self {
             table,
             output: operation.output(),
             reducer: operation.reducer(),
             is_possible: plan.split.holds()
-                && is_resumable
+                && spec.folds_early()
                 && spec.limit.is_none()
-                && spec.pairs.is_none()
+                && is_readable
                 && file.as_ref().is_none_or(is_safe),
             distance: plan.split.order_distance,
             records: plan.split.input_size.map(|size| size / spec.record_size as u64),
@@ -109,11 +110,12 @@ impl Presorted {
     /// Whether the first record of `run` may come after the last of `earlier`.
     fn follows(&self, run: &Run, earlier: &[u8]) -> Result<bool> {
         let spec = &self.output.spec;
-        let first = &run.held_records().expect("the run is held")[..spec.record_size];
-        let last = &earlier[earlier.len() - spec.record_size..];
-        let order = self.output.runtime.in_pool(|| Ok(spec.layout.compare(last, first)))?;
+        let records = run.held_records().expect("the run is held");
+        let first = &records[..spec.first_size(records)];
+        let order =
+            self.output.runtime.in_pool(|| Ok(spec.compare(spec.last_record(earlier), first)))?;
         // A group that has been folded and written cannot take another record.
-        let may_tie = spec.fold.is_none() || !matches!(self.state, State::Writing(_));
+        let may_tie = !spec.folds() || !matches!(self.state, State::Writing(_));
         Ok(order == Ordering::Less || order == Ordering::Equal && may_tie)
     }
 
@@ -129,10 +131,11 @@ impl Presorted {
         let Written { sink, run, last } = &mut **written;
         let RunTable { merger, scratch, runs, .. } = table;
         let oldest = runs[0].held_records().expect("the runs are held");
-        oldest[oldest.len() - output.spec.record_size..].clone_into(last);
+        output.spec.last_record(oldest).clone_into(last);
         merger.take_up_to(runs, last, |records| {
             let mut records = reducer.reduce(records, &merger.runtime)?;
-            sink.append(&mut *records, u64::MAX, |batch| run.note(batch, scratch, &merger.runtime))
+            let mut observe = |batch: &[u8]| run.note(batch, scratch, &merger.runtime);
+            sink.append(&mut Observed { inner: &mut *records, observe: &mut observe }, u64::MAX)
         })
     }
 
@@ -153,12 +156,12 @@ impl Presorted {
 }
 
 impl RunSink for Presorted {
-    fn write(&mut self, records: &mut dyn Stream) -> Result<()> {
+    fn write(&mut self, records: &mut dyn Sequence) -> Result<()> {
         self.give_up()?;
         self.table.write(records)
     }
 
-    fn holder(&mut self) -> Option<&mut dyn Holder> {
+    fn held_runs(&mut self) -> Option<&mut dyn HeldRuns> {
         Some(self)
     }
 
@@ -172,7 +175,7 @@ impl RunSink for Presorted {
     }
 }
 
-impl Holder for Presorted {
+impl HeldRuns for Presorted {
     fn hold(&mut self, run: Run) -> Result<()> {
         let earlier = match &self.state {
             State::Unordered(_) => None,

@@ -6,21 +6,25 @@ use super::open::Operation;
 use super::space;
 use crate::pipeline::Settings;
 use crate::pipeline::sink::Directory;
-use crate::pipeline::split::Intake;
-use crate::{Input, Report, Result};
+use crate::pipeline::split::Filler;
+use crate::{Error, Input, Report, Result};
 
 /// Runs the split alone, and keeps its runs as files in the new directory `path`.
 pub fn split(settings: Settings, inputs: Vec<Input<'_>>, path: &Path) -> Result<Report> {
     let (operation, sources) = Operation::open(settings, Some(inputs))?;
+    if operation.spec.encoder().is_some() {
+        let cause = "run files must be read again, and this format's encoder writes something else";
+        return Err(Error::invalid_option(cause));
+    }
     let directory = Directory::create(operation.output(), path)?;
     space::check(&operation, false, Some(path))?;
     let mut split = operation.split();
     split.plan = split.plan.writing_every_chunk();
     // A subtotal is private to one sort.
     split.reducer.folds_partly = false;
-    let mut intake = Intake::new(split, directory);
-    intake.read(sources)?;
+    let mut filler = Filler::new(split, directory);
+    filler.read(sources)?;
     // An empty input still gets one run file, which carries its header.
-    intake.into_sink()?.commit()?;
+    filler.into_sink()?.commit()?;
     Ok(operation.report())
 }

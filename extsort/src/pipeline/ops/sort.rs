@@ -3,17 +3,17 @@
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use super::last_pass::{LastPass, Records};
 use super::open::Operation;
 use super::presorted::{Presorted, Target};
 use super::push::Intake;
-use super::sorted::{Records, Sorted};
-use super::sorted_inputs::{self, Streams};
+use super::sorted_inputs::{self, Readiness};
 use super::space;
 use crate::io::{File, Opened};
 use crate::pipeline::Settings;
-use crate::pipeline::merge::Feeds;
-use crate::pipeline::sink::{Blocks, Consume, Directory, FileSink, PartFile};
-use crate::pipeline::split::{self, Outcome};
+use crate::pipeline::merge::Streams;
+use crate::pipeline::sink::{Blocks, Consume, Content, Directory, FileSink, PartFile};
+use crate::pipeline::split::{Filler, Outcome};
 use crate::{Destination, Error, Input, Report, Result, Source};
 
 /// A sort that is planned. The work starts once its sink is open, so a bad output fails early.
@@ -34,28 +34,28 @@ enum Inputs<'a> {
 /// The sort: takes the input in and splits it into runs, then merges runs until one merge is left.
 /// A sink pulls the result from that merge, or from the only chunk.
 ///
-/// Input that is in order may go to `file` on the way. Streams of a merge are left in the feeds.
+/// Input that is in order may go to `file` on the way. Readiness of a merge are left in the streams.
 fn sort<'a>(
     operation: &Operation,
     inputs: Inputs<'a>,
     file: Option<File>,
-    streams: Streams,
-) -> Result<(Sorted, Feeds<'a>, Target)> {
-    let mut feeds = Feeds::default();
+    readiness: Readiness,
+) -> Result<(LastPass, Streams<'a>, Target)> {
+    let mut streams = Streams::default();
     let outcome = match inputs {
         Inputs::Unsorted(sources) => {
             let runs = Presorted::new(operation, operation.run_table(), file);
-            let mut intake = split::Intake::new(operation.split(), runs);
-            intake.read(sources)?;
-            intake.finish()?
+            let mut filler = Filler::new(operation.split(), runs);
+            filler.read(sources)?;
+            filler.finish()?
         }
         Inputs::Pushed(mut intake, fill) => {
-            intake.inner.with_sink(|runs| runs.offer(file))?;
+            intake.filler.with_sink(|runs| runs.offer(file))?;
             fill(&mut intake)?;
-            intake.inner.finish()?
+            intake.filler.finish()?
         }
         Inputs::Sorted(sources) => {
-            let table = sorted_inputs::table(operation, sources, streams, &mut feeds)?;
+            let table = sorted_inputs::table(operation, sources, readiness, &mut streams)?;
             Outcome { sink: Presorted::new(operation, table, file), only_chunk: None }
         }
     };
@@ -63,9 +63,9 @@ fn sort<'a>(
     let (table, target) = outcome.sink.finish()?;
     let records = match outcome.only_chunk {
         Some(chunk) => Records::Chunk(Box::new(chunk)),
-        None => Records::Runs(table.reduce(&mut feeds)?),
+        None => Records::Runs(table.reduce(&mut streams)?),
     };
-    Ok((Sorted::new(operation, records), feeds, target))
+    Ok((LastPass::new(operation, records), streams, target))
 }
 
 impl<'a> Job<'a> {
@@ -77,7 +77,7 @@ impl<'a> Job<'a> {
 
     /// Merges `inputs`, each of which is sorted.
     pub fn merge(settings: Settings, inputs: Vec<Input<'a>>) -> Result<Self> {
-        let (operation, sources) = Operation::open(settings, Some(inputs))?;
+        let (operation, sources) = Operation::open_to_merge(settings, inputs)?;
         Ok(Self { operation, inputs: Inputs::Sorted(sources) })
     }
 
@@ -94,7 +94,7 @@ impl<'a> Job<'a> {
     /// Lets the format refuse the place of the output. `file` is its path, if it is one file.
     fn check_destination(&self, file: Option<&Path>) -> Result<()> {
         let destination = Destination::new(&self.operation.runtime.io, file);
-        self.operation.schema.frame.check_destination(&destination)
+        self.operation.schema.envelope.check_destination(&destination)
     }
 
     /// Writes the result to `path`.
@@ -107,7 +107,7 @@ impl<'a> Job<'a> {
         self.check_space(Some(path))?;
         let successor = self.early_successor(&file)?;
         let Self { operation, inputs } = self;
-        let (sorted, feeds, target) = sort(&operation, inputs, Some(file), Streams::AsTheyCome)?;
+        let (sorted, streams, target) = sort(&operation, inputs, Some(file), Readiness::None)?;
         let serial = operation.meter.serial_work();
         let mut sink = match target {
             Target::Begun(sink) => *sink,
@@ -116,7 +116,7 @@ impl<'a> Job<'a> {
                 FileSink::begin(&operation.output(), file, sorted.most())?
             }
         };
-        sorted.append_to(&mut sink, feeds)?;
+        sorted.append_to(&mut sink, streams)?;
         sink.commit()?;
         drop(serial);
         Ok(operation.report())
@@ -138,11 +138,11 @@ impl<'a> Job<'a> {
         output.check_streamable(name)?;
         self.check_destination(None)?;
         self.check_space(None)?;
-        let streams = if output.needs_count() { Streams::Counted } else { Streams::AsTheyCome };
-        let (sorted, feeds, _) = sort(&self.operation, self.inputs, None, streams)?;
+        let readiness = if output.needs_count() { Readiness::Counted } else { Readiness::None };
+        let (sorted, streams, _) = sort(&self.operation, self.inputs, None, readiness)?;
         let most = sorted.most();
         output.write_stream(name, stream, most, |write| {
-            sorted.for_each_block(&output, feeds, write)
+            sorted.for_each_block(&output, streams, write)
         })?;
         Ok(self.operation.report())
     }
@@ -159,9 +159,9 @@ impl<'a> Job<'a> {
         self.check_destination(None)?;
         let mut directory = Directory::create(self.operation.output(), path)?;
         self.check_space(Some(path))?;
-        let (sorted, feeds, _) = sort(&self.operation, self.inputs, None, Streams::Counted)?;
+        let (sorted, streams, _) = sort(&self.operation, self.inputs, None, Readiness::Counted)?;
         let serial = self.operation.meter.serial_work();
-        let mut records = sorted.into_stream(feeds)?;
+        let mut records = sorted.into_sequence(streams)?;
         let write_part = |left| describe(directory.write_part(&mut *records, left)?);
         let parts = (1..=parts).rev().map(write_part).collect::<Result<_>>()?;
         drop(records);
@@ -173,16 +173,16 @@ impl<'a> Job<'a> {
     /// Gives `consume` each block of the result, on this thread.
     pub fn for_each_block(self, consume: Consume<'_>) -> Result<Report> {
         self.check_space(None)?;
-        let (sorted, feeds, _) = sort(&self.operation, self.inputs, None, Streams::AsTheyCome)?;
-        sorted.for_each_block(&self.operation.output(), feeds, consume)?;
+        let (sorted, streams, _) = sort(&self.operation, self.inputs, None, Readiness::None)?;
+        sorted.for_each_block(&self.operation.output(), streams, consume)?;
         Ok(self.operation.report())
     }
 
     /// Hands the result to the caller, who may take it to another thread.
-    pub fn into_blocks(self) -> Result<Blocks> {
+    pub fn into_blocks(self, content: Content) -> Result<Blocks> {
         self.check_space(None)?;
-        let (sorted, ..) = sort(&self.operation, self.inputs, None, Streams::Counted)?;
-        sorted.into_blocks(self.operation.output())
+        let (sorted, ..) = sort(&self.operation, self.inputs, None, Readiness::Detached)?;
+        sorted.into_blocks(self.operation.output(), content)
     }
 }
 

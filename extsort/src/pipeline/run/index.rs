@@ -8,12 +8,13 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use super::codec::Codec;
+use crate::amount::Amount;
 use crate::io::{Block, File};
-use crate::pipeline::spec::Amount;
+use crate::pairs::Measure;
 use crate::{Error, Result};
 
 /// As many entries as fit in 4 KiB beside the page's start and its checksum.
-const PAGE_LEN: usize = 202;
+const PAGE_LEN: usize = 168;
 
 /// One segment.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -24,6 +25,8 @@ pub struct Entry {
     pub records: u32,
     /// The bytes of its records.
     pub size: u32,
+    /// Those of them that an output leaves out.
+    skipped: u32,
     /// Its place in [`Codec::ALL`].
     codec: u32,
     /// The CRC-32 of the stored bytes.
@@ -32,18 +35,15 @@ pub struct Entry {
 
 impl Entry {
     /// The entry of records that `codec` has turned into `stored`.
-    pub(super) fn new(amount: Amount, codec: Codec, stored: &[u8]) -> Self {
+    pub(super) fn new(Measure { amount, skipped }: Measure, codec: Codec, stored: &[u8]) -> Self {
         Self {
             stored_size: stored.len() as u32,
             records: amount.records as u32,
             size: amount.bytes as u32,
+            skipped: skipped as u32,
             codec: codec as u32,
             checksum: crc32fast::hash(stored),
         }
-    }
-
-    pub fn amount(&self) -> Amount {
-        Amount { records: self.records.into(), bytes: self.size.into() }
     }
 
     pub(super) fn codec(&self) -> Codec {
@@ -64,20 +64,26 @@ pub struct Position {
     pub record: u64,
     /// The bytes of the records before it.
     pub bytes: u64,
+    /// Those of them that an output leaves out.
+    skipped: u64,
     /// Counted in stored bytes.
     pub offset: u64,
 }
 
 impl Position {
     /// The records before it.
-    pub fn amount(self) -> Amount {
-        Amount { records: self.record, bytes: self.bytes }
+    pub fn measure(self) -> Measure {
+        Measure {
+            amount: Amount { records: self.record, bytes: self.bytes },
+            skipped: self.skipped,
+        }
     }
 
     fn pass(&mut self, entry: &Entry) {
         self.segment += 1;
         self.record += u64::from(entry.records);
         self.bytes += u64::from(entry.size);
+        self.skipped += u64::from(entry.skipped);
         self.offset += u64::from(entry.stored_size);
     }
 }
@@ -142,6 +148,10 @@ impl Index {
             end,
             largest_segment: 0,
         }
+    }
+
+    pub fn end(&self) -> Position {
+        self.end
     }
 
     pub fn stored_size(&self) -> u64 {

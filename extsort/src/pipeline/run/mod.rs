@@ -6,12 +6,10 @@
 
 pub(crate) mod codec;
 mod index;
+mod packer;
 mod probe;
-mod read_ahead;
 mod reader;
-mod regions;
 mod scratch;
-mod segments;
 mod stored;
 mod window;
 mod writer;
@@ -20,14 +18,15 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use self::index::Index;
-pub(super) use self::probe::Probe;
+pub(super) use self::probe::RunProbe;
 pub(super) use self::reader::RunReader;
 pub(super) use self::scratch::Scratch;
 pub(super) use self::writer::{RunWriter, hold};
-use super::runtime::Stripes;
-use super::spec::{Amount, Spec};
-use super::stream::Stream;
-use crate::io::Block;
+use super::sequence::Sequence;
+use super::spec::Spec;
+use crate::amount::Amount;
+use crate::io::{Block, Stripes};
+use crate::pairs::{Measure, pairs};
 use crate::plan::{RunKind, RunSize};
 use crate::source::SourceFile;
 use crate::{Result, Source};
@@ -39,7 +38,7 @@ const NOMINAL_STREAM_SIZE: u64 = 1 << 30;
 const MARKED_SIZE: usize = 64 << 10;
 
 pub(super) struct Run {
-    /// [`Amount::UNKNOWN`] for a stream.
+    /// [`Amount::UNKNOWN`] for an input that must be read to tell.
     pub amount: Amount,
     /// The merges that its records have been through.
     pub passes: u32,
@@ -53,16 +52,20 @@ enum Place {
         /// Where the records start.
         start: usize,
         /// For pairs, what is before each of their pieces, and then all. Only a cut needs it.
-        marks: OnceLock<Vec<Amount>>,
+        marks: OnceLock<Vec<Measure>>,
     },
     /// An input of a merge. It is opened when its turn comes.
-    Input(SourceFile),
-    /// An input of a merge that is read on the caller's thread, as a stream or text must be.
+    Input {
+        file: SourceFile,
+        /// If it is decoded, the size of the largest pair that it may have.
+        largest_pair: Option<u64>,
+    },
+    /// An input of a merge that is read on the caller's thread.
     Stream {
         /// Its place among the inputs.
         number: usize,
         name: Box<Path>,
-        is_file: bool,
+        is_decoded: bool,
         /// The size of the largest record that it may have.
         largest_record: u64,
     },
@@ -72,13 +75,23 @@ enum Place {
 struct Stored {
     stripes: Stripes,
     index: Index,
+    /// Whether they are the records of an output, which a decoder must make pairs of.
+    needs_decoder: bool,
 }
 
 impl Run {
     /// An input that is said to be sorted.
     pub fn input(file: SourceFile, spec: &Spec) -> Self {
+        if spec.pairs.is_some() {
+            return Self::surveyed_input(file, Amount::UNKNOWN, spec.largest_record() as u64);
+        }
         let amount = spec.amount(file.size() / spec.record_size as u64);
-        Self { amount, passes: 0, place: Place::Input(file) }
+        Self { amount, passes: 0, place: Place::Input { file, largest_pair: None } }
+    }
+
+    /// The same for an input that is decoded to this `amount` of pairs, none of which is beyond `largest`.
+    pub fn surveyed_input(file: SourceFile, amount: Amount, largest: u64) -> Self {
+        Self { amount, passes: 0, place: Place::Input { file, largest_pair: Some(largest) } }
     }
 
     /// Input `number`, a stream that is said to be sorted.
@@ -86,7 +99,7 @@ impl Run {
         let place = Place::Stream {
             number,
             name: source.name().into(),
-            is_file: source.size().is_some(),
+            is_decoded: spec.pairs.is_some(),
             largest_record: spec.largest_record() as u64,
         };
         Self { amount: Amount::UNKNOWN, passes: 0, place }
@@ -112,19 +125,32 @@ impl Run {
     }
 
     /// Where the pieces of a held run of pairs start, and where the last ends.
-    fn marks(&self, spec: &Spec) -> &[Amount] {
+    fn marks(&self, spec: &Spec) -> &[Measure] {
         let (Place::Held { marks, .. }, Some(records)) = (&self.place, self.held_records()) else {
             panic!("the run is not held")
         };
         marks.get_or_init(|| {
-            let mut marks = spec.pieces(records, MARKED_SIZE);
-            let mut passed = Amount::default();
-            for mark in &mut marks {
-                passed += std::mem::replace(mark, passed);
+            let mut marks = vec![Measure::default()];
+            let mut passed = Measure::default();
+            for pair in pairs(records) {
+                let piece_size = (passed - marks[marks.len() - 1]).amount.size();
+                if piece_size > 0 && piece_size + pair.size() > MARKED_SIZE {
+                    marks.push(passed);
+                }
+                let skipped = spec.form().skipped(pair.key.len()) as u64;
+                passed = passed.and(Measure { amount: Amount::one(pair.size()), skipped });
             }
             marks.push(passed);
             marks
         })
+    }
+
+    /// All its records, which are the sort's own.
+    fn measure(&self, spec: &Spec) -> Measure {
+        match &self.place {
+            Place::Stored(stored) => stored.index.end().measure(),
+            _ => *self.marks(spec).last().expect("the last mark is the end"),
+        }
     }
 
     /// At least the size of its largest record.
@@ -133,7 +159,7 @@ impl Run {
             (Some(_), Place::Stored(stored)) => stored.index.largest_segment(),
             (Some(_), Place::Held { .. }) => {
                 let sizes =
-                    self.marks(spec).windows(2).map(|marks| marks[1].bytes - marks[0].bytes);
+                    self.marks(spec).windows(2).map(|marks| (marks[1] - marks[0]).amount.bytes);
                 sizes.max().unwrap_or(0)
             }
             _ => spec.largest_record() as u64,
@@ -153,7 +179,9 @@ impl Run {
         let Place::Held { start, marks, .. } = &mut self.place else {
             panic!("the run is not held")
         };
-        marks.take();
+        if !amount.is_empty() {
+            marks.take();
+        }
         *start += amount.size();
         self.amount -= amount;
     }
@@ -168,12 +196,12 @@ impl Run {
 
     /// Whether it is the caller's, and so not known to be sorted.
     pub fn is_input(&self) -> bool {
-        matches!(self.place, Place::Input(_) | Place::Stream { .. })
+        matches!(self.place, Place::Input { .. } | Place::Stream { .. })
     }
 
     /// Whether reading it takes a descriptor of its own.
     pub fn needs_descriptor(&self) -> bool {
-        matches!(self.place, Place::Input(_) | Place::Stream { is_file: true, .. })
+        matches!(self.place, Place::Input { .. })
     }
 
     /// What the buffers for reading it depend on.
@@ -182,20 +210,29 @@ impl Run {
             bytes: self.amount.bytes,
             stored: 0,
             largest_segment: 0,
-            kind: RunKind::Read,
+            kind: RunKind::Stored,
+            is_decoded: false,
         };
         match &self.place {
-            Place::Stored(Stored { index, .. }) => RunSize {
+            Place::Stored(Stored { index, needs_decoder, .. }) => RunSize {
+                is_decoded: *needs_decoder,
                 stored: index.stored_size(),
                 largest_segment: index.largest_segment(),
                 ..size
             },
             Place::Held { .. } => RunSize { kind: RunKind::Held, ..size },
-            Place::Input(_) => RunSize { stored: size.bytes, kind: RunKind::Input, ..size },
-            Place::Stream { largest_record, .. } => RunSize {
+            Place::Input { file, largest_pair } => RunSize {
+                bytes: self.amount.known().map_or(file.size(), |amount| amount.bytes),
+                stored: file.size(),
+                largest_segment: largest_pair.unwrap_or(0),
+                kind: RunKind::Input,
+                is_decoded: largest_pair.is_some(),
+            },
+            Place::Stream { largest_record, is_decoded, .. } => RunSize {
+                is_decoded: *is_decoded,
                 bytes: NOMINAL_STREAM_SIZE,
                 largest_segment: *largest_record,
-                kind: RunKind::Fed,
+                kind: RunKind::Stream,
                 ..size
             },
         }
@@ -215,10 +252,10 @@ impl Run {
 /// Takes the sorted chunks of a split.
 pub(super) trait RunSink: Send + 'static {
     /// Writes `records` as the next run.
-    fn write(&mut self, records: &mut dyn Stream) -> Result<()>;
+    fn write(&mut self, records: &mut dyn Sequence) -> Result<()>;
 
     /// The part of the sink that keeps runs in memory, if it does.
-    fn holder(&mut self) -> Option<&mut dyn Holder> {
+    fn held_runs(&mut self) -> Option<&mut dyn HeldRuns> {
         None
     }
 
@@ -234,7 +271,7 @@ pub(super) trait RunSink: Send + 'static {
 }
 
 /// Keeps runs in memory for as long as there is room.
-pub(super) trait Holder {
+pub(super) trait HeldRuns {
     /// Takes the next run, which is held.
     fn hold(&mut self, run: Run) -> Result<()>;
 

@@ -3,69 +3,73 @@
 use std::ops::Range;
 
 use super::index::IndexCursor;
-use super::read_ahead::ReadAhead;
 use super::{Place, Run, Stored};
 use crate::Result;
-use crate::io::Block;
-use crate::pairs::pairs;
-use crate::pipeline::spec::{Amount, Spec};
+use crate::io::{Block, ReadAhead};
+use crate::pairs::{Measure, first_pairs};
+use crate::pipeline::spec::Spec;
 
 /// A run of the sort's own, and the segment of it that was looked at last.
-pub struct Probe<'a> {
+pub struct RunProbe<'a> {
     run: &'a Run,
     spec: &'a Spec,
     segment: Block,
     /// Where in the run `segment` starts and ends.
-    loaded: Range<Amount>,
+    loaded: Range<Measure>,
 }
 
-impl<'a> Probe<'a> {
+impl<'a> RunProbe<'a> {
     pub fn new(run: &'a Run, spec: &'a Spec) -> Self {
         Self { run, spec, segment: Block::default(), loaded: Range::default() }
     }
 
     pub fn record(&mut self, number: u64) -> Result<&[u8]> {
-        let (_, record) = self.find(number)?;
-        Ok(record)
+        let spec = self.spec;
+        let (_, _, rest) = self.find(number)?;
+        Ok(&rest[..spec.first_size(rest)])
     }
 
     /// The first `count` records.
-    pub fn amount_before(&mut self, count: u64) -> Result<Amount> {
-        match &self.spec.pairs {
-            None => Ok(self.spec.amount(count)),
-            Some(_) if count == self.run.amount.records => Ok(self.run.amount),
-            Some(_) => Ok(Amount { records: count, bytes: self.find(count)?.0 }),
+    pub fn measure_before(&mut self, count: u64) -> Result<Measure> {
+        let spec = self.spec;
+        if spec.pairs.is_none() || count == 0 {
+            return Ok(Measure { amount: spec.amount(count), skipped: 0 });
+        } else if count == self.run.amount.records {
+            return Ok(self.run.measure(spec));
         }
+        let (start, passed, _) = self.find(count)?;
+        let records = count - start.amount.records;
+        let amount = crate::amount::Amount { records, bytes: passed.len() as u64 };
+        Ok(start.and(spec.measure(passed, amount)))
     }
 
-    /// Record `number`, and the bytes of all before it.
-    fn find(&mut self, number: u64) -> Result<(u64, &[u8])> {
+    /// The piece of the run that has record `number`: what comes before the piece, its records before
+    /// that one, and the rest.
+    fn find(&mut self, number: u64) -> Result<(Measure, &[u8], &[u8])> {
         let (start, records) = match &self.run.place {
             Place::Stored(stored) => {
-                if !(self.loaded.start.records..self.loaded.end.records).contains(&number) {
+                let loaded = self.loaded.start.amount.records..self.loaded.end.amount.records;
+                if !loaded.contains(&number) {
                     self.load(stored, number)?;
                 }
                 (self.loaded.start, &self.segment[..])
             }
             _ => {
-                let marks = if self.spec.pairs.is_some() { self.run.marks(self.spec) } else { &[] };
-                let passed = &marks[..marks.partition_point(|mark| mark.records <= number)];
+                let needs_marks = self.spec.pairs.is_some() && number > 0;
+                let marks = if needs_marks { self.run.marks(self.spec) } else { &[] };
+                let passed = &marks[..marks.partition_point(|mark| mark.amount.records <= number)];
                 let start = passed.last().copied().unwrap_or_default();
-                (start, &self.run.held_records().expect("an input is not probed")[start.size()..])
+                let records = self.run.held_records().expect("an input is not probed");
+                (start, &records[start.amount.size()..])
             }
         };
-        let skipped = number - start.records;
-        let (offset, size) = match self.spec.pairs {
-            Some(_) => {
-                let mut sizes = pairs(records).map(|pair| pair.size());
-                (
-                    sizes.by_ref().take(skipped as usize).sum(),
-                    sizes.next().expect("the record is in the run"),
-                )
-            }
-            None => (self.spec.amount(skipped).size(), self.spec.record_size),
+        let count = number - start.amount.records;
+        let passed = match self.spec.pairs {
+            Some(_) => first_pairs(records, |first| first.records <= count),
+            None => self.spec.amount(count),
         };
-        Ok((start.bytes + offset as u64, &records[offset..][..size]))
+        let (passed, rest) = records.split_at(passed.size());
+        Ok((start, passed, rest))
     }
 
     fn load(&mut self, run: &Stored, number: u64) -> Result<()> {
@@ -84,7 +88,7 @@ impl<'a> Probe<'a> {
         let records = &mut self.segment[..entry.size as usize];
         run.decode(self.spec, &entry, start.offset, reader.take(size, &mut joined)?, records)?;
         cursor.pass(&entry);
-        self.loaded = start.amount()..cursor.position().amount();
+        self.loaded = start.measure()..cursor.position().measure();
         Ok(())
     }
 }

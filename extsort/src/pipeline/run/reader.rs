@@ -1,7 +1,7 @@
 //! Reads a run ahead of its merge, and checks what arrives.
 //!
 //! ```text
-//! file -> read-ahead -> checksum and codec, or check of order -> window -> the merge
+//! file -> read-ahead -> checksum and codec, or decoder and check of order -> window -> the merge
 //! ```
 
 use std::ops::Range;
@@ -9,16 +9,16 @@ use std::sync::Arc;
 
 use crossbeam_channel::Receiver;
 
-use super::read_ahead::ReadAhead;
 use super::stored::SegmentReader;
 use super::window::Window;
 use super::{Place, Run};
-use crate::Result;
-use crate::io::Block;
-use crate::pipeline::input::{Feed, OrderCheck};
-use crate::pipeline::runtime::Stripes;
-use crate::pipeline::spec::{Amount, Spec};
+use crate::amount::Amount;
+use crate::io::{Block, ReadAhead};
+use crate::pipeline::input::{Decoding, OrderCheck, PairReader, StreamReader};
+use crate::pipeline::runtime::Runtime;
+use crate::pipeline::spec::Spec;
 use crate::plan::Buffers;
+use crate::{Error, Result};
 
 pub struct RunReader {
     run: Arc<Run>,
@@ -30,16 +30,21 @@ enum Supply {
     Stored(SegmentReader),
     /// It needs no window. These are the bytes of its records that are not consumed.
     Held(Range<usize>),
+    /// An input of fixed-width records.
     Input {
         bytes: ReadAhead,
-        /// What the format adds after the file's bytes.
-        tail: Vec<u8>,
         /// The bytes that have not been in the window.
         unread: u64,
         check: OrderCheck,
     },
+    /// An input that is decoded.
+    Pairs {
+        reader: Box<PairReader<ReadAhead>>,
+        has_ended: bool,
+        check: OrderCheck,
+    },
     Stream {
-        /// The bytes that have been fed to the window's spare room, and not yet checked.
+        /// The bytes that have been read into the window's spare room, and not yet checked.
         unchecked: usize,
         has_ended: bool,
         check: OrderCheck,
@@ -53,19 +58,23 @@ impl RunReader {
         records: Range<Amount>,
         buffers: Buffers,
         arena: &mut Block,
+        spec: &Spec,
+        runtime: &Runtime,
     ) -> Result<Self> {
         let blocks = (0..buffers.depth).map(|_| arena.split_to(buffers.read_size)).collect();
         let window = Window::new(arena.split_to(buffers.window_size));
         let supply = match &run.place {
             Place::Stored(stored) => Supply::Stored(SegmentReader::open(stored, records, blocks)?),
             Place::Held { .. } => Supply::Held(records.start.size()..records.end.size()),
-            Place::Input(file) => {
-                let extent = file.open()?;
-                Supply::Input {
-                    bytes: ReadAhead::new(Stripes::whole(&extent.file), extent.stored, blocks),
-                    tail: extent.tail,
-                    unread: run.amount.bytes,
-                    check: OrderCheck::new(&file.path, file.first_record),
+            Place::Input { file, .. } => {
+                let bytes = file.open()?.read_ahead(blocks);
+                let check = OrderCheck::new(&file.path, file.first_record);
+                if spec.pairs.is_some() {
+                    let decoding = Decoding { spec, plan: buffers.decode, runtime };
+                    let reader = Box::new(PairReader::new(&file.path, bytes, decoding));
+                    Supply::Pairs { reader, has_ended: file.size() == 0, check }
+                } else {
+                    Supply::Input { bytes, unread: run.amount.bytes, check }
                 }
             }
             Place::Stream { name, .. } => {
@@ -101,6 +110,7 @@ impl RunReader {
             Supply::Stored(segments) => segments.has_more(),
             Supply::Held(_) => false,
             Supply::Input { unread, .. } => *unread > 0,
+            Supply::Pairs { has_ended, .. } => !has_ended,
             Supply::Stream { unchecked, has_ended, .. } => *unchecked > 0 || !has_ended,
         }
     }
@@ -111,27 +121,36 @@ impl RunReader {
             Supply::Stored(SegmentReader { bytes, .. }) | Supply::Input { bytes, .. } => {
                 bytes.request()
             }
+            Supply::Pairs { reader, .. } => reader.supply_mut().request(),
             Supply::Held(_) | Supply::Stream { .. } => Ok(false),
         }
     }
 
     /// Whether it is a stream whose window is low.
-    pub fn needs_feeding(&self) -> bool {
+    pub fn is_low_stream(&self) -> bool {
         matches!(self.supply, Supply::Stream { unchecked: 0, has_ended: false, .. })
             && self.window.is_low()
     }
 
-    /// Reads on in `feed`, which is this run's stream. Returns what came, which the next
+    /// Reads on in `stream`, which is this run's. Returns what came, which the next
     /// [`refill`](Self::refill) checks.
-    pub fn feed(&mut self, feed: &mut Feed<'_>, spec: &Spec) -> Result<Amount> {
+    pub fn read_stream(&mut self, stream: &mut StreamReader<'_>, spec: &Spec) -> Result<Amount> {
         let Supply::Stream { unchecked, has_ended, .. } = &mut self.supply else {
-            unreachable!("only a stream is fed")
+            unreachable!("the run is no stream")
         };
         self.window.compact();
-        let fed = feed.read(spec, self.window.spare())?;
-        *unchecked = fed.size();
-        *has_ended = !feed.has_more()?;
-        Ok(fed)
+        let amount = stream.read(spec, self.window.spare())?;
+        *unchecked = amount.size();
+        *has_ended = !stream.has_more()?;
+        Ok(amount)
+    }
+
+    /// The pairs that have been made of it, if it is a file that is decoded.
+    pub fn decoded(&self) -> u64 {
+        match &self.supply {
+            Supply::Pairs { reader, .. } => reader.pairs().records,
+            _ => 0,
+        }
     }
 
     pub fn needs_refill(&self) -> bool {
@@ -146,17 +165,25 @@ impl RunReader {
                 window.compact();
                 segments.fill(stored, spec, window)?;
             }
-            (Supply::Input { bytes, tail, unread, check }, _) => {
+            (Supply::Input { bytes, unread, check }, _) => {
                 window.compact();
                 let size = spec.amount_in(window.spare().len()).bytes.min(*unread);
-                let in_file = size.min(*unread - tail.len() as u64);
                 let records = &mut window.spare()[..size as usize];
-                let (from_file, from_tail) = records.split_at_mut(in_file as usize);
-                bytes.copy_to(from_file)?;
-                from_tail.copy_from_slice(tail.drain(..from_tail.len()).as_slice());
+                bytes.copy_to(records)?;
                 check.verify(spec, records)?;
                 window.extend(size as usize);
                 *unread -= size;
+            }
+            (Supply::Pairs { reader, has_ended, check }, Place::Input { file, .. }) => {
+                window.compact();
+                let size = reader.read(window.spare())?.size();
+                check.verify(spec, &window.spare()[..size])?;
+                window.extend(size);
+                *has_ended = !reader.has_more()?;
+                // The window has room for the largest pair that the file had when it was surveyed.
+                if window.records().is_empty() && !*has_ended {
+                    return Err(Error::invalid_input(&file.path, "it was changed during the sort"));
+                }
             }
             (Supply::Stream { unchecked, check, .. }, _) => {
                 check.verify(spec, &window.spare()[..*unchecked])?;
@@ -169,14 +196,14 @@ impl RunReader {
     }
 
     /// The bytes of scratch that have been read, and not yet freed.
-    pub fn spent(&self) -> u64 {
+    pub fn freeable(&self) -> u64 {
         match &self.supply {
-            Supply::Stored(segments) => segments.spent(),
+            Supply::Stored(segments) => segments.freeable(),
             _ => 0,
         }
     }
 
-    /// Starts to free what is spent. Each channel closes when its request is done.
+    /// Starts to free what has been read. Each channel closes when its request is done.
     pub fn discard(&mut self) -> Result<Vec<Receiver<()>>> {
         match &mut self.supply {
             Supply::Stored(segments) => segments.discard(),

@@ -3,16 +3,16 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use rayon::prelude::*;
-
-use super::index::IndexFile;
-use super::writer::{Compressor, RunWriter};
-use super::{Run, regions};
+use super::Run;
+use super::index::{Entry, IndexFile};
+use super::packer::Packer;
+use super::writer::RunWriter;
 use crate::Result;
-use crate::io::{File, Io, Volume};
-use crate::pipeline::runtime::{Batches, Meter, PageWriter, Runtime, Stripes};
+use crate::io::{File, Io, Stripes, Volume};
+use crate::parallel;
+use crate::pipeline::runtime::{Batches, Meter, PageWriter, Runtime};
+use crate::pipeline::sequence::{Sequence, Slice};
 use crate::pipeline::spec::Spec;
-use crate::pipeline::stream::{Slice, Stream};
 use crate::plan::WritePlan;
 
 /// A run has about this many stripes in each directory at least, so that they share it evenly.
@@ -27,7 +27,8 @@ pub struct Scratch {
     /// Kept from run to run, so that one's last writes overlap with sorting the next.
     /// There is one for each region.
     batches: Vec<Batches>,
-    pub(super) compressor: Compressor,
+    /// The packer of runs that are not written as regions, which learns from one for the next.
+    packer: Option<Packer>,
     runs_written: usize,
     /// The stored bytes of the last run for each byte of its records. The next is expected to be alike.
     last_ratio: Option<f64>,
@@ -43,6 +44,14 @@ struct TempDir {
     end: u64,
 }
 
+/// What one thread has written of a run.
+struct Region {
+    bytes: Range<u64>,
+    entries: Vec<Entry>,
+    /// Its last writes, which may still be in flight.
+    batches: Batches,
+}
+
 impl Scratch {
     pub fn new(dirs: &[PathBuf], budget: u64, spec: &Spec, plan: WritePlan, meter: &Meter) -> Self {
         let dir = |path: &PathBuf| TempDir { path: path.clone(), file: None, end: 0 };
@@ -53,7 +62,7 @@ impl Scratch {
             dirs: dirs.iter().map(dir).collect(),
             index_file: None,
             batches: Vec::new(),
-            compressor: Compressor::default(),
+            packer: None,
             runs_written: 0,
             last_ratio: (!plan.compresses).then_some(1.0),
             ram_allowance: Some(budget),
@@ -66,7 +75,7 @@ impl Scratch {
     }
 
     /// Writes `records` as a run. It can be read after a [`flush`](Self::flush).
-    pub fn write(&mut self, records: &mut dyn Stream, runtime: &Runtime) -> Result<Run> {
+    pub fn write(&mut self, records: &mut dyn Sequence, runtime: &Runtime) -> Result<Run> {
         let most = records.most().bytes;
         let size = (most as f64 * self.last_ratio.unwrap_or(1.0)) as u64;
         let (volumes, mut chosen) = self.choose_dirs(most, size, &runtime.io)?;
@@ -75,15 +84,18 @@ impl Scratch {
         self.runs_written += 1;
 
         let stripes = self.stripes(&chosen, size, &runtime.io)?;
-        let mut writer = RunWriter::new(&self.spec, self.plan, stripes.clone(), 0);
+        let mut writer = RunWriter::new(&self.spec, self.plan, stripes.clone());
         let shared_plan = self.plan.for_regions_of_run();
         let count = shared_plan.regions(most, runtime.threads());
         let region_plan = shared_plan.for_one_of(count);
-        let slices = if count > 1 { records.divide(count, region_plan.segment_size) } else { None };
+        let slices =
+            if count > 1 { records.divide(count, region_plan.segment_size)? } else { None };
         let mut written = Vec::new();
         if let Some(slices) = slices {
             for region in self.write_regions(slices, region_plan, &stripes, runtime)? {
-                writer.add(region.entries, self, runtime)?;
+                for entry in region.entries {
+                    writer.add(entry, self, &runtime.io)?;
+                }
                 self.batches.push(region.batches);
                 written.push(region.bytes);
             }
@@ -92,7 +104,11 @@ impl Scratch {
             let batches = self.take_batches(1)?.remove(0);
             let mut pages =
                 PageWriter::new(self.plan, stripes.clone(), 0, self.expected(records), batches);
-            writer.write(records, &mut pages, self, runtime)?;
+            let mut packer =
+                self.packer.take().unwrap_or_else(|| Packer::new(&self.spec, self.plan));
+            packer.share_with(runtime);
+            packer.write(records, &mut pages, &mut |entry| writer.add(entry, self, &runtime.io))?;
+            self.packer = Some(packer);
             written.push(0..pages.end());
             self.batches.push(pages.finish()?);
         }
@@ -135,15 +151,15 @@ impl Scratch {
         Ok((volumes, chosen))
     }
 
-    /// Writes all `slices` at once. Each gets the room that it would need if it did not shrink.
+    /// Writes all `slices` at once, so that no thread waits for another. Each gets the room that it would need if it did not shrink.
     fn write_regions(
         &mut self,
         slices: Vec<Slice<'_>>,
         plan: WritePlan,
         stripes: &Stripes,
         runtime: &Runtime,
-    ) -> Result<Vec<regions::Region>> {
-        self.compressor.free_memory();
+    ) -> Result<Vec<Region>> {
+        self.packer.iter_mut().for_each(Packer::free_memory);
 
         let mut tasks = Vec::new();
         let mut start = 0;
@@ -154,17 +170,22 @@ impl Scratch {
             tasks.push((slice, pages));
         }
         let spec = &self.spec;
-        let tasks = tasks.into_par_iter().with_max_len(1);
-        runtime.in_pool(|| {
-            tasks
-                .map(|(mut slice, pages)| regions::write(spec, &plan, &mut *slice, pages))
-                .collect()
-        })
+        let write = |(mut slice, mut pages): (Slice<'_>, PageWriter)| {
+            let start = pages.end();
+            let mut entries = Vec::new();
+            let mut note = |entry| {
+                entries.push(entry);
+                Ok(())
+            };
+            Packer::new(spec, plan).write(&mut *slice, &mut pages, &mut note)?;
+            Ok(Region { bytes: start..pages.end(), entries, batches: pages.finish()? })
+        };
+        runtime.in_pool(|| parallel::map(tasks, write).collect())
     }
 
     /// The room on disk that is reserved for `records` ahead of need. What a run leaves of that may
     /// never be used, so the first compressed run gets none.
-    fn expected(&self, records: &dyn Stream) -> u64 {
+    fn expected(&self, records: &dyn Sequence) -> u64 {
         (records.most().bytes as f64 * self.last_ratio.unwrap_or(0.0)) as u64
     }
 
@@ -179,7 +200,7 @@ impl Scratch {
 
     /// Waits until every run is written, and frees the memory of the batches.
     pub fn flush(&mut self) -> Result<()> {
-        self.compressor.free_memory();
+        self.packer.iter_mut().for_each(Packer::free_memory);
         self.batches.iter_mut().try_for_each(Batches::drain)
     }
 

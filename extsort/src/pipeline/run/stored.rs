@@ -7,10 +7,10 @@ use crossbeam_channel::Receiver;
 use super::Stored;
 use super::codec::Codec;
 use super::index::{Entry, IndexCursor};
-use super::read_ahead::ReadAhead;
 use super::window::Window;
-use crate::io::Block;
-use crate::pipeline::spec::{Amount, Spec};
+use crate::amount::Amount;
+use crate::io::{Block, ReadAhead};
+use crate::pipeline::spec::Spec;
 use crate::{Error, Result};
 
 /// No file system frees room in larger units.
@@ -93,8 +93,8 @@ impl SegmentReader {
             }
             self.next.pass(&entry);
 
-            let end = self.next.position().amount();
-            let before = (self.unread.start - start.amount()).size();
+            let end = self.next.position().measure().amount;
+            let before = (self.unread.start - start.measure().amount).size();
             let after = end.bytes.saturating_sub(self.unread.end.bytes) as usize;
             window.extend(entry.size as usize - after);
             window.drop_front(before);
@@ -104,15 +104,15 @@ impl SegmentReader {
     }
 
     /// The bytes that have been read, and not yet freed.
-    pub fn spent(&self) -> u64 {
+    pub fn freeable(&self) -> u64 {
         self.bytes.arrived().clamp(self.own.start, self.own.end) - self.discarded
     }
 
-    /// Starts to free what is spent. Each channel closes when its request is done.
+    /// Starts to free what has been read. Each channel closes when its request is done.
     pub fn discard(&mut self) -> Result<Vec<Receiver<()>>> {
         // A file system keeps a block that two requests share, so this one overlaps the last.
         let start = self.discarded.saturating_sub(LARGEST_BLOCK).max(self.own.start);
-        self.discarded += self.spent();
+        self.discarded += self.freeable();
         let parts = self.bytes.stripes().parts(start..self.discarded);
         let parts = parts.filter(|(_, bytes)| !bytes.is_empty());
         parts.map(|(file, bytes)| file.discard(bytes)).collect()

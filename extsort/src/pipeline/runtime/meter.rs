@@ -4,9 +4,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::serial::serial_time;
 use super::{Stop, lock};
 use crate::io::Io;
+use crate::parallel::serial_time;
 use crate::{Phase, Progress, Report, Result};
 
 type Callback = Arc<dyn Fn(Progress) + Send + Sync>;

@@ -2,19 +2,18 @@
 
 mod meter;
 mod page_writer;
-mod serial;
-mod stripes;
+mod share;
 mod workers;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(super) use meter::Meter;
 pub(super) use page_writer::{Batches, PageWriter};
-pub(super) use stripes::Stripes;
 use workers::Workers;
 pub(super) use workers::join;
 
 use crate::io::Io;
+use crate::parallel;
 use crate::{CancelToken, Error, Result};
 
 /// The two ways in which a sort is told to stop.
@@ -69,6 +68,7 @@ impl Drop for Abandon<'_> {
 pub(super) struct Runtime {
     pub io: Io,
     pub stop: Stop,
+    meter: Meter,
     threads: usize,
     record_size: usize,
     /// Started on first use, and started again when a stage wants another number of threads.
@@ -76,42 +76,48 @@ pub(super) struct Runtime {
 }
 
 impl Runtime {
-    pub fn new(io: Io, stop: Stop, record_size: usize) -> Self {
-        Self { io, stop, threads: 1, record_size, pool: Arc::default() }
+    pub fn new(io: Io, stop: Stop, meter: Meter, record_size: usize) -> Self {
+        Self { io, stop, meter, threads: 1, record_size, pool: Arc::default() }
     }
 
     pub fn with_threads(&self, threads: usize) -> Self {
         Self { threads, ..self.clone() }
     }
 
+    /// The runtime with the threads that are running, for work that goes on beside another stage's.
+    pub fn as_started(&self) -> Self {
+        let running = lock(&self.pool).as_ref().map(|workers| workers.threads());
+        self.with_threads(running.unwrap_or(self.threads))
+    }
+
     pub fn threads(&self) -> usize {
         self.threads
     }
 
-    /// Runs `work` in the pool, where rayon's parallel iterators use the sort's own threads.
-    /// All calls of the caller's key and fold are made there, or on a [`thread`](Self::thread).
+    /// Runs `work` in the pool, where parallel loops use the sort's own threads. All
+    /// calls of the caller's key and fold are made there, or on a [`thread`](Self::thread).
+    ///
+    /// It counts as serial, but for its [`parallel`] loops. A call from within the pool costs
+    /// nothing, so a loop of many calls is best run in the pool as a whole.
     pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         self.stop.check()?;
-        self.workers()?.run(|| serial::parallel(work))
-    }
-
-    /// Runs `work`, which makes many calls of [`in_pool`](Self::in_pool), on a thread of the pool.
-    /// None of those then has to wake a thread and wait for it, which costs as much as a small batch.
-    pub fn drive<T: Send>(
-        &self,
-        meter: &Meter,
-        work: impl FnOnce() -> Result<T> + Send,
-    ) -> Result<T> {
-        self.workers()?.run(|| {
-            let _serial = meter.serial_work();
-            work()
-        })
+        let workers = self.workers()?;
+        if workers.has_this_thread() {
+            return work();
+        }
+        let mut work = Some(work);
+        let mut outcome = None;
+        workers.run(&mut || {
+            let _serial = self.meter.serial_work();
+            outcome = work.take().map(|work| work());
+        })?;
+        outcome.expect("the pool has run the work")
     }
 
     /// Runs `work` once on each thread of the pool, with the thread's number. A thread that is done
     /// helps the others.
     pub fn on_every_thread<T: Send>(&self, work: impl Fn(usize) -> T + Sync) -> Result<Vec<T>> {
-        self.in_pool(|| Ok(rayon::broadcast(|thread| work(thread.index()))))
+        self.in_pool(|| Ok(parallel::shared(|| rayon::broadcast(|thread| work(thread.index())))))
     }
 
     fn workers(&self) -> Result<Arc<Workers>> {

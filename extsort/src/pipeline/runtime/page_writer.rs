@@ -6,9 +6,8 @@
 
 use std::collections::VecDeque;
 
-use super::Stripes;
 use crate::Result;
-use crate::io::{Block, Pending};
+use crate::io::{Block, Pending, Stripes};
 use crate::plan::WritePlan;
 
 /// Room is reserved ahead of the writes, because writing into it is much faster than extending a

@@ -1,6 +1,8 @@
 //! The sorter's own rayon pool. The global pool is left alone.
 
 use std::panic::resume_unwind;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::JoinHandle;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -11,11 +13,13 @@ use crate::{Error, Result};
 pub(super) struct Workers {
     pool: Option<ThreadPool>,
     threads: Vec<JoinHandle<()>>,
+    /// The requests for help that no thread has got to.
+    unanswered: Arc<AtomicUsize>,
 }
 
 impl Workers {
     pub fn new(count: usize, record_size: usize) -> Result<Self> {
-        let mut workers = Self { pool: None, threads: Vec::new() };
+        let mut workers = Self { pool: None, threads: Vec::new(), unanswered: Arc::default() };
         let pool = ThreadPoolBuilder::new().num_threads(count).spawn_handler(|worker| {
             workers.threads.push(thread("extsort-worker", record_size).spawn(|| worker.run())?);
             Ok(())
@@ -28,17 +32,41 @@ impl Workers {
         self.threads.len()
     }
 
-    /// Runs `work` in the pool. A panic in it continues on the calling thread.
-    pub fn run<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        let pool = self.pool.as_ref().expect("the pool ends only on drop");
-        if rayon::current_thread_index().is_none() || pool.current_thread_index().is_some() {
-            return pool.install(work);
+    fn pool(&self) -> &ThreadPool {
+        self.pool.as_ref().expect("the pool ends only on drop")
+    }
+
+    pub fn has_this_thread(&self) -> bool {
+        self.pool().current_thread_index().is_some()
+    }
+
+    /// Has up to `count` threads call `help` once they are idle. Requests do not pile up while all
+    /// threads are busy. `help` must not panic.
+    pub fn ask_for_help(&self, count: usize, help: &Arc<dyn Fn() + Send + Sync>) {
+        for _ in 0..count.min(self.threads().saturating_sub(self.unanswered.load(Relaxed))) {
+            let (help, unanswered) = (help.clone(), self.unanswered.clone());
+            unanswered.fetch_add(1, Relaxed);
+            self.pool().spawn(move || {
+                unanswered.fetch_sub(1, Relaxed);
+                help();
+            });
+        }
+    }
+
+    /// Runs `work` in the pool, from a thread outside it. A panic in it continues on that thread. It is
+    /// not generic, so that rayon's code for this is compiled once.
+    pub fn run(&self, work: &mut (dyn FnMut() + Send)) -> Result<()> {
+        let pool = self.pool();
+        if rayon::current_thread_index().is_none() {
+            pool.install(work);
+            return Ok(());
         }
         // A thread of the caller's own pool would run that pool's other tasks while it waits: more
         // sorts, each with a budget, or one that wants a lock which this thread holds.
         std::thread::scope(|scope| {
             let waiter = thread("extsort-waiter", 0).spawn_scoped(scope, || pool.install(work));
-            waiter.map_err(Error::no_thread)?.join().unwrap_or_else(|panic| resume_unwind(panic))
+            waiter.map_err(Error::no_thread)?.join().unwrap_or_else(|panic| resume_unwind(panic));
+            Ok(())
         })
     }
 }

@@ -9,10 +9,10 @@ use std::thread::JoinHandle;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::Output;
+use crate::amount::Amount;
 use crate::io::Block;
 use crate::pipeline::runtime::join;
-use crate::pipeline::spec::Amount;
-use crate::pipeline::stream::{BoxedStream, Stream};
+use crate::pipeline::sequence::{BoxedSequence, Sequence};
 use crate::strategy::prefetch;
 use crate::{Error, Report, Result};
 
@@ -24,10 +24,11 @@ pub type Consume<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 
 impl Output {
     /// Gives `consume` each block of `records`, which only this thread may pull.
-    pub fn pull_blocks(&self, records: &mut dyn Stream, consume: Consume<'_>) -> Result<()> {
+    pub fn pull_blocks(&self, records: &mut dyn Sequence, consume: Consume<'_>) -> Result<()> {
+        let mut records = self.encode(records)?;
         let mut batch = Block::new(self.plan.batch_for(records.most().bytes))?;
         loop {
-            let filled = self.pull(records, &mut batch, u64::MAX)?;
+            let filled = records.fill(&mut batch, u64::MAX)?;
             if filled.is_empty() {
                 return Ok(());
             }
@@ -35,6 +36,15 @@ impl Output {
             batch[..filled.size()].chunks(self.plan.block_size).try_for_each(&mut *consume)?;
         }
     }
+}
+
+/// What blocks have.
+#[derive(Clone, Copy)]
+pub enum Content {
+    /// The bytes of an output.
+    Encoded,
+    /// Records as the engine has them, for a consumer that takes [one at a time](Blocks::record_at).
+    Records,
 }
 
 /// The result of a sort, a block at a time.
@@ -70,7 +80,8 @@ impl Blocks {
     /// Starts a thread that calls `open`, and then pulls its records.
     pub(in crate::pipeline) fn start(
         output: Output,
-        open: impl FnOnce() -> Result<BoxedStream<'static>> + Send + 'static,
+        content: Content,
+        open: impl FnOnce() -> Result<BoxedSequence<'static>> + Send + 'static,
     ) -> Result<Self> {
         let (full_sender, full) = crossbeam_channel::unbounded();
         let (empty, empty_receiver) = crossbeam_channel::unbounded();
@@ -79,11 +90,19 @@ impl Blocks {
         let produce = move || {
             let _serial = producing.meter.serial_work();
             let mut records = open()?;
+            let mut encoded;
+            let records: &mut dyn Sequence = match content {
+                Content::Records => &mut *records,
+                Content::Encoded => {
+                    encoded = producing.encode(&mut *records)?;
+                    &mut encoded
+                }
+            };
             let room = plan.batch_for(records.most().bytes);
             let new = (0..plan.depth).map(|_| Block::new(room));
             for memory in new.chain(empty_receiver.iter().map(Ok)) {
                 let mut memory = memory?;
-                let filled = producing.pull(&mut *records, &mut memory, u64::MAX)?;
+                let filled = records.fill(&mut memory, u64::MAX)?;
                 if filled.is_empty() || full_sender.send(Batch { memory, filled }).is_err() {
                     break;
                 }
@@ -142,16 +161,20 @@ impl Blocks {
     /// combined may go on in the next blocks.
     #[inline]
     pub fn record_size_at(&self, offset: usize) -> usize {
-        self.output.first_size(&self.block()[offset..])
+        self.output.spec.first_size(&self.block()[offset..])
     }
 
-    /// The same, if the current block has a whole record there.
+    /// Where the record that starts at `offset` is, if the current block has all of it. Of a pair that
+    /// came from a file, that is the end which the file had.
     #[inline(always)]
-    pub fn whole_record_at(&self, offset: usize) -> Option<usize> {
+    pub fn record_at(&self, offset: usize) -> Option<Range<usize>> {
         let rest = self.block().get(offset..).filter(|rest| !rest.is_empty())?;
         // Another core has written the block.
         prefetch(rest.as_ptr().wrapping_add(READ_AHEAD));
-        Some(self.output.first_size(rest)).filter(|&size| size <= rest.len())
+        let spec = &self.output.spec;
+        let record = rest.get(..spec.first_size(rest))?;
+        let end = offset + record.len();
+        Some(end - spec.as_in_file(record).len()..end)
     }
 
     /// Ends the sort where it is.

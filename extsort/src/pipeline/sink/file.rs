@@ -1,27 +1,27 @@
 //! A regular file, which appears whole or not at all.
 
-use super::envelope::{Envelope, Write};
+use super::envelope::{EnvelopeWriter, Write};
 use super::{Output, regions};
 use crate::Result;
-use crate::io::File;
-use crate::pipeline::runtime::{Batches, PageWriter, Runtime, Stripes};
-use crate::pipeline::spec::Amount;
-use crate::pipeline::stream::{BoxedStream, Stream};
+use crate::amount::Amount;
+use crate::io::{File, Stripes};
+use crate::pipeline::runtime::{Batches, PageWriter, Runtime};
+use crate::pipeline::sequence::{BoxedSequence, Sequence};
 
 /// An output file that is being written.
 pub struct FileSink {
     output: Output,
     file: File,
-    envelope: Envelope,
+    envelope: EnvelopeWriter,
     pages: PageWriter,
     written: Amount,
 }
 
 impl Output {
     /// Writes all of `records` to `file`, and commits it.
-    pub fn write_file(&self, file: File, records: &mut dyn Stream) -> Result<()> {
+    pub fn write_file(&self, file: File, records: &mut dyn Sequence) -> Result<()> {
         let mut sink = FileSink::begin(self, file, Some(records.most().records))?;
-        sink.append(records, u64::MAX, |_| Ok(()))?;
+        sink.append(records, u64::MAX)?;
         sink.commit()
     }
 }
@@ -30,7 +30,7 @@ impl FileSink {
     /// Starts a file that will get at `most` so many records, if that is known, and exactly so many
     /// unless there is a fold.
     pub fn begin(output: &Output, file: File, most: Option<u64>) -> Result<Self> {
-        let envelope = Envelope::new(output, most);
+        let envelope = EnvelopeWriter::new(output, most);
         let most = most.map_or(Amount::UNKNOWN, |records| output.spec.amount(records));
         let start = if envelope.is_header_known() { 0 } else { envelope.header_size() };
         let size = most.bytes.saturating_add(envelope.header_size() - start);
@@ -58,36 +58,34 @@ impl FileSink {
 
     /// Whether records may be written in no order, by [`append_regions`](Self::append_regions).
     pub fn takes_regions(&self) -> bool {
-        !self.envelope.needs_records() && self.output.in_file(Amount::default()).is_some()
+        !self.envelope.needs_records() && self.output.spec.encoder().is_none()
     }
 
     /// Appends all of `records`: as regions, if they can be divided and are worth it.
-    pub fn append_all(&mut self, records: &mut dyn Stream, runtime: &Runtime) -> Result<()> {
+    pub fn append_all(&mut self, records: &mut dyn Sequence, runtime: &Runtime) -> Result<()> {
         let count = self.output.plan.regions(records.most().bytes, runtime.threads());
         if count > 1
             && self.takes_regions()
             && let Some(slices) =
-                records.divide(count, self.output.plan.for_one_of(count).batch_size)
+                records.divide(count, self.output.plan.for_one_of(count).batch_size)?
         {
-            let regions =
-                slices.into_iter().map(|slice| (slice.most(), || Ok(slice as BoxedStream<'_>)));
+            let regions = slices
+                .into_iter()
+                .map(|slice| (slice.in_output(), || Ok(slice as BoxedSequence<'_>)));
             return self.append_regions(regions.collect(), runtime);
         }
-        self.append(records, u64::MAX, |_| Ok(()))
+        self.append(records, u64::MAX)
     }
 
-    /// Appends `regions` all at once, each on a thread of `runtime`. Each has its size, and a way to
+    /// Appends `regions` all at once, each on a thread of `runtime`. Each has its size in the file, and a way to
     /// open its records.
     pub fn append_regions<'a>(
         &mut self,
-        regions: Vec<(Amount, impl FnOnce() -> Result<BoxedStream<'a>> + Send)>,
+        regions: Vec<(Amount, impl FnOnce() -> Result<BoxedSequence<'a>> + Send)>,
         runtime: &Runtime,
     ) -> Result<()> {
         // The regions' batches take the place of this writer's.
         self.pages.flush()?;
-        let in_file = |amount| self.output.in_file(amount).expect("the sink takes regions");
-        let regions: Vec<_> =
-            regions.into_iter().map(|(amount, open)| (in_file(amount), open)).collect();
         self.written += regions.iter().map(|(amount, _)| *amount).sum();
         let file = Stripes::whole(&self.file);
         let writers = regions::write(&file, self.pages.end(), &self.output, runtime, regions)?;
@@ -95,31 +93,26 @@ impl FileSink {
         writers.into_iter().try_for_each(|writer| self.pages.join(writer))
     }
 
-    /// Writes the next `count` records, or all that are left. `observe` sees each batch of them.
-    pub fn append(
-        &mut self,
-        records: &mut dyn Stream,
-        mut count: u64,
-        mut observe: impl FnMut(&[u8]) -> Result<()>,
-    ) -> Result<()> {
+    /// Writes the next `count` records, or all that are left.
+    pub fn append(&mut self, records: &mut dyn Sequence, mut count: u64) -> Result<()> {
+        let mut records = self.output.encode(records)?;
         let most = records.most().bytes.min(self.output.spec.amount(count).bytes);
         let room = self.output.plan.batch_for(most);
-        // Only the stream knows how large its pairs are.
+        // Only the sequence knows how large its pairs are.
         if self.output.spec.pairs.is_some() {
             self.pages.expect(most);
         }
         while count > 0 {
             let mut filled = Amount::default();
             self.pages.append(room, |batch| {
-                filled = self.output.pull(records, batch, count)?;
+                filled = records.fill(batch, count)?;
                 self.envelope.observe(self.written.records, &batch[..filled.size()]);
-                observe(&batch[..filled.size()])?;
                 Ok(filled.size())
             })?;
+            self.written += filled;
             if filled.is_empty() {
                 break;
             }
-            self.written += filled;
             count -= filled.records;
         }
         Ok(())
@@ -140,14 +133,14 @@ impl FileSink {
 
     /// Completes the file so that its records can be read back, but never puts it at its path.
     pub fn abandon(self) -> Result<()> {
-        self.complete(Envelope::write_placeholder).map(drop)
+        self.complete(EnvelopeWriter::write_placeholder).map(drop)
     }
 
     /// Writes all that is left, the header by `write_header` if it comes last. Returns the size of
     /// the file.
     fn complete(
         self,
-        write_header: impl FnOnce(&Envelope, Write<'_>) -> Result<()>,
+        write_header: impl FnOnce(&EnvelopeWriter, Write<'_>) -> Result<()>,
     ) -> Result<u64> {
         let Self { output, file, envelope, mut pages, .. } = self;
         if !envelope.is_header_known() {

@@ -1,14 +1,14 @@
 //! Sinks: the places that sorted records go. Each has a file here, and a method of `ops::Job`.
 
 mod blocks;
+mod encode;
 mod envelope;
 mod file;
 mod parts;
 mod regions;
 mod stream;
-mod text;
 
-pub use self::blocks::{Blocks, Consume};
+pub use self::blocks::{Blocks, Consume, Content};
 pub(super) use self::file::FileSink;
 pub(super) use self::parts::Directory;
 pub use self::parts::{PartFile, part_names};

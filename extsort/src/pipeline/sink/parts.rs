@@ -7,7 +7,7 @@ use super::Output;
 use super::file::FileSink;
 use crate::io::{File, IoDir, Opened};
 use crate::pipeline::run::RunSink;
-use crate::pipeline::stream::Stream;
+use crate::pipeline::sequence::{Observed, Sequence};
 use crate::{Error, Result};
 
 /// Part names have five digits, and must sort as their numbers do.
@@ -58,21 +58,21 @@ impl Directory {
     }
 
     /// Writes the next part: an even share of `records` among the `left` parts that are to come.
-    pub fn write_part(&mut self, records: &mut dyn Stream, left: usize) -> Result<PartFile> {
+    pub fn write_part(&mut self, records: &mut dyn Sequence, left: usize) -> Result<PartFile> {
         let count = if left == 1 { u64::MAX } else { records.estimate()?.div_ceil(left as u64) };
         let file = self.create_file(&part_name(self.files))?;
         let path = file.path().to_owned();
-        let output = &self.output;
+        let spec = &self.output.spec;
         let most = Some(count.min(records.most().records));
         let mut sink = FileSink::begin(&self.output, file, most)?;
         let mut ends = None;
-        sink.append(records, count, |batch| {
-            if !batch.is_empty() {
-                let first = || (batch[..output.first_size(batch)].to_vec(), Vec::new());
-                output.last_record(batch).clone_into(&mut ends.get_or_insert_with(first).1);
-            }
+        let mut observe = |batch: &[u8]| {
+            let first = || (spec.as_in_file(&batch[..spec.first_size(batch)]).to_vec(), Vec::new());
+            spec.as_in_file(spec.last_record(batch))
+                .clone_into(&mut ends.get_or_insert_with(first).1);
             Ok(())
-        })?;
+        };
+        sink.append(&mut Observed { inner: records, observe: &mut observe }, count)?;
         let records = sink.written().records;
         sink.commit()?;
         Ok(PartFile { path, records, ends })
@@ -96,7 +96,7 @@ impl Directory {
 }
 
 impl RunSink for Directory {
-    fn write(&mut self, records: &mut dyn Stream) -> Result<()> {
+    fn write(&mut self, records: &mut dyn Sequence) -> Result<()> {
         let file = self.create_file(&format!("run-{:010}", self.files))?;
         self.output.meter.report().runs += 1;
         self.output.write_file(file, records)

@@ -3,9 +3,10 @@
 use std::sync::Mutex;
 
 use super::Output;
-use crate::pipeline::runtime::{Batches, PageWriter, Runtime, Stripes};
-use crate::pipeline::spec::Amount;
-use crate::pipeline::stream::BoxedStream;
+use crate::amount::Amount;
+use crate::io::Stripes;
+use crate::pipeline::runtime::{Batches, PageWriter, Runtime};
+use crate::pipeline::sequence::{BoxedSequence, Sequence};
 use crate::{Error, Result};
 
 /// Writes `regions` one after another from `start`, all at once. Each has its size, and a way to
@@ -15,7 +16,7 @@ pub fn write<'a>(
     mut start: u64,
     output: &Output,
     runtime: &Runtime,
-    regions: Vec<(Amount, impl FnOnce() -> Result<BoxedStream<'a>> + Send)>,
+    regions: Vec<(Amount, impl FnOnce() -> Result<BoxedSequence<'a>> + Send)>,
 ) -> Result<Vec<PageWriter>> {
     let plan = output.plan.for_one_of(regions.len());
     let mut tasks = Vec::new();
@@ -30,10 +31,8 @@ pub fn write<'a>(
         let failure = runtime.stop.abandon_on_drop();
         let outcome = open().and_then(|mut records| {
             let room = plan.batch_for(records.most().bytes);
-            while pages
-                .append(room, |batch| Ok(output.pull(&mut *records, batch, u64::MAX)?.size()))?
-                > 0
-            {}
+            let mut records = output.encode(&mut *records)?;
+            while pages.append(room, |batch| Ok(records.fill(batch, u64::MAX)?.size()))? > 0 {}
             assert_eq!(pages.end(), end, "a region's records fill it");
             pages.flush()
         });

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::envelope::Envelope;
+use super::envelope::EnvelopeWriter;
 use super::{Consume, Output};
 use crate::io::retry;
 use crate::{Error, Result};
@@ -12,7 +12,7 @@ use crate::{Error, Result};
 impl Output {
     /// Whether a stream can start only once the count of its records is known.
     pub fn needs_count(&self) -> bool {
-        !Envelope::of_stream(self, None).is_header_known()
+        !EnvelopeWriter::of_stream(self, None).is_header_known()
     }
 
     /// Refuses a stream whose header depends on records that come after it.
@@ -20,8 +20,8 @@ impl Output {
         self.stream_envelope(name, Some(self.spec.limit.unwrap_or(u64::MAX))).map(drop)
     }
 
-    fn stream_envelope(&self, name: &Path, most: Option<u64>) -> Result<Envelope> {
-        let envelope = Envelope::of_stream(self, most);
+    fn stream_envelope(&self, name: &Path, most: Option<u64>) -> Result<EnvelopeWriter> {
+        let envelope = EnvelopeWriter::of_stream(self, most);
         if !envelope.is_header_known() {
             return Err(Error::invalid_option(format!(
                 "{}: this format's header has a count, bounds or a checksum that is known only \

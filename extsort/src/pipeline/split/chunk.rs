@@ -3,21 +3,21 @@
 //! Pairs share their chunk with all that sorting them takes, so its memory serves any mix of sizes:
 //!
 //! ```text
-//! | pairs -> | the strategy's scratch | handles |
+//! | pairs -> | the strategy's workspace | handles |
 //! ```
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::PathBuf;
 
 use super::Split;
 use crate::Result;
+use crate::amount::Amount;
 use crate::io::Block;
-use crate::pipeline::handles::HANDLE_SIZE;
-use crate::pipeline::input::{InputReader, validate};
-use crate::pipeline::spec::{Amount, Spec};
-
-/// Pairs are added in pieces of up to this size, so that their progress shows.
-const PIECE_SIZE: usize = 256 << 10;
+use crate::pairs::handles::{HANDLE_SIZE, Handle};
+use crate::parallel;
+use crate::pipeline::input::{InputReader, Portion, validate};
+use crate::pipeline::spec::{Spec, TASK_SIZE, close_gaps, cut_mut};
 
 #[derive(Default)]
 pub struct Chunk {
@@ -30,8 +30,19 @@ pub struct Chunk {
     origins: Vec<Origin>,
     /// How many pairs it has. Their handles count against its capacity too.
     pairs: u64,
+    /// Its pairs, in pieces that a thread each can walk through. A piece is never empty.
+    pieces: Vec<Amount>,
+    /// Whether the last piece may take more pairs.
+    is_piece_open: bool,
     /// Whether the next pair has found no room.
     is_closed: bool,
+}
+
+pub struct Sections<'a> {
+    pub heap: &'a [u8],
+    pub pieces: &'a [Amount],
+    pub workspace: &'a mut [u8],
+    pub handles: &'a mut [u8],
 }
 
 struct Origin {
@@ -55,6 +66,7 @@ impl Chunk {
         self.extend(old.filled.len());
         self.origins = old.origins;
         self.pairs = old.pairs;
+        self.pieces = old.pieces;
         Ok(())
     }
 
@@ -85,27 +97,22 @@ impl Chunk {
         &mut self.block[self.filled.clone()]
     }
 
-    /// Where the strategy's scratch is in a chunk of pairs. The handles follow it.
-    fn scratch_place(&self) -> Range<usize> {
+    /// Where the strategy's workspace is in a chunk of pairs. The handles follow it.
+    fn workspace_place(&self) -> Range<usize> {
         let end = self.capacity - self.pairs as usize * HANDLE_SIZE;
         self.filled.end.next_multiple_of(size_of::<u64>())..end
     }
 
-    /// The pairs, the room for the strategy's scratch, and the room for the handles.
-    pub fn sections_mut(&mut self) -> (&[u8], &mut [u8], &mut [u8]) {
-        let place = self.scratch_place();
+    /// The sections of a chunk of pairs.
+    pub fn sections_mut(&mut self) -> Sections<'_> {
+        let place = self.workspace_place();
         let (front, handles) = self.block[..self.capacity].split_at_mut(place.end);
-        let (heap, scratch) = front.split_at_mut(place.start);
-        (&heap[self.filled.clone()], scratch, handles)
+        let (heap, workspace) = front.split_at_mut(place.start);
+        Sections { heap: &heap[self.filled.clone()], pieces: &self.pieces, workspace, handles }
     }
 
-    /// The room for the strategy's scratch, which only a chunk of pairs has.
-    pub fn scratch(&self) -> &[u8] {
-        &self.block[self.scratch_place()]
-    }
-
-    pub fn handles(&self) -> &[u8] {
-        &self.block[self.scratch_place().end..self.capacity]
+    pub fn handles(&self) -> &[Handle] {
+        bytemuck::cast_slice(&self.block[self.workspace_place().end..self.capacity])
     }
 
     /// Empties it, and lets it take `capacity` bytes, for which it must have been made at least.
@@ -114,12 +121,45 @@ impl Chunk {
         self.capacity = capacity;
         self.origins.clear();
         self.pairs = 0;
+        self.pieces.clear();
         self.is_closed = false;
     }
 
-    /// Keeps the first `size` bytes of records, which have been validated.
-    pub fn truncate(&mut self, size: usize) {
-        self.filled.end = self.filled.start + size;
+    /// Drops some of the records after the first `old` bytes, which end a piece. All have been
+    /// validated. Runs in the pool.
+    ///
+    /// `keep` gets the old records and a piece of the new. It moves those that it keeps to the front
+    /// of the piece, and returns their amount.
+    pub fn retain_new(
+        &mut self,
+        spec: &Spec,
+        old: usize,
+        keep: impl Fn(&[u8], &mut [u8]) -> Amount + Sync,
+    ) {
+        let (old_records, new) = self.block[self.filled.clone()].split_at_mut(old);
+        let pieces = match spec.pairs {
+            Some(_) => {
+                let ends = self.pieces.iter().scan(0, |end, piece| {
+                    *end += piece.size();
+                    Some(*end)
+                });
+                let old_pieces = ends.take_while(|&end| end <= old).count();
+                self.pieces.split_off(old_pieces)
+            }
+            None => spec.pieces(new, TASK_SIZE),
+        };
+        let sizes = || pieces.iter().map(|piece| piece.size());
+        let tasks = cut_mut(new, sizes());
+        let kept: Vec<_> = parallel::map(tasks, |piece| keep(old_records, piece)).collect();
+        let size = close_gaps(new, sizes().zip(kept.iter().map(|kept| kept.size())));
+        self.filled.end = self.filled.start + old + size;
+        if spec.pairs.is_some() {
+            self.pairs = self.pieces.iter().map(|piece| piece.records).sum();
+            self.end_piece();
+            kept.into_iter().for_each(|amount| self.count_pairs(amount));
+            self.end_piece();
+            self.is_closed = false;
+        }
     }
 
     /// Its memory, and where the records start in it.
@@ -148,28 +188,64 @@ impl Chunk {
         size
     }
 
-    /// Appends what `take` gives, which puts up to a number of pairs into a buffer. There must be a
-    /// next pair, and the chunk is full if that does not fit.
-    pub fn add_pairs(
+    /// Whether it has room for `more` pairs.
+    pub fn has_room_for(&self, split: &Split, mut more: Amount) -> bool {
+        more += self.amount(&split.spec);
+        split.plan.in_chunk(more) <= self.capacity as u64
+    }
+
+    /// Makes it full, since the next pair has found no room.
+    pub fn close(&mut self) {
+        self.is_closed = true;
+    }
+
+    /// Appends pairs of this `amount`, which `write` puts into their place. It has room for them.
+    pub fn push_pairs(&mut self, amount: Amount, write: impl FnOnce(&mut [u8])) {
+        write(&mut self.spare()[..amount.size()]);
+        self.extend(amount.size());
+        self.count_pairs(amount);
+    }
+
+    /// Appends the first pairs of `portions`, as many as fit, and returns their amount. Idle threads
+    /// help to copy them.
+    pub fn take_pairs(
         &mut self,
         split: &Split,
-        mut take: impl FnMut(&mut [u8], u64) -> Result<Amount>,
+        portions: &mut VecDeque<Portion>,
     ) -> Result<Amount> {
-        let overhead = split.plan.pair_overhead;
-        let start = self.filled.len();
-        let room = self.capacity.saturating_sub(start + self.pairs as usize * overhead);
-        // Half of the room is for the pairs and half for their handles, unless one pair needs more.
-        let half = (room / 2).min(PIECE_SIZE);
-        let mut added = Amount::default();
-        for (size, most) in [(half, room / 2 / overhead), (room.saturating_sub(overhead), 1)] {
-            if added.is_empty() && most > 0 {
-                added = take(&mut self.spare()[..size], most as u64)?;
-            }
+        let mut taken = Amount::default();
+        let mut copies = Vec::new();
+        let mut rest = self.block.split_off(self.filled.end);
+        while let Some(portion) = Portion::take_first(portions, |p| self.has_room_for(split, p)) {
+            let amount = portion.amount;
+            copies.push((portion, rest.split_to(amount.size())));
+            self.extend(amount.size());
+            self.count_pairs(amount);
+            taken += amount;
         }
-        self.is_closed = added.is_empty();
-        self.extend(added.size());
-        self.pairs += added.records;
-        Ok(added)
+        self.is_closed = !portions.is_empty();
+        let copy = |(portion, place): &mut (Portion, Block)| place.copy_from_slice(portion.bytes());
+        for (_, place) in split.runtime.share(copies, copy)? {
+            self.block.join(place);
+        }
+        self.block.join(rest);
+        Ok(taken)
+    }
+
+    fn count_pairs(&mut self, amount: Amount) {
+        self.pairs += amount.records;
+        let is_open = |last: &&mut Amount| self.is_piece_open && last.size() < TASK_SIZE / 2;
+        match self.pieces.last_mut().filter(is_open) {
+            Some(last) => *last += amount,
+            None if amount.is_empty() => return,
+            None => self.pieces.push(amount),
+        }
+        self.is_piece_open = true;
+    }
+
+    /// Has the next pairs start a piece of their own.
+    pub fn end_piece(&mut self) {
+        self.is_piece_open = false;
     }
 
     /// Reads until the chunk is full or the source ends. Returns the size of what was read.

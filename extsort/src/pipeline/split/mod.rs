@@ -1,19 +1,19 @@
 //! The split: takes the input in, a chunk at a time, and turns the chunks into sorted runs.
 
 mod chunk;
+mod filler;
 mod gather;
 mod handles;
-mod intake;
 mod slices;
 mod spill;
 mod top_k;
 
+pub(super) use self::filler::Filler;
 pub(super) use self::gather::SortedChunk;
-pub(super) use self::intake::Intake;
 pub(super) use self::spill::Outcome;
 use super::runtime::{Meter, Runtime};
+use super::sequence::Reducer;
 use super::spec::Spec;
-use super::stream::Reducer;
 use crate::plan::{SplitPlan, WritePlan};
 
 /// What the split works with.

@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::Split;
 use super::gather::SortedChunk;
 use crate::Result;
+use crate::amount::Amount;
 use crate::pairs::Form;
-use crate::pipeline::handles::{Handle, Heaps};
-use crate::pipeline::spec::Amount;
-use crate::pipeline::stream::Stream;
+use crate::pairs::handles::{Handle, Heaps};
+use crate::pipeline::sequence::Sequence;
 use crate::strategy::Order;
 
 /// Fixed-width records.
@@ -32,10 +32,10 @@ impl RecordSlice<'_> {
     }
 }
 
-impl Stream for RecordSlice<'_> {
+impl Sequence for RecordSlice<'_> {
     fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
         let (first, taken) = self.take(out.len(), most)?;
-        self.sorted.copy(self.sorted.chunk.records(), first, &mut out[..taken.size()]);
+        self.sorted.copy(first, &mut out[..taken.size()]);
         Ok(taken)
     }
 
@@ -46,7 +46,7 @@ impl Stream for RecordSlice<'_> {
             let start = first * self.sorted.split.spec.record_size;
             return Ok((taken, &records[start..][..taken.size()]));
         }
-        self.sorted.copy(records, first, &mut buffer[..taken.size()]);
+        self.sorted.copy(first, &mut buffer[..taken.size()]);
         Ok((taken, &buffer[..taken.size()]))
     }
 
@@ -59,30 +59,37 @@ impl Stream for RecordSlice<'_> {
 pub struct PairSlice<'a> {
     sorted: &'a SortedChunk,
     handles: &'a [Handle],
-    /// The size of their pairs.
-    bytes: u64,
+    remaining: Amount,
+    /// What an output has of all pairs of the slice.
+    in_output: Amount,
     form: Form,
 }
 
 impl<'a> PairSlice<'a> {
     pub fn new(sorted: &'a SortedChunk, records: Range<usize>) -> Self {
-        let handles = &bytemuck::cast_slice(sorted.chunk.handles())[records];
+        let handles = &sorted.chunk.handles()[records];
         let heap = Heaps::One(sorted.chunk.records());
-        let bytes = handles.iter().map(|&handle| heap.pair_size(handle) as u64).sum();
-        Self { sorted, handles, bytes, form: Form::Whole }
+        let all = heap.measure(handles, sorted.split.spec.form(), u64::MAX);
+        Self {
+            sorted,
+            handles,
+            remaining: all.amount,
+            in_output: all.in_output(),
+            form: Form::Whole,
+        }
     }
 }
 
-impl Stream for PairSlice<'_> {
+impl Sequence for PairSlice<'_> {
     fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
         let len = most.min(self.handles.len() as u64) as usize;
         let heap = Heaps::One(self.sorted.chunk.records());
-        let taken = heap.copy(&self.handles[..len], self.form, out);
-        let handles = self.handles.split_off(..taken.records as usize).expect("they were copied");
-        let size = taken.size() + heap.skipped(handles, self.form);
-        self.bytes -= size as u64;
+        let filled = heap.copy(&self.handles[..len], self.form, out);
+        let handles = self.handles.split_off(..filled.records as usize).expect("they were copied");
+        let size = filled.size() + heap.skipped(handles, self.form);
+        self.remaining -= Amount { bytes: size as u64, ..filled };
         self.sorted.split.meter.count_ordered(size)?;
-        Ok(taken)
+        Ok(filled)
     }
 
     fn take_form(&mut self, form: Form) -> bool {
@@ -91,6 +98,10 @@ impl Stream for PairSlice<'_> {
     }
 
     fn most(&self) -> Amount {
-        Amount { records: self.handles.len() as u64, bytes: self.bytes }
+        self.remaining
+    }
+
+    fn in_output(&self) -> Amount {
+        self.in_output
     }
 }

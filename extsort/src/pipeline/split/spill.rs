@@ -3,8 +3,9 @@
 use super::Split;
 use super::chunk::Chunk;
 use super::gather::SortedChunk;
-use super::top_k::TopK;
+use super::top_k::{Kept, TopK};
 use crate::Result;
+use crate::amount::Amount;
 use crate::io::Block;
 use crate::pipeline::run::RunSink;
 use crate::plan::ChunkPlan;
@@ -24,15 +25,15 @@ pub struct Outcome<S> {
 #[derive(Clone, Copy)]
 pub struct Handover {
     pub is_held: bool,
-    /// The memory of the chunk that the intake fills meanwhile. 0 if it waits.
+    /// The memory of the chunk that the filler fills meanwhile. 0 if it waits.
     pub filling: u64,
 }
 
 pub struct Spiller<S> {
     split: Split,
     pub sink: S,
-    /// The run strategy's scratch, kept from chunk to chunk.
-    index: Block,
+    /// The run strategy's workspace, kept from chunk to chunk.
+    workspace: Block,
     top_k: TopK,
     has_made_runs: bool,
 }
@@ -40,25 +41,32 @@ pub struct Spiller<S> {
 impl<S: RunSink> Spiller<S> {
     pub fn new(split: &Split, sink: S) -> Self {
         let split = split.clone();
-        Self { split, sink, index: Block::default(), top_k: TopK::default(), has_made_runs: false }
+        Self {
+            split,
+            sink,
+            workspace: Block::default(),
+            top_k: TopK::default(),
+            has_made_runs: false,
+        }
     }
 
     /// The chunk that follows the first `taken` bytes of the input.
-    pub fn next_chunk(&mut self, taken: u64) -> ChunkPlan {
-        let wants_runs = self.sink.holder().is_some_and(|holder| holder.wants_runs());
-        self.split.plan.next_chunk(taken, wants_runs)
+    pub fn next_chunk(&mut self, taken: u64, forecast: Option<Amount>) -> ChunkPlan {
+        let wants_runs = self.sink.held_runs().is_some_and(|held| held.wants_runs());
+        self.split.plan.next_chunk(taken, forecast, wants_runs)
     }
 
-    /// Whether the intake may fill a chunk of `memory` bytes while this takes `full`.
+    /// Whether the filler may fill a chunk of `memory` bytes while this takes `full`.
     pub fn leaves_room(&mut self, full: &Chunk, memory: u64) -> bool {
         let plan = &self.split.plan;
-        let held = self.sink.holder().map_or(0, |holder| holder.held_memory());
-        let scratch = SortedChunk::scratch_size(&self.split, full).max(self.index.len()) as u64;
+        let held = self.sink.held_runs().map_or(0, |held| held.held_memory());
+        let workspace =
+            SortedChunk::workspace_size(&self.split, full).max(self.workspace.len()) as u64;
         let beside_chunks = match plan.spills() {
-            // Held runs make way for the scratch before it is touched.
-            true => scratch.max(held + self.index.len() as u64),
-            // None need make way if the intake waits, even for a copy of the chunk.
-            false => scratch + held + memory,
+            // Held runs make way for the workspace before it is touched.
+            true => workspace.max(held + self.workspace.len() as u64),
+            // None need make way if the filler waits, even for a copy of the chunk.
+            false => workspace + held + memory,
         };
         let taken = full.memory() + memory + beside_chunks;
         taken <= plan.room && !plan.keeps_best && !self.sink.is_nearly_full()
@@ -67,14 +75,20 @@ impl<S: RunSink> Spiller<S> {
     /// Takes a full chunk, and leaves room for a `next` of that many bytes. Returns the chunk to go on
     /// with, which may have no capacity yet.
     pub fn take(&mut self, chunk: Chunk, handover: Handover, next: u64) -> Result<Chunk> {
-        if self.split.plan.keeps_best {
-            return self.top_k.take(&self.split, chunk, &mut self.index);
-        }
         let fills_sink = self.sink.is_nearly_full();
-        let mut chunk = self.make_run(chunk, handover)?;
+        let mut chunk = match self.split.plan.keeps_best {
+            false => self.make_run(chunk, handover)?,
+            true => match self.top_k.take(&self.split, chunk, &mut self.workspace)? {
+                Kept::Best(chunk) => return Ok(chunk),
+                Kept::TooLarge(sorted) => {
+                    self.split.plan.keeps_best = false;
+                    self.write(*sorted)?
+                }
+            },
+        };
         if handover.filling == 0 {
             chunk = Chunk::default();
-            self.index = Block::default();
+            self.workspace = Block::default();
             self.leave_free(next)?;
         }
         if fills_sink {
@@ -95,7 +109,7 @@ impl<S: RunSink> Spiller<S> {
         if amount.records < SERIAL_RECORDS && amount.bytes < SERIAL_BYTES {
             split.runtime = split.runtime.with_threads(1);
         }
-        let sorted = SortedChunk::new(&split, last, self.index)?;
+        let sorted = SortedChunk::new(&split, last, self.workspace)?;
         Ok(Outcome { sink: self.sink, only_chunk: Some(sorted) })
     }
 
@@ -107,25 +121,30 @@ impl<S: RunSink> Spiller<S> {
 
     /// Returns the chunk, emptied, unless its memory has become the run.
     fn make_run(&mut self, chunk: Chunk, handover: Handover) -> Result<Chunk> {
-        self.has_made_runs = true;
         if handover.is_held {
             return self.hold(chunk, handover.filling);
         }
         // Once a chunk is written, no earlier one can stay to the end.
         self.leave_free(u64::MAX)?;
-        let sorted = SortedChunk::new(&self.split, chunk, std::mem::take(&mut self.index))?;
+        let sorted = SortedChunk::new(&self.split, chunk, std::mem::take(&mut self.workspace))?;
+        self.write(sorted)
+    }
+
+    fn write(&mut self, sorted: SortedChunk) -> Result<Chunk> {
+        self.has_made_runs = true;
         self.sink.write(&mut *sorted.reduced()?)?;
         let chunk;
-        (chunk, self.index) = sorted.into_parts();
+        (chunk, self.workspace) = sorted.into_parts();
         Ok(chunk)
     }
 
-    /// The scratch is not kept, since the end of the input may need its memory.
+    /// The workspace is not kept, since the end of the input may need its memory.
     fn hold(&mut self, chunk: Chunk, filling: u64) -> Result<Chunk> {
-        self.index = Block::default();
+        self.has_made_runs = true;
+        self.workspace = Block::default();
         let size = chunk.records().len() as u64;
         let sorting =
-            filling + chunk.memory() + SortedChunk::scratch_size(&self.split, &chunk) as u64;
+            filling + chunk.memory() + SortedChunk::workspace_size(&self.split, &chunk) as u64;
         // If the chunk becomes the run, the one after the next needs memory of its own.
         self.leave_free(sorting.max(2 * filling + chunk.memory()))?;
         let sorted = SortedChunk::new(&self.split, chunk, Block::default())?;
@@ -133,14 +152,14 @@ impl<S: RunSink> Spiller<S> {
             self.leave_free(sorting + size)?;
         }
         let (run, chunk) = sorted.into_run()?;
-        self.sink.holder().expect("only a holder is given held runs").hold(run)?;
+        self.sink.held_runs().expect("only a sink that holds runs is given any").hold(run)?;
         Ok(chunk)
     }
 
     /// Has the sink write held runs until they leave `bytes` of the room, or none is left.
     fn leave_free(&mut self, bytes: u64) -> Result<()> {
-        match self.sink.holder() {
-            Some(holder) => holder.shrink_to(self.split.plan.room.saturating_sub(bytes)),
+        match self.sink.held_runs() {
+            Some(held) => held.shrink_to(self.split.plan.room.saturating_sub(bytes)),
             None => Ok(()),
         }
     }

@@ -5,6 +5,7 @@ use super::distribute::{DISTRIBUTE_MEMORY, MAX_ITEM_SIZE, Pass, Unsorted, by_lev
 use super::key_index::{KeyIndex, sort_index};
 use super::permute::permute;
 use super::{TASK, integers, task_len};
+use crate::parallel;
 use crate::strategy::buffer::{Buffer, Pool};
 use crate::strategy::cpu::vectorised;
 use crate::strategy::index::{Index, RecordLeaf};
@@ -13,7 +14,7 @@ use crate::strategy::leaf::{LEAF_LEN, Upcoming};
 use crate::strategy::moves::with_width;
 use crate::strategy::pivot::{self, Pivot};
 use crate::strategy::prefix::{BATCH, sample_positions, word_count};
-use crate::strategy::{Order, RunStrategy, parallel};
+use crate::strategy::{Order, RunStrategy};
 use crate::{Layout, Result};
 
 /// The most bytes of records in a leaf.

@@ -13,9 +13,9 @@ use bytemuck::cast_slice_mut;
 use super::cells::Table;
 use super::permute::{EMPTY, permute};
 use super::{TASK, task_len};
+use crate::parallel;
 use crate::strategy::cpu::{prefetch, prefetch_span};
 use crate::strategy::moves::{Width, take};
-use crate::strategy::parallel;
 use crate::strategy::prefix::BATCH;
 use crate::{Error, Result};
 

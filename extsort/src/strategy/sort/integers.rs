@@ -4,12 +4,12 @@ use super::cells::{Cells, SAMPLES_PER_BUCKET};
 use super::distribute::{Pass, Unsorted, by_levels};
 use super::{TASK, task_len};
 use crate::Result;
+use crate::parallel;
 use crate::strategy::buffer::Pool;
 use crate::strategy::cpu::vectorised;
 use crate::strategy::integer::{Integer, IntegerLeaf};
 use crate::strategy::leaf::LEAF_LEN;
 use crate::strategy::moves::Fixed;
-use crate::strategy::parallel;
 use crate::strategy::prefix::sample_positions;
 
 /// `spare` has the [`spare_words`](super::distribute::spare_words) of `items`.

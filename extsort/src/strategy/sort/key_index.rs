@@ -4,12 +4,13 @@ use bytemuck::cast_slice_mut;
 
 use super::distribute::{DISTRIBUTE_MEMORY, Unsorted, by_levels, spare_words};
 use super::{TASK, integers, task_len};
+use crate::parallel;
 use crate::strategy::buffer::Pool;
 use crate::strategy::index::{Index, IndexLeaf, Resume, number};
 use crate::strategy::integer::{Integer, IntegerLeaf};
 use crate::strategy::leaf::LEAF_LEN;
 use crate::strategy::prefix::{BATCH, Bounds, Prefix, sample_positions};
-use crate::strategy::{Order, RunStrategy, parallel};
+use crate::strategy::{Order, RunStrategy};
 use crate::{Error, Layout, Result};
 
 const ENTRY_SIZE: usize = size_of::<u64>();

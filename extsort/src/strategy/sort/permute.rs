@@ -12,8 +12,8 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::task_len;
+use crate::parallel;
 use crate::strategy::cpu::{prefetch, prefetch_span, vectorised};
-use crate::strategy::parallel;
 
 /// The state of a slot with no block. A smaller state is the target of the block that it holds.
 pub(super) const EMPTY: u64 = u64::MAX - 2;

@@ -7,7 +7,7 @@
 mod checksum;
 mod columns;
 mod compare;
-mod frame;
+mod envelope;
 mod table;
 mod unit;
 mod verify;
@@ -20,7 +20,7 @@ use extsort_core::{AtEnd, Error, Excerpt, Result, Source};
 
 use self::checksum::Checksum;
 use self::compare::OtherUnits;
-use self::frame::FitsFrame;
+use self::envelope::FitsEnvelope;
 use self::table::Table;
 use self::unit::{BLOCK_SIZE, Unit};
 use self::verify::FileSum;
@@ -73,14 +73,14 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     found.rows = Some(first.rows);
     found.scales.clone_from(&first.columns.scales);
     found.details = format!("the binary table in extension {}", first.number);
-    let frame = FitsFrame {
+    let envelope = FitsEnvelope {
         name,
         table: Arc::new(first),
         is_only_input: later.is_empty(),
         rest,
         file_sums: Arc::new(inputs.file_sums),
     };
-    Ok(found.map(|schema| schema.frame(frame)))
+    Ok(found.map(|schema| schema.envelope(envelope)))
 }
 
 /// The checks that go on while the inputs are read.

@@ -7,8 +7,8 @@
 mod cloud;
 mod companions;
 mod compare;
+mod envelope;
 mod extra;
-mod frame;
 mod head;
 mod header;
 mod point;
@@ -22,7 +22,7 @@ use extsort_core::{AtEnd, Error, Result, Source};
 
 use self::cloud::Cloud;
 use self::compare::Description;
-use self::frame::{LasFrame, Tail};
+use self::envelope::{LasEnvelope, Tail};
 use self::head::Head;
 use self::records::Records;
 use super::join::{Join, is_same_file};
@@ -83,7 +83,7 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     found.scales = point.scales;
     found.details =
         format!("version {}, point format {}", first.header.version(), first.point_format());
-    let frame = LasFrame {
+    let envelope = LasEnvelope {
         name,
         head: Arc::new(first),
         tail: inputs.tail,
@@ -91,7 +91,7 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
         all_points,
         join: inputs.join,
     };
-    Ok(found.map(|schema| schema.frame(frame)))
+    Ok(found.map(|schema| schema.envelope(envelope)))
 }
 
 #[derive(Clone, Copy, PartialEq)]

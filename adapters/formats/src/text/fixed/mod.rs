@@ -50,7 +50,7 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     envelope.copied.count_records(sources, lines.record_size());
     let mut found = resolved.found(Validated(layout, validate));
     found.details = format!("lines of {} bytes and {}", lines.width, lines.end.name());
-    Ok(found.map(|schema| schema.frame(envelope)).warn(survey.warnings))
+    Ok(found.map(|schema| schema.envelope(envelope)).warn(survey.warnings))
 }
 
 /// What the starts of the inputs show. Each fact comes with the first input that showed it.

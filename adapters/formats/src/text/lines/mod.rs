@@ -1,23 +1,18 @@
-//! Lines of any length. The engine sorts them as pairs, which the framer makes.
+//! Lines of any length. The engine sorts them as pairs, which the decoder makes.
 
-mod framer;
+mod decoder;
 
 use std::sync::Arc;
 
-use extsort_core::pairs::PairSchema;
 use extsort_core::{Result, Schema, Source};
 
-use self::framer::LineFramer;
+use self::decoder::LineDecoder;
 use super::envelope::TextEnvelope;
 use super::line::trim_blank_lines;
 use crate::LineKey;
 use crate::format::Found;
 use crate::format::options::{Options, bytes};
 use crate::limits::MAX_RECORD_SIZE;
-
-/// The buffers of a sort have room for the longest line and its key. A key that may be larger than
-/// this is given as much room as the line, so that a wide field does not ask for a large budget.
-const LARGEST_RESERVED_KEY: usize = 16 << 10;
 
 /// A last line of so many blanks is no longer taken for padding.
 const WIDEST_BLANK_LINE: usize = 4096;
@@ -41,18 +36,13 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
         source
             .trim_end(WIDEST_BLANK_LINE, trim, move |padding| line_end.or_own(padding).to_vec())?;
     }
-    let extra_size = match &key {
-        Some(key) => Some(key.largest_size()).filter(|&size| size <= LARGEST_RESERVED_KEY),
-        None => Some(0),
-    };
-    let framer =
-        LineFramer { key, header_lines: options.header.unwrap_or(0), missing_end: line_end };
-    let framer = Some(Arc::new(framer) as _);
-    let schema = Schema::of_pairs(PairSchema { extra_size, framer, ..PairSchema::default() });
+    let decoder =
+        LineDecoder { key, header_lines: options.header.unwrap_or(0), missing_end: line_end };
+    let schema = Schema::decoded_by(Arc::new(decoder));
     let schema =
         options.keep.into_iter().fold(schema, |schema, keep| schema.combine(Arc::new(keep)));
     Ok(Found {
-        schema: schema.frame(envelope),
+        schema: schema.envelope(envelope),
         record: bytes(0),
         named: options.fields.clone(),
         key_specs: options.keys.clone(),

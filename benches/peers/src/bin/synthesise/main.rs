@@ -56,6 +56,8 @@ enum Kind {
     Table,
     /// Lines of 30 to 300 bytes
     Urls,
+    /// Lines of a chromosome, a start, an end, a name, a score and a strand, between tabs
+    Intervals,
     /// Lines of one letter, each the start of the one before
     Staircase,
     /// Pairs of a word and a rising document number
@@ -82,6 +84,7 @@ fn write(kind: Kind, amount: u64, seed: u64, path: &Path) -> io::Result<()> {
         Kind::Points => formats::points,
         Kind::Table => formats::table,
         Kind::Urls => varying::urls,
+        Kind::Intervals => varying::intervals,
         Kind::Staircase => varying::staircase,
         Kind::Postings => varying::postings,
         Kind::Tiles => varying::tiles,

@@ -61,6 +61,28 @@ pub fn urls(random: &mut Random, size: u64, out: &mut Output) -> io::Result<()> 
     Ok(())
 }
 
+/// Peaks on 24 chromosomes, as a BED file has them. They start anywhere in the first 250 million bases.
+pub fn intervals(random: &mut Random, size: u64, out: &mut Output) -> io::Result<()> {
+    let numbered = (1..=22).map(|number| number.to_string());
+    let chromosomes: Vec<String> = numbered.chain(["X", "Y"].map(String::from)).collect();
+    let mut line = Vec::new();
+    let mut written = 0;
+    let mut number = 0_u64;
+    while written < size {
+        let chromosome = &chromosomes[random.below(chromosomes.len() as u64) as usize];
+        let start = random.below(250_000_000);
+        let end = start + 50 + random.below(950);
+        let score = random.below(1000);
+        let strand = if random.below(2) == 0 { '+' } else { '-' };
+        line.clear();
+        writeln!(line, "chr{chromosome}\t{start}\t{end}\tpeak{number}\t{score}\t{strand}")?;
+        out.write_all(&line)?;
+        written += line.len() as u64;
+        number += 1;
+    }
+    Ok(())
+}
+
 /// Each line is the one before without its last 20 letters.
 pub fn staircase(_: &mut Random, size: u64, out: &mut Output) -> io::Result<()> {
     const STEP: u64 = 20;

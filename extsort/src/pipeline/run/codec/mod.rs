@@ -4,6 +4,8 @@ mod column;
 pub mod planes;
 pub mod prefixes;
 
+use crate::Decoder;
+use crate::pairs::PairBatch;
 use crate::pipeline::spec::Spec;
 
 /// A codec must save this share of a segment, or decoding costs more than the bytes would.
@@ -26,11 +28,13 @@ pub(super) enum Codec {
     Planes,
     /// Pairs, without what neighbouring keys share.
     Prefixes,
+    /// Pairs, as an output has their records. The format's decoder makes the pairs again.
+    Output,
 }
 
 impl Codec {
     /// In the order of their numbers in an index.
-    pub(super) const ALL: [Self; 3] = [Self::Raw, Self::Planes, Self::Prefixes];
+    pub(super) const ALL: [Self; 4] = [Self::Raw, Self::Planes, Self::Prefixes, Self::Output];
 
     /// Fills `records` from `stored`, whose checksum has been verified.
     pub(super) fn decode(
@@ -49,19 +53,39 @@ impl Codec {
                 planes::decode(stored, spec.record_size, records).map_err(|_| Malformed)
             }
             Self::Prefixes => prefixes::decode(stored, records),
+            Self::Output => decode_output(spec.decoder().ok_or(Malformed)?, stored, records),
         }
     }
 }
 
+fn decode_output(
+    decoder: &dyn Decoder,
+    mut stored: &[u8],
+    pairs: &mut [u8],
+) -> Result<(), Malformed> {
+    let mut batch = PairBatch::of_size(pairs.len());
+    while !stored.is_empty() && !batch.is_full() {
+        let taken = decoder.decode(stored, &mut batch).map_err(|_| Malformed)?;
+        stored = stored.get(taken..).filter(|_| taken > 0).ok_or(Malformed)?;
+    }
+    if !stored.is_empty() || batch.bytes().len() != pairs.len() {
+        return Err(Malformed);
+    }
+    pairs.copy_from_slice(batch.bytes());
+    Ok(())
+}
+
 /// Encodes one segment after another, on one thread.
-pub(super) struct Encoder<'a> {
-    spec: &'a Spec,
+pub(super) struct SegmentEncoder {
+    /// `None` for pairs.
+    record_size: Option<usize>,
     pairs: prefixes::Encoder,
 }
 
-impl<'a> Encoder<'a> {
-    pub fn new(spec: &'a Spec) -> Self {
-        Self { spec, pairs: prefixes::Encoder::default() }
+impl SegmentEncoder {
+    pub fn new(spec: &Spec) -> Self {
+        let record_size = spec.pairs.is_none().then_some(spec.record_size);
+        Self { record_size, pairs: prefixes::Encoder::default() }
     }
 
     /// The consecutive segments that one encoder should get, since it learns from the first.
@@ -73,10 +97,10 @@ impl<'a> Encoder<'a> {
     /// size, unless none would save enough.
     pub fn encode(&mut self, records: &[u8], out: &mut [u8]) -> Option<(Codec, usize)> {
         let out = &mut out[..records.len() - records.len().div_ceil(WORTHWHILE_SHARE)];
-        match self.spec.pairs {
-            None => Some((Codec::Planes, planes::encode(records, self.spec.record_size, out)?)),
-            Some(_) if records.len() > LARGEST_CODED_PAIRS => None,
-            Some(_) => Some((Codec::Prefixes, self.pairs.encode(records, out)?)),
+        match self.record_size {
+            Some(size) => Some((Codec::Planes, planes::encode(records, size, out)?)),
+            None if records.len() > LARGEST_CODED_PAIRS => None,
+            None => Some((Codec::Prefixes, self.pairs.encode(records, out)?)),
         }
     }
 }
