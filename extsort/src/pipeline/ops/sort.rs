@@ -34,7 +34,7 @@ enum Inputs<'a> {
 /// The sort: takes the input in and splits it into runs, then merges runs until one merge is left.
 /// A sink pulls the result from that merge, or from the only chunk.
 ///
-/// Input that is in order may go to `file` on the way. Readiness of a merge are left in the streams.
+/// Input that is in order may go to `file` on the way. The pipes of a merge are returned unread.
 fn sort<'a>(
     operation: &Operation,
     inputs: Inputs<'a>,
