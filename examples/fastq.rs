@@ -2,6 +2,7 @@
 //!
 //! `cargo run --example fastq -- INPUT OUTPUT` sorts a file. Without arguments it sorts a sample.
 
+use std::process::ExitCode;
 use std::sync::Arc;
 
 use extsort::formats::{Decoder, Format, PairBatch, Schema, Source};
@@ -39,7 +40,7 @@ impl Decoder for Fastq {
             return Err(format!("{} bases have {} qualities", sequence.len(), qualities.len()));
         }
         let read = &reads[..lines.iter().map(|line| line.len()).sum()];
-        match read.ends_with(b"\n") {
+        match lines[LINES - 1].ends_with(b"\n") {
             true => out.push(sequence, read),
             // The last read of a file may come out anywhere, so it needs its line end.
             false => out.push(sequence, &[read, b"\n"].concat()),
@@ -48,7 +49,13 @@ impl Decoder for Fastq {
     }
 }
 
-fn main() -> extsort::Result<()> {
+fn main() -> ExitCode {
+    run()
+        .inspect_err(|error| eprintln!("{error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run() -> extsort::Result<()> {
     let sort = Sorter::new().format(Fastq);
     let report = match &std::env::args_os().skip(1).collect::<Vec<_>>()[..] {
         [input, output] => sort.sort_file(input, output)?,

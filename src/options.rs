@@ -101,7 +101,7 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Layout,
         value_name: "N",
-        help: "The bytes in one record; implies --format raw",
+        help: "The bytes in one record; the records are then raw",
         setter: Setter::Count(|o, bytes| Options { format: o.format.record_size(bytes), ..o }),
     },
     Definition {

@@ -3,7 +3,7 @@
 #![no_main]
 
 use extsort_core::pairs::{Pair, pairs};
-use extsort_core::prefixes::{Encoder, decode};
+use extsort_core::prefixes::{PairCompressor, decode};
 
 type KeysAndValues<'a> = Vec<(&'a [u8], &'a [u8])>;
 
@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|input: (u8, KeysAndValues<'_>, &[u8])| {
     list.into_iter().for_each(|(key, value)| Pair { key, value }.append_to(&mut records));
     let mut restored = vec![0; records.len()];
     let mut stored = vec![0; 2 * records.len() + 100];
-    let stored_size = Encoder::default().encode(&records, &mut stored).expect("there is room");
+    let stored_size = PairCompressor::default().encode(&records, &mut stored).expect("there is room");
     decode(&stored[..stored_size], &mut restored).expect("it was just encoded");
     assert!(restored == records);
 

@@ -23,8 +23,8 @@ const FATAL: u8 = 0xFF;
 /// two bytes.
 #[derive(Clone, Default)]
 struct Prefixed {
-    /// The key is repeated so many times more.
-    key_copies: usize,
+    /// So many zeros follow the key.
+    key_padding: usize,
     thread_memory: usize,
     threads: Arc<Mutex<HashSet<ThreadId>>>,
     encoder: Option<Arc<dyn Encoder>>,
@@ -70,12 +70,14 @@ impl Decoder for Prefixed {
             [0, 0] => drop(self.threads.lock().unwrap().insert(std::thread::current().id())),
             _ => {}
         }
-        out.push(&key(record).repeat(1 + self.key_copies), record);
+        let mut key = key(record).to_vec();
+        key.resize(key.len() + self.key_padding, 0);
+        out.push(&key, record);
         Ok(record.len())
     }
 
     fn largest_key(&self) -> Option<usize> {
-        Some(2 * (1 + self.key_copies))
+        Some(2 + self.key_padding)
     }
 
     fn thread_memory(&self) -> usize {
@@ -123,7 +125,7 @@ fn records_of_any_size_are_found_wherever_the_reads_end() {
 fn pairs_may_be_far_larger_than_their_records() {
     let records = records(4, 300_000, 0);
     let disk = disk_with(records.concat());
-    let format = Prefixed { key_copies: 1000, ..Prefixed::default() };
+    let format = Prefixed { key_padding: 2000, ..Prefixed::default() };
     let report = sorter(&disk).memory(8 * MIB).format(format).sort_file("in", "out").unwrap();
     assert!(report.runs > 0, "{report}");
     assert_same(disk.get("out").unwrap(), sorted(&records).concat());
@@ -225,7 +227,7 @@ fn encoded_by(encoder: Hex) -> Prefixed {
 #[test]
 fn an_encoder_writes_every_kind_of_output_in_order() {
     for (budget, limit) in [(6 * MIB, usize::MAX), (64 * MIB, usize::MAX), (6 * MIB, 5000)] {
-        let records = records(8, 4 << 20, budget as usize / 32);
+        let records = records(8, 4 << 20, budget as usize / 32 / Hex::default().growth());
         let expected: Vec<_> = sorted(&records).iter().take(limit).map(|r| hex(r)).collect();
         let disk = disk_with(records.concat());
         let sorter = sorter(&disk).memory(budget).threads(3);

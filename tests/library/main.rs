@@ -22,6 +22,7 @@ mod order;
 mod outputs;
 mod pairs;
 mod records;
+mod rows;
 mod search;
 #[cfg(feature = "serde")]
 mod slots;

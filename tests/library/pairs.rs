@@ -472,7 +472,7 @@ fn a_panic_in_a_closure_reaches_the_caller() {
 #[test]
 fn the_codec_restores_pairs_and_survives_garbage() {
     let rng = &mut Rng(5);
-    let mut encoder = prefixes::Encoder::default();
+    let mut encoder = prefixes::PairCompressor::default();
     for keys in Keys::ALL.repeat(40) {
         let mut pairs: Vec<_> = (0..rng.below(40)).map(|_| keys.draw(rng)).collect();
         pairs.sort();

@@ -7,8 +7,8 @@ use crate::{AtEnd, Envelope, Error, Excerpt, MAX_HEADER_SIZE, Metadata, Result, 
 
 /// Takes the header and the trailer off each input, and puts the first input's around every output.
 ///
-/// Under [`Metadata::Same`], an input whose own differ is an error. There is also a warning if an
-/// output has other records than the first input, since they may hold a count or a total.
+/// Under [`Metadata::Same`], an input whose own differ is an error. So is an output with other
+/// records than the first input, if they state its count. If they seem not to, there is a warning.
 pub struct CopiedEnvelope {
     metadata: Metadata,
     is_same: fn(&[u8], &[u8]) -> bool,
@@ -18,7 +18,9 @@ pub struct CopiedEnvelope {
     trailer: Option<(PathBuf, AtEnd<Vec<u8>>)>,
     /// Streams end in any order, so each trailer is compared with the one that showed earliest.
     earliest_trailer: Arc<OnceLock<(PathBuf, Vec<u8>)>>,
-    has_several_inputs: bool,
+    /// The inputs that have given a header, and those that have given a trailer.
+    headers: u64,
+    trailers: u64,
     /// The records in the inputs, if their sizes tell.
     records: Option<u64>,
 }
@@ -32,7 +34,8 @@ impl CopiedEnvelope {
             header: None,
             trailer: None,
             earliest_trailer: Arc::default(),
-            has_several_inputs: false,
+            headers: 0,
+            trailers: 0,
             records: None,
         }
     }
@@ -76,11 +79,11 @@ impl CopiedEnvelope {
     pub fn take_header(&mut self, source: &mut Source<'_>, size: u64) -> Result<()> {
         let header = source.peek(0..size)?;
         source.skip(size)?;
+        self.headers += 1;
         let Some((first_name, first)) = &self.header else {
             self.header = Some((source.name().into(), header));
             return Ok(());
         };
-        self.has_several_inputs = true;
         if (self.is_same)(first, &header) {
             return Ok(());
         }
@@ -97,10 +100,8 @@ impl CopiedEnvelope {
     ) -> Result<()> {
         let name = source.name().to_owned();
         let kept = AtEnd::default();
-        match self.trailer {
-            None => self.trailer = Some((name.clone(), kept.clone())),
-            Some(_) => self.has_several_inputs = true,
-        }
+        self.trailer.get_or_insert_with(|| (name.clone(), kept.clone()));
+        self.trailers += 1;
         let Self { metadata, is_same, .. } = *self;
         let earliest = self.earliest_trailer.clone();
         source.take_trailer(description, find, move |trailer| {
@@ -113,8 +114,8 @@ impl CopiedEnvelope {
         })
     }
 
-    /// Counts the records of `sources`, which have been narrowed to them. The warning then also
-    /// covers a sort that reads only a [range](crate::Input::range) of a file.
+    /// Counts the records of `sources`, which have been narrowed to them. Their count is then
+    /// known also in a sort that reads only a [range](crate::Input::range) of a file.
     pub fn count_records(&mut self, sources: &[Source<'_>], record_size: usize) {
         let size: Option<u64> = sources.iter().map(Source::size).sum();
         self.records = size.and_then(|size| size.checked_div(record_size as u64));
@@ -132,6 +133,20 @@ impl CopiedEnvelope {
             None => Ok(&[]),
         }
     }
+
+    /// The input whose header and trailer an output gets, if that has other records than they came with
+    /// and the caller has not asked for them.
+    pub fn outdated_input(&self, records_in: u64, records_out: u64) -> Option<&Path> {
+        let header_input = self.header.as_ref().map(|(name, _)| name);
+        let name = header_input.or(self.trailer.as_ref().map(|(name, _)| name))?;
+        let has_other_records =
+            self.inputs() > 1 || records_out != self.records.unwrap_or(records_in);
+        (has_other_records && self.metadata == Metadata::Same).then_some(name)
+    }
+
+    fn inputs(&self) -> u64 {
+        self.headers.max(self.trailers)
+    }
 }
 
 impl Envelope for CopiedEnvelope {
@@ -147,19 +162,39 @@ impl Envelope for CopiedEnvelope {
         Ok(vec![self.first_trailer()?.to_vec().into()])
     }
 
-    fn warning(&self, records_in: u64, records_out: u64) -> Option<String> {
-        let header_input = self.header.as_ref().map(|(name, _)| name);
-        let name = header_input.or(self.trailer.as_ref().map(|(name, _)| name))?.display();
-        let what = describe(self.header.is_some(), self.trailer.is_some());
-        let has_other_records =
-            self.has_several_inputs || records_out != self.records.unwrap_or(records_in);
-        (has_other_records && self.metadata == Metadata::Same).then(|| {
-            format!(
-                "{name}: its {what} came with other records than the output has; a count or a \
-                 total in it is out of date"
-            )
-        })
+    fn check_count(&self, records_in: u64, records_out: u64) -> Result<Option<String>> {
+        let Some(input) = self.outdated_input(records_in, records_out) else { return Ok(None) };
+        // All inputs have the same header. If it counts their records, each has as many.
+        let count = self.records.unwrap_or(records_in) / self.inputs();
+        for (what, bytes) in [("header", self.first_header()), ("trailer", self.first_trailer()?)] {
+            if count != records_out && states(bytes, count) {
+                let cause = format!(
+                    "its {what} states its {count} records, and the output has {records_out}"
+                );
+                self.metadata.allow(input, &cause)?;
+            }
+        }
+        Ok(Some(format!(
+            "{}: its {} came with other records than the output has; a count or a total in it is \
+             out of date",
+            input.display(),
+            describe(self.header.is_some(), self.trailer.is_some())
+        )))
     }
+}
+
+/// Whether `bytes` hold `count` as digits in ASCII or EBCDIC, or as an integer of four bytes or more.
+fn states(bytes: &[u8], count: u64) -> bool {
+    const EBCDIC_ZERO: u8 = 0xF0;
+    let as_digits = |zero: u8| {
+        let digits: Vec<_> = count.to_string().bytes().map(|digit| digit - b'0' + zero).collect();
+        let is_zero = |byte: &&u8| **byte == zero;
+        let mut numbers = bytes.split(|byte| !(zero..=zero + 9).contains(byte));
+        numbers.any(|number| number.iter().skip_while(is_zero).eq(&digits))
+    };
+    let spellings = [(count as u32).to_le_bytes(), (count as u32).to_be_bytes()];
+    let as_integer = bytes.windows(size_of::<u32>()).any(|at| spellings.iter().any(|s| s == at));
+    count > 0 && (as_integer || as_digits(b'0') || as_digits(EBCDIC_ZERO))
 }
 
 fn describe(has_header: bool, has_trailer: bool) -> &'static str {

@@ -11,7 +11,9 @@ use crate::pairs::PairBatch;
 /// cut it into pieces. All threads then [`decode`](Self::decode) pieces at once.
 ///
 /// The value of a pair is what goes to the output, unless the format has an
-/// [`Encoder`](crate::Encoder). It must then be a whole record that decodes to the same pair again.
+/// [`Encoder`](crate::Encoder). Input that is in order is written only once if the values are whole
+/// records that decode to the same pairs again. The engine tries that on a sample. If it holds there
+/// and not for others, the sort may fail.
 pub trait Decoder: Send + Sync {
     /// The size of all whole records at the start of `bytes`, which start with a record. If `is_last`,
     /// the input ends with them, and any bytes that are left out are an error.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::io::{Io, IoFile, Opened, retry};
+use crate::{Input, Source};
 
 /// Where an output is about to be written, and a view of the files that are there already.
 pub struct Destination<'a> {
@@ -21,9 +22,9 @@ impl<'a> Destination<'a> {
         self.path
     }
 
-    /// The size of the regular file at `path`, if there is one that can be read.
-    pub fn size_of(&self, path: &Path) -> Option<u64> {
-        self.open(path)?.size().ok()
+    /// The regular file at `path`, if there is one that can be read.
+    pub fn file(&self, path: &Path) -> Option<Source<'static>> {
+        Source::open(self.io, Input::file(path)).ok().filter(|source| source.size().is_some())
     }
 
     /// Whether the output takes the place of the regular file `input`, under any of its names.

@@ -13,7 +13,7 @@ pub trait Encoder: Send + Sync {
     fn encode(&self, pairs: Pairs<'_>, out: &mut Vec<u8>) -> Result<()>;
 
     /// How many times as large as its pairs an output can be, where a pair counts 8 bytes beyond its
-    /// key and value. The budget has room for so much.
+    /// key and value. The largest record that a budget allows is divided by it.
     fn growth(&self) -> usize {
         1
     }

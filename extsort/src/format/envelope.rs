@@ -24,9 +24,10 @@ pub trait Envelope: Send + Sync {
         Ok(Vec::new())
     }
 
-    /// What the user should know about an output that has `records_out` of the sort's `records_in`.
-    fn warning(&self, _records_in: u64, _records_out: u64) -> Option<String> {
-        None
+    /// Refuses an output that has `records_out` of the sort's `records_in`, if its header or trailer
+    /// would then be false. Otherwise it may return a warning. It is called after the last record.
+    fn check_count(&self, _records_in: u64, _records_out: u64) -> Result<Option<String>> {
+        Ok(None)
     }
 
     /// Refuses a destination where the output would be wrong, such as one beside an index that it

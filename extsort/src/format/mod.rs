@@ -134,8 +134,8 @@ impl Schema {
         &self.warnings
     }
 
-    /// The header of an output that holds this many records. The bounds of LAS and the checksums
-    /// of FITS are the inputs', and what cannot be read from an input is left out.
+    /// The header of an output that holds this many records. What depends on the records'
+    /// contents is as the inputs state it, and what cannot be read from an input is left out.
     pub fn header_for(&self, records: u64) -> Vec<u8> {
         let mut header = Vec::new();
         for excerpt in self.envelope.header(records).iter().flatten() {

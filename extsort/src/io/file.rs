@@ -3,12 +3,12 @@
 use std::io;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use crossbeam_channel::Receiver;
 
-use super::request::Transfer;
+use super::request::{Transfer, shrunk};
 use super::threads::Queue;
 use super::{Block, FileVersion, Io, IoFile, Request, retry};
 use crate::{Error, Result};
@@ -56,6 +56,8 @@ struct OpenFile {
     io: Io,
     path: Box<Path>,
     role: Role,
+    /// The size that an input had when it was first asked.
+    first_size: OnceLock<u64>,
 }
 
 impl Drop for OpenFile {
@@ -74,7 +76,8 @@ impl File {
         queues: Queues,
     ) -> Self {
         let inner = inner.into();
-        Self(Arc::new(OpenFile { inner, queues, io: io.clone(), path: path.into(), role }))
+        let (io, path) = (io.clone(), path.into());
+        Self(Arc::new(OpenFile { inner, queues, io, path, role, first_size: OnceLock::new() }))
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -91,7 +94,9 @@ impl File {
 
     /// The size of an input.
     pub fn size(&self) -> Result<u64> {
-        retry(|| self.0.inner.size()).map_err(|cause| self.error(false, cause))
+        let size = retry(|| self.0.inner.size()).map_err(|cause| self.error(false, cause))?;
+        self.0.first_size.get_or_init(|| size);
+        Ok(size)
     }
 
     /// The version of an input, if the backend can tell.
@@ -105,11 +110,13 @@ impl File {
         if self.0.role != Role::Input {
             return Ok(());
         }
-        match self.version()? {
-            Some(version) if self.0.io.input_version(version) != Some(version) => {
-                Err(Error::invalid_input(self.path(), CHANGED_INPUT))
-            }
-            _ => Ok(()),
+        let has_changed = |version| self.0.io.input_version(version) != Some(version);
+        if !self.version()?.is_some_and(has_changed) {
+            Ok(())
+        } else if Some(&self.size()?) < self.0.first_size.get() {
+            Err(self.error(false, shrunk()))
+        } else {
+            Err(Error::invalid_input(self.path(), CHANGED_INPUT))
         }
     }
 

@@ -69,7 +69,7 @@ impl Request {
                 return Some(self);
             }
             Ok(_) if self.is_write() => Err(io::ErrorKind::WriteZero.into()),
-            Ok(_) => Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the file has shrunk")),
+            Ok(_) => Err(shrunk()),
         };
         // Nobody waits for the requests of a sort that has already failed.
         let _ = self.reply.send(outcome);
@@ -90,4 +90,9 @@ impl Request {
             }
         }
     }
+}
+
+/// The error for an input that no longer has all its bytes.
+pub(super) fn shrunk() -> io::Error {
+    io::Error::new(io::ErrorKind::UnexpectedEof, "the file has shrunk")
 }

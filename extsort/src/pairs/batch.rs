@@ -11,6 +11,8 @@ use crate::strategy::prefetch;
 pub struct PairBatch {
     bytes: Vec<u8>,
     count: u64,
+    /// The records that have no pair.
+    skipped: u64,
     /// The size of its largest pair.
     largest: usize,
     /// The size from which it is full.
@@ -49,6 +51,12 @@ impl PairBatch {
         Ok(())
     }
 
+    /// Counts a record that gets no pair, such as a comment, so that errors number the next ones right.
+    #[inline]
+    pub fn skip_record(&mut self) {
+        self.skipped += 1;
+    }
+
     /// Whether it has had its share of the budget, and should get no more pairs.
     #[inline]
     pub fn is_full(&self) -> bool {
@@ -74,6 +82,11 @@ impl PairBatch {
         Amount { records: self.count, bytes: self.bytes.len() as u64 }
     }
 
+    /// The records that it was made from.
+    pub(crate) fn records(&self) -> u64 {
+        self.count + self.skipped
+    }
+
     pub(crate) fn largest_pair(&self) -> usize {
         self.largest
     }
@@ -97,6 +110,7 @@ impl PairBatch {
         self.bytes.clear();
         self.bytes.shrink_to(self.enough.map_or(0, capacity));
         self.count = 0;
+        self.skipped = 0;
         self.largest = 0;
     }
 }

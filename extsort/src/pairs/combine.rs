@@ -6,7 +6,7 @@ use crate::Result;
 /// Turns each group of pairs with equal keys into one. It is to pairs what a [`Fold`](crate::Fold) is
 /// to fixed-width records.
 ///
-/// It must leave the key equal. It must be associative, since it runs on parts of a group, on many
+/// One that changes the key fails the sort. It must be associative, since it runs on parts of a group, on many
 /// threads and before a spill. A group of one pair is passed through without a call.
 pub trait Combine: Send + Sync {
     /// State for combining one group after another on one thread.

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use crate::{Decoder, Encoder};
+use super::{Combiner, Pair};
+use crate::{Decoder, Encoder, Error, Result};
 
 /// An order on keys.
 pub type Comparator = Arc<dyn Fn(&[u8], &[u8]) -> Ordering + Send + Sync>;
@@ -39,5 +40,14 @@ impl KeyOrder {
     #[inline]
     pub fn is_same_key(&self, a: &[u8], b: &[u8]) -> bool {
         self.comparator.as_ref().map_or_else(|| a == b, |compare| compare(a, b).is_eq())
+    }
+
+    /// The pair that `combiner` has made of a group with this `key`, which it must have kept.
+    pub fn finish_group<'a>(&self, key: &[u8], combiner: &'a mut dyn Combiner) -> Result<Pair<'a>> {
+        let pair = combiner.finish()?;
+        match self.is_same_key(key, pair.key) {
+            true => Ok(pair),
+            false => Err(Error::other("a combine changed the key of its group")),
+        }
     }
 }

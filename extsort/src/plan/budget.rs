@@ -44,6 +44,8 @@ pub const PAIRS_WRITER_DEPTH: usize = 3;
 pub const BYTES_PER_HANDLE: u64 = 32;
 /// Compression has a batch of records, and one of encoded segments.
 pub const COMPRESSION_BATCHES: u64 = 2;
+/// An encoder has a batch of what it makes, and at most as much of pairs.
+pub const ENCODER_BATCHES: u64 = 2;
 /// Room on disk is reserved at least this far ahead of the writes, so that few calls are made.
 pub const RESERVATION: u64 = 64 * MIB;
 /// A thread's part of a batch: enough to dwarf the cut and the wake-up that each batch costs.
@@ -106,6 +108,8 @@ pub const SURELY_HELD: u64 = HELD_CHUNK_SHARE - 5;
 pub const SPILL_GAIN: u64 = 4;
 /// Once a stream has filled the room this many times, holding its end saves little.
 pub const LONG_STREAM: u64 = 5;
+/// The same for pairs, whose short runs cost more to merge.
+pub const LONG_STREAM_OF_PAIRS: u64 = 2;
 /// Its short runs take at most this share of the fan-in, or they would cost it a pass.
 pub const SHORT_RUNS_SHARE: u64 = 3;
 /// Input is nearly in order if no record is further from its place than this share.

@@ -10,7 +10,7 @@
 
 use super::budget::{
     DECODE_REQUESTS, DECODE_SHARE, FORECAST_MARGIN_SHARE, HELD_CHUNK_SHARE, LATENESS_SHARE,
-    LONG_STREAM, NEW_RECORDS_SHARE, SHORT_RUNS_SHARE, SMALLEST, SURELY_HELD,
+    LONG_STREAM, LONG_STREAM_OF_PAIRS, NEW_RECORDS_SHARE, SHORT_RUNS_SHARE, SMALLEST, SURELY_HELD,
 };
 use super::{DecodePlan, MergePlan, PlanInput, Shares, StrategyChoice, largest};
 use crate::amount::Amount;
@@ -159,20 +159,26 @@ impl SplitPlan {
         let workspace = self.workspace_size(size as usize);
         // One chunk fills, one is sorted, and its records are copied to their run.
         let chunk_memory = size + self.chunk_slack as u64;
-        if workspace.saturating_add(3 * chunk_memory) > self.room / 2 {
+        let in_hand = workspace.saturating_add(3 * chunk_memory);
+        // The largest pair makes chunks large. One held run is enough to see that input is in order.
+        let least_held = if self.pair_overhead > 0 { chunk_memory } else { in_hand };
+        let Some(for_held) = self.room.checked_sub(in_hand).filter(|&rest| rest >= least_held)
+        else {
             return;
-        }
+        };
         self.held_size = Some(size as usize);
         let short_runs = merge.fan_in as u64 / SHORT_RUNS_SHARE;
         let in_short_runs = short_runs.saturating_mul(size.max(merge.smallest_spill()));
-        self.long_stream = match self.pair_overhead {
-            0 => in_short_runs.clamp(self.room, self.room.saturating_mul(LONG_STREAM)),
-            // Pairs cost more to merge, and combine better in long runs.
-            _ => self.room,
+        let rooms = match self.pair_overhead {
+            0 => LONG_STREAM,
+            // Pairs combine better in long runs.
+            _ if request.folds => 1,
+            _ => LONG_STREAM_OF_PAIRS,
         };
+        self.long_stream = in_short_runs.clamp(self.room, self.room.saturating_mul(rooms));
         // A late record and an early one may each be that far from its place.
         let distance = (request.memory / LATENESS_SHARE * 2).div_ceil(size) + 1;
-        self.order_distance = distance.min(SURELY_HELD) as usize;
+        self.order_distance = distance.min(SURELY_HELD).min(for_held / chunk_memory) as usize;
         self.spilled_size = self.spilled_size_of(self.spilled_size, self.chunk_size as u64);
     }
 

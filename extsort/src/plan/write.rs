@@ -3,9 +3,9 @@
 use super::PlanInput;
 use super::budget::{
     BATCH_PER_THREAD, BATCHES_PER_DISK, BATCHES_PER_REGION, BATCHES_SHARE, BLOCKS_PER_THREAD,
-    BYTES_PER_HANDLE, COMPRESSION_BATCHES, LARGE_REQUEST, LARGE_SEGMENT, MANY_BATCHES_SHARE, PAGE,
-    PAIRS_WRITER_DEPTH, RANGE_BATCH, RANGE_DEPTH, RESERVATION, RUN_SHARE, SEGMENT_SHARE,
-    SEGMENTS_PER_RUN, SMALLEST, WRITER_DEPTH,
+    BYTES_PER_HANDLE, COMPRESSION_BATCHES, ENCODER_BATCHES, LARGE_REQUEST, LARGE_SEGMENT,
+    MANY_BATCHES_SHARE, PAGE, PAIRS_WRITER_DEPTH, RANGE_BATCH, RANGE_DEPTH, RESERVATION, RUN_SHARE,
+    SEGMENT_SHARE, SEGMENTS_PER_RUN, SMALLEST, WRITER_DEPTH,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +55,8 @@ impl WritePlan {
         let block_size = request.whole_records(write_size).min(block_cap);
         let batch_size = (batch / block_size).clamp(1, BLOCKS_PER_THREAD * threads) * block_size;
         // Only a walk through pairs would find where they end, so a batch of them is one block.
-        let batch_size = batch_size.max(request.largest_pair());
+        let growth = request.pair_cap.map_or(1, |cap| cap.growth() as u64);
+        let batch_size = batch_size.max(request.largest_pair().checked_mul(growth)?);
         let block_size = if has_pairs { batch_size } else { block_size };
 
         let run_size = tuning.chunk_size.unwrap_or(scale / RUN_SHARE).max(1);
@@ -145,8 +146,7 @@ impl WritePlan {
 fn batches(request: &PlanInput<'_>, depth: usize) -> Option<u64> {
     let compression = if request.compresses { COMPRESSION_BATCHES } else { 0 };
     let handles = u64::from(request.pair_cap.is_some());
-    // An encoder has a batch of pairs, and what it makes of them.
-    let encoding = request.encoder.map_or(0, |encoder| (encoder.growth() as u64).saturating_add(1));
-    let others = (compression + u64::from(request.folds) + handles).checked_add(encoding)?;
+    let encoding = if request.encoder.is_some() { ENCODER_BATCHES } else { 0 };
+    let others = compression + u64::from(request.folds) + handles + encoding;
     (depth as u64).checked_add(others)
 }

@@ -2,8 +2,10 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::sync::Arc;
 
-use extsort::Input;
+use extsort::formats::{self, Encoder, FileFormat, Format, Pairs, Schema};
+use extsort::{Input, Result};
 
 use super::ALLOWANCE;
 use super::case::{Source, status};
@@ -21,6 +23,29 @@ struct Case {
     /// One line in so many is as long as the budget allows.
     giant_share: u64,
     keys: &'static [&'static str],
+    /// Whether an encoder writes them, each twice.
+    is_doubled: bool,
+}
+
+/// Lines with a key, which come out twice each.
+#[derive(Clone)]
+struct Doubled(FileFormat);
+
+impl Format for Doubled {
+    fn open(&self, sources: &mut [formats::Source<'_>]) -> Result<Schema> {
+        Ok(self.0.open(sources)?.encoded_by(Arc::new(self.clone())))
+    }
+}
+
+impl Encoder for Doubled {
+    fn encode(&self, pairs: Pairs<'_>, out: &mut Vec<u8>) -> Result<()> {
+        pairs.flat_map(|pair| [pair.value; 2]).for_each(|line| out.extend(line));
+        Ok(())
+    }
+
+    fn growth(&self) -> usize {
+        2
+    }
 }
 
 impl Case {
@@ -48,7 +73,9 @@ impl Case {
         let path = stage.path("in");
         self.write(File::create(&path).unwrap());
         let format = lines::format().keys(self.keys.iter().copied());
-        let sort = stage.sorter().memory(self.budget).threads(8).format(format);
+        let sorter = stage.sorter().memory(self.budget).threads(8);
+        let plain = sorter.format(format.clone());
+        let sort = if self.is_doubled { sorter.format(Doubled(format)) } else { plain.clone() };
         let input = |_| match self.source {
             Source::Reader => Input::reader("in", File::open(&path).unwrap()),
             _ => Input::file(&path),
@@ -60,10 +87,11 @@ impl Case {
         let rise = status("VmHWM") - baseline;
 
         stage.assert_served(&report);
-        let output = sort.check([stage.path("out")]).unwrap();
+        let output = plain.check([stage.path("out")]).unwrap();
+        let copies = if self.is_doubled { 2 * self.copies } else { self.copies };
         assert!(output.is_sorted(), "{output:?}");
-        assert_eq!(output.records, self.copies * self.lines);
-        assert_eq!(output.checksum, u128::from(self.copies) * sort.check([path]).unwrap().checksum);
+        assert_eq!(output.records, copies * self.lines);
+        assert_eq!(output.checksum, u128::from(copies) * plain.check([path]).unwrap().checksum);
         rise
     }
 }
@@ -78,12 +106,14 @@ fn the_budget_holds() {
         width: 100,
         giant_share: u64::MAX,
         keys: &[],
+        is_doubled: false,
     };
     let merge = Case { source: Source::Merge, ..plain };
     let cases = [
         plain,
         Case { width: 0, lines: 300_000, source: Source::Reader, ..plain },
         Case { lines: 5000, giant_share: 1000, keys: &["0:bytes9999999:desc"], ..plain },
+        Case { copies: 6, keys: &["0:bytes8"], is_doubled: true, ..plain },
         Case { copies: 40, lines: 2000, giant_share: 1000, ..merge },
         Case { budget: 4 * MIB, copies: 600, lines: 500, ..merge },
     ];

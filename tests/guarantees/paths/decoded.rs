@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use extsort::Result;
-use extsort::formats::{Combine, Combiner, Decoder, Format, Pair, PairBatch, Schema, Source};
+use extsort::formats::{
+    Combine, Combiner, Decoder, Encoder, Format, Pair, PairBatch, Pairs, Schema, Source,
+};
 
 use super::scenario::{NUMBER, Record, SIZE};
 
@@ -12,11 +14,14 @@ pub struct Decoded {
     pub key: Arc<dyn Fn(&Record) -> u64 + Send + Sync>,
     /// Whether it adds up the numbers of each key.
     pub sums: bool,
+    /// Whether an encoder writes the records.
+    pub encodes: bool,
 }
 
 impl Format for Decoded {
     fn open(&self, _: &mut [Source<'_>]) -> Result<Schema> {
         let schema = Schema::decoded_by(Arc::new(self.clone()));
+        let schema = if self.encodes { schema.encoded_by(Arc::new(self.clone())) } else { schema };
         Ok(if self.sums { schema.combine(Arc::new(Sum::default())) } else { schema })
     }
 }
@@ -34,6 +39,13 @@ impl Decoder for Decoded {
 
     fn largest_key(&self) -> Option<usize> {
         Some(size_of::<u64>())
+    }
+}
+
+impl Encoder for Decoded {
+    fn encode(&self, pairs: Pairs<'_>, out: &mut Vec<u8>) -> Result<()> {
+        pairs.for_each(|pair| out.extend(pair.value));
+        Ok(())
     }
 }
 

@@ -390,7 +390,11 @@ fn an_input_that_changes_while_it_is_read_is_refused() {
                 let sorter = stage.sorter().memory(6 * MIB);
                 let sorter = sorter.progress(move |_| once.call_once(|| change(&log)));
                 let sort = match operation.ends_with("pairs") {
-                    true => sorter.format(decoded::Decoded { key: Arc::new(key), sums: false }),
+                    true => sorter.format(decoded::Decoded {
+                        key: Arc::new(key),
+                        sums: false,
+                        encodes: false,
+                    }),
                     false => sorter.layout(layout(SIZE)),
                 };
                 let outcome = match operation.split(' ').next() {

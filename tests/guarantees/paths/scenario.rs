@@ -19,6 +19,8 @@ pub type Record = [u8; SIZE];
 pub const NUMBER: Range<usize> = 8..16;
 
 const STREAMS: usize = 5;
+/// A stream of pairs needs buffers for the largest that the budget allows, so fewer merge at once.
+const STREAMS_OF_PAIRS: usize = 2;
 const BEST: usize = 1000;
 const BUDGET: u64 = 2 * MIB;
 /// An input of fewer records that fits in memory is sorted on one thread.
@@ -53,6 +55,8 @@ pub struct Scenario {
     pub data: Data,
     /// Whether a decoder makes pairs of the records.
     pub is_decoded: bool,
+    /// Whether an encoder makes records of those again.
+    is_encoded: bool,
     pub source: Source,
     pub keep: Keep,
     pub temp_dirs: &'static [&'static str],
@@ -74,9 +78,21 @@ pub fn scenarios() -> Vec<Scenario> {
         is_decoded: true,
         data: Data { records: scenario.data.records * 3 / 2, ..scenario.data },
         budget: scenario.budget * 2,
+        is_taken: match scenario.source {
+            Source::Streams => {
+                |report, spilled| report.runs == STREAMS_OF_PAIRS as u64 && spilled == 0.0
+            }
+            _ => scenario.is_taken,
+        },
         ..*scenario
     };
-    read.map(decoded).chain(fixed.clone()).collect()
+    let encoded = Scenario {
+        name: "an encoder",
+        is_encoded: true,
+        is_taken: |_, spilled| spilled > 0.0,
+        ..decoded(&fixed[0])
+    };
+    read.map(decoded).chain([encoded]).chain(fixed.clone()).collect()
 }
 
 fn fixed_width_scenarios() -> Vec<Scenario> {
@@ -86,6 +102,7 @@ fn fixed_width_scenarios() -> Vec<Scenario> {
         name: "held runs of a file",
         data: Data::of_size(SIZE, BUDGET * 3 / 4),
         is_decoded: false,
+        is_encoded: false,
         source: Source::File,
         keep: Keep::All,
         temp_dirs: &["temp"],
@@ -159,7 +176,7 @@ fn fixed_width_scenarios() -> Vec<Scenario> {
         Scenario {
             name: "regions of an output",
             data: Data::new(SIZE, FEWEST_FOR_THREADS),
-            budget: 4 * BUDGET,
+            budget: 6 * BUDGET,
             is_parallel: true,
             is_taken: |report, _| report.runs == 0 && report.ranges == 0,
             ..held
@@ -184,7 +201,8 @@ impl Scenario {
     }
 
     fn pieces<'a>(&self, input: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-        input.chunks((self.data.records as usize).div_ceil(STREAMS) * SIZE)
+        let streams = if self.is_decoded { STREAMS_OF_PAIRS } else { STREAMS };
+        input.chunks((self.data.records as usize).div_ceil(streams) * SIZE)
     }
 
     pub fn expected(&self, input: &[u8]) -> Vec<u8> {
@@ -241,7 +259,8 @@ impl Scenario {
         if !self.is_decoded {
             return self.run_sort(sorter.by_key(key), root, input);
         }
-        let format = Decoded { key: Arc::new(key), sums: self.keep == Keep::Sums };
+        let format =
+            Decoded { key: Arc::new(key), sums: self.keep == Keep::Sums, encodes: self.is_encoded };
         self.run_sort(sorter.format(format), root, input)
     }
 

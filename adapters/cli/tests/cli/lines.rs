@@ -17,7 +17,7 @@ fn assert_sorts(input: &str, options: &str, expected: &str) {
 fn dir_with_random_lines() -> Dir {
     let dir = Dir::new();
     let random: Vec<u8> =
-        gensort(60_000).chunks(100).flat_map(|record| &record[..10]).copied().collect();
+        gensort(90_000).chunks(100).flat_map(|record| &record[..10]).copied().collect();
     let any = random.iter().map(|&byte| if byte == b'\r' { b'\n' } else { byte });
     let few = random.iter().map(|&byte| b"\0\0ab\t\xFF\n\n"[byte as usize % 8]);
     dir.write("in", any.chain(few).chain(*b"no newline").collect::<Vec<_>>());
@@ -40,7 +40,7 @@ fn the_result_is_that_of_gnu_sort() {
         dir.gives(&format!("cat in | {SORT} {ours}"), &expected);
         let spilling = format!("{SORT} {ours} -S 4M --backend {backend} --stats stats");
         dir.gives(&format!("{spilling} in -o out; cat out"), &expected);
-        assert!(dir.json("stats")["runs"].as_u64() > Some(1));
+        assert!(dir.json("stats")["runs"].as_u64() > Some(1), "{ours}");
     }
 }
 
@@ -132,8 +132,8 @@ fn a_refusal_names_the_cause() {
 }
 
 #[test]
-fn a_trailer_that_may_be_out_of_date_gets_a_warning() {
-    let ran = Dir::new().run(&format!(r"printf 'a\na\n2\n' | {SORT} -u --trailer 1"));
-    assert_eq!((ran.status, &*ran.stdout), (Some(0), &b"a\n2\n"[..]));
-    assert!(ran.stderr.contains("out of date"), "{}", ran.stderr);
+fn a_trailer_that_may_be_out_of_date_is_refused_unless_it_is_asked_for() {
+    let (dir, sort) = (Dir::new(), format!(r"printf 'a\na\n2\n' | {SORT} -u --trailer 1"));
+    dir.fails(&format!("{sort} -o out"), &["a count or a total", "--metadata first"]);
+    dir.gives(&format!("{sort} --metadata first"), b"a\n2\n");
 }

@@ -14,19 +14,26 @@ const CHAIN_LENGTH: usize = 32;
 /// Refuses a source of such records, which would be cut into pieces of `record_size` bytes.
 pub fn refuse(source: &mut Source<'_>, record_size: usize) -> Result<()> {
     let Some(lengths) = chain(source)? else { return Ok(()) };
-    // A little-endian integer below 256 reads as a word whose length is a multiple of 256.
-    if lengths.iter().all(|length| length.is_multiple_of(256)) {
-        return Ok(());
-    }
     // If every piece starts with a word's zeros, they belong to a field, or the words fit the pieces.
     let bytes = source.peek(0..lengths.iter().sum())?;
     let mut piece_starts = bytes.windows(WORD_SIZE as usize).step_by(record_size);
     if piece_starts.all(|start| start.ends_with(&[0, 0])) {
         return Ok(());
     }
-    let cause = "it holds variable-length records, each after a record descriptor word (RDW); export \
-                 it with records of one length, or insist with --format raw";
-    Err(Error::invalid_input(source.name(), cause))
+    Err(refusal(source, "export it with records of one length, or insist with --format raw"))
+}
+
+/// Refuses a source of such records, which would be cut wherever a length has the byte of an LF.
+pub fn refuse_as_text(source: &mut Source<'_>) -> Result<()> {
+    match chain(source)? {
+        Some(_) => Err(refusal(source, "export it as text")),
+        None => Ok(()),
+    }
+}
+
+fn refusal(source: &Source<'_>, advice: &str) -> Error {
+    let cause = "it holds variable-length records, each after a record descriptor word (RDW)";
+    Error::invalid_input(source.name(), format!("{cause}; {advice}"))
 }
 
 /// The lengths in the first words, if there are several and each leads to the next or to the end.
@@ -45,5 +52,7 @@ fn chain(source: &mut Source<'_>) -> Result<Option<Vec<u64>>> {
         lengths.push(length);
         start += length;
     }
-    Ok(Some(lengths))
+    // A little-endian integer below 256 reads as a word whose length is a multiple of 256.
+    let are_integers = lengths.iter().all(|length: &u64| length.is_multiple_of(256));
+    Ok((!are_integers).then_some(lengths))
 }

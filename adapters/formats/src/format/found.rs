@@ -52,10 +52,3 @@ impl Scale {
         }
     }
 }
-
-/// Where a file's own header says that its records are.
-pub struct Placement {
-    pub start: u64,
-    pub record_size: usize,
-    pub records: u64,
-}

@@ -29,18 +29,21 @@ struct State<T> {
     waiting: Vec<(Later, T)>,
     /// The later inputs that have something that is left out, and what that is.
     left_out: Vec<(Later, String)>,
+    /// Whether the output replaces a file, which any pipe may come from.
+    has_old_output: bool,
 }
 
 struct Later {
     name: PathBuf,
     is_file: bool,
-    /// Whether the output takes its place.
+    /// Whether the output may take its place.
     is_replaced: bool,
 }
 
 impl<T> Default for Join<T> {
     fn default() -> Self {
-        let state = State { first: None, waiting: Vec::new(), left_out: Vec::new() };
+        let state =
+            State { first: None, waiting: Vec::new(), left_out: Vec::new(), has_old_output: false };
         Self(Arc::new(Mutex::new(state)))
     }
 }
@@ -60,8 +63,9 @@ impl<T: Summary> Join<T> {
 
     pub fn add_later(&self, source: &Source<'_>, summary: T) -> Result<()> {
         let is_file = source.size().is_some();
-        let later = Later { name: source.name().into(), is_file, is_replaced: false };
         let mut state = self.state();
+        let is_replaced = !is_file && state.has_old_output;
+        let later = Later { name: source.name().into(), is_file, is_replaced };
         state.waiting.push((later, summary));
         state.compare_waiting()
     }
@@ -69,10 +73,14 @@ impl<T: Summary> Join<T> {
     /// Refuses to replace a later input while something of it is left out, which would then be
     /// lost for good.
     pub fn protect_inputs(&self, destination: &Destination<'_>) -> Result<()> {
-        let State { waiting, left_out, .. } = &mut *self.state();
+        let State { waiting, left_out, has_old_output, .. } = &mut *self.state();
+        *has_old_output = destination.path().and_then(|path| destination.file(path)).is_some();
         let undecided = waiting.iter_mut().map(|(later, _)| later);
         for later in undecided.chain(left_out.iter_mut().map(|(later, _)| later)) {
-            later.is_replaced = later.is_file && destination.replaces(&later.name);
+            later.is_replaced = match later.is_file {
+                true => destination.replaces(&later.name),
+                false => *has_old_output,
+            };
         }
         left_out.iter().try_for_each(|(later, what)| later.allow_without(what))
     }

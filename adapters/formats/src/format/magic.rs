@@ -32,7 +32,6 @@ const FOREIGN: &[(usize, &[u8], &str)] = &[
     (0, b"CDF\x05", "a netCDF file"),
     (0, b"SQLite format 3\0", "an SQLite database"),
     (0, b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1", "an .xls or other Office file"),
-    (0, b"%PDF-", "a PDF file"),
     (0, b"\x89PNG\r\n\x1A\n", "a PNG image"),
     (0, b"\xFF\xD8\xFF\xE0", "a JPEG image"),
     (0, b"\xFF\xD8\xFF\xE1", "a JPEG image"),
@@ -105,6 +104,10 @@ impl Signature {
             {
                 Self::Compressed("bzip2", "bzcat")
             }
+            // The usual properties, the size of the dictionary, and no size of the contents.
+            [0x5D, 0, 0, _, _, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0, ..] => {
+                Self::Compressed("lzma", "xzcat")
+            }
             [b'L', b'Z', b'I', b'P', 1, ..] => Self::Compressed("lzip", "lzip -dc"),
             [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Self::Archive("an .npz or zip"),
             [b'7', b'z', 0xBC, 0xAF, 0x27, 0x1C, ..] => Self::Archive("a 7z"),
@@ -113,6 +116,9 @@ impl Signature {
                 && start[..TAR_SIGNATURE_AT].ends_with(&[0]) =>
             {
                 Self::Archive("a tar")
+            }
+            [b'%', b'P', b'D', b'F', b'-', _, b'.', _, b'\r' | b'\n' | b' ', ..] => {
+                Self::Foreign("a PDF file")
             }
             _ if is_arrow_stream(start) => Self::Foreign("an Arrow IPC stream"),
             _ => return find(FOREIGN, start),

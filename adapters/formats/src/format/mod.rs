@@ -1,6 +1,6 @@
 //! The formats of files, and the options that choose one.
 
-mod descriptor_words;
+pub mod descriptor_words;
 mod fits;
 mod found;
 mod join;
@@ -21,7 +21,7 @@ use std::path::PathBuf;
 pub use extsort_core::Keep;
 use extsort_core::{Error, Format, Metadata, Result, Schema, Source};
 pub use found::Found;
-use found::{Placement, Scale};
+use found::Scale;
 pub use kind::FormatKind;
 use magic::Signature;
 use options::Options;

@@ -9,9 +9,11 @@ use extsort_core::{
 use super::magic::{self, Signature};
 use super::npy::dtype;
 use super::options::{Options, Validated, bytes};
-use super::{FormatKind, Found, descriptor_words, fits, las, npy};
+use super::{FormatKind, Found, descriptor_words, npy};
 use crate::FieldLayout;
 use crate::gensort::{RECORD_SIZE, Record};
+
+const ADVICE: &str = "drop the layout options, or insist with --format raw";
 
 pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     let record = match (&options.dtype, options.record_size) {
@@ -32,10 +34,8 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     let mut described = None;
     for source in sources.iter_mut().filter(|_| !insists) {
         described = check_signature(options, size, source)?;
-        if let Some(Described { name, kind, .. }) =
-            described.as_ref().filter(|_| has_several_inputs)
-        {
-            return Err(refusal(name, *kind, "its header would not count the other inputs"));
+        if let Some(Described { name, .. }) = described.as_ref().filter(|_| has_several_inputs) {
+            return Err(refusal(name, "its header would not count the other inputs"));
         }
     }
     let header = options.header.unwrap_or(0);
@@ -54,10 +54,9 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     }))
 }
 
-/// A file that describes itself, and is read as raw records.
+/// An .npy file that is read as raw records.
 struct Described {
     name: PathBuf,
-    kind: FormatKind,
     /// The records that its header states.
     records: u64,
 }
@@ -70,12 +69,12 @@ struct StatedCount {
 
 impl StatedCount {
     fn check(&self, records: u64) -> Result<()> {
-        let Described { name, kind, records: stated } = &self.described;
+        let Described { name, records: stated } = &self.described;
         if records == *stated {
             return Ok(());
         }
         let cause = format!("its header states {stated} records, and the output has {records}");
-        Err(refusal(name, *kind, &cause))
+        Err(refusal(name, &cause))
     }
 }
 
@@ -98,9 +97,8 @@ impl Envelope for StatedCount {
     }
 }
 
-fn refusal(name: &Path, kind: FormatKind, cause: &str) -> Error {
-    let advice = format!("{cause}; drop the layout options, or insist with --format raw");
-    Signature::Described(kind).refusal(name, &advice)
+fn refusal(name: &Path, cause: &str) -> Error {
+    Signature::Described(FormatKind::Npy).refusal(name, &format!("{cause}; {ADVICE}"))
 }
 
 /// Holds raw options to what a file says of itself.
@@ -111,38 +109,26 @@ fn check_signature(
 ) -> Result<Option<Described>> {
     match Signature::of(source)? {
         None => Ok(None),
-        Some(Signature::Described(kind)) => {
-            let records = check_placement(options, record_size, kind, source)?;
-            Ok(Some(Described { name: source.name().into(), kind, records }))
+        Some(Signature::Described(FormatKind::Npy)) => {
+            let records = check_placement(options, record_size, source)?;
+            Ok(Some(Described { name: source.name().into(), records }))
         }
-        // A header may be there to reach a file that is stored in the archive as it is.
-        Some(Signature::Archive(_)) if options.header > Some(0) => Ok(None),
-        Some(signature) => Err(signature.refusal(source.name(), "")),
+        Some(signature) => Err(signature.refusal(source.name(), ADVICE)),
     }
 }
 
 /// Refuses options that put the records anywhere but where the file's own header does. Returns
 /// their number.
-fn check_placement(
-    options: &Options,
-    record_size: usize,
-    kind: FormatKind,
-    source: &mut Source<'_>,
-) -> Result<u64> {
-    let placement = match kind {
-        FormatKind::Las => las::placement(source),
-        FormatKind::Fits => fits::placement(source),
-        _ => npy::placement(source),
-    };
-    let own = match placement {
+fn check_placement(options: &Options, record_size: usize, source: &mut Source<'_>) -> Result<u64> {
+    let own = match npy::placement(source) {
         Err(Error::InvalidInput { reason, .. }) => {
-            return Err(refusal(source.name(), kind, &reason));
+            return Err(refusal(source.name(), &reason));
         }
         other => other?,
     };
     if (own.start, own.record_size) != (options.header.unwrap_or(0), record_size) {
         let cause = format!("it has records of {} bytes from byte {}", own.record_size, own.start);
-        return Err(refusal(source.name(), kind, &cause));
+        return Err(refusal(source.name(), &cause));
     }
     let records_size = own.records.saturating_mul(record_size as u64);
     let size = records_size.saturating_add(own.start + options.trailer.unwrap_or(0));
@@ -151,7 +137,7 @@ fn check_placement(
             return Ok(());
         }
         let cause = format!("what follows its {} records would be sorted in", own.records);
-        Err(refusal(rest.name(), kind, &cause))
+        Err(refusal(rest.name(), &cause))
     })?;
     Ok(own.records)
 }

@@ -1,4 +1,4 @@
-//! Tells text in UTF-16 or UTF-32, whose lines cannot be cut at a byte, from text in single bytes.
+//! Tells text whose lines end in an LF from UTF-16, UTF-32, EBCDIC and binary files.
 
 use super::line::CTRL_Z;
 
@@ -19,6 +19,27 @@ const CHARACTERS_PER_LF: usize = 16;
 /// Whether text has no use for this byte.
 pub fn is_binary(byte: &u8) -> bool {
     byte.is_ascii_control() && !byte.is_ascii_whitespace() && ![CTRL_Z, ESCAPE].contains(byte)
+}
+
+/// Whether a file with this start has a NUL, and is no UTF-8 either.
+pub fn looks_binary(start: &[u8]) -> bool {
+    start.contains(&0) && !is_utf8(start)
+}
+
+/// Whether a file with this start is lines in EBCDIC. Its characters start at its blank, so it has
+/// neither the blanks nor the digits of ASCII.
+pub fn is_ebcdic(start: &[u8]) -> bool {
+    const BLANK: u8 = 0x40;
+    const TAB: u8 = 0x05;
+    const LINE_ENDS: [u8; 2] = [0x15, 0x25];
+    let is_known = |&byte: &u8| byte >= BLANK || [TAB, b'\r'].contains(&byte);
+    let mut others = start.iter().filter(|byte| !is_known(byte)).peekable();
+    others.peek().is_some() && others.all(|byte| LINE_ENDS.contains(byte)) && !is_utf8(start)
+}
+
+/// The bytes may end within a character.
+fn is_utf8(start: &[u8]) -> bool {
+    !str::from_utf8(start).is_err_and(|error| error.error_len().is_some())
 }
 
 /// `"UTF-16"` or `"UTF-32"`, if a file with this start is in one of them, with a mark or without.
@@ -59,8 +80,7 @@ fn is_text(reading: &[Option<char>], bytes: &[u8]) -> bool {
 /// Whether `text`, which is mostly outside ASCII, is what the `bytes` mean. Any two letters of ASCII
 /// read as such a character in UTF-16, so it takes more evidence.
 fn is_other_script(text: &str, bytes: &[u8]) -> bool {
-    let is_narrow_text = bytes.iter().all(|byte| *byte == 0 || !is_binary(byte))
-        && !str::from_utf8(bytes).is_err_and(|error| error.error_len().is_some());
+    let is_narrow_text = bytes.iter().all(|byte| *byte == 0 || !is_binary(byte)) && is_utf8(bytes);
     let line_ends = text.matches('\n').count();
     let others = || text.chars().filter(|character| !character.is_ascii());
     let characters = others().count();

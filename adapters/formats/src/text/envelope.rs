@@ -1,15 +1,19 @@
 //! What is around the records of text: a byte-order mark, a header and a trailer.
 
-use extsort_core::{CopiedEnvelope, Envelope, Error, Excerpt, Result, Source};
+use std::path::PathBuf;
+
+use extsort_core::{
+    CopiedEnvelope, Destination, Envelope, Error, Excerpt, Metadata, Result, Source,
+};
 use memchr::{memchr_iter, memrchr_iter};
 
-use super::encoding::{BYTE_ORDER_MARK, is_binary, wide_encoding};
+use super::encoding::{BYTE_ORDER_MARK, is_binary, is_ebcdic, looks_binary, wide_encoding};
 use super::line::{
     CTRL_Z, GLANCE, LineEnd, completion, first_line, peek_lines, trim_blank_lines, trim_line_ends,
     without_end,
 };
-use crate::format::magic;
 use crate::format::options::Options;
+use crate::format::{descriptor_words, magic};
 use crate::limits::MAX_HEADER_SIZE;
 
 /// The bytes that show what kind of text an input has.
@@ -29,6 +33,8 @@ pub struct TextEnvelope {
     has_mark: Option<bool>,
     /// What a line gets if it has no end. It starts as the end of the first line of the inputs.
     pub line_end: Option<LineEnd>,
+    /// The files that look binary. They may be lines all the same, but no output replaces them.
+    binary_inputs: Vec<PathBuf>,
 }
 
 impl TextEnvelope {
@@ -42,6 +48,7 @@ impl TextEnvelope {
             copied: CopiedEnvelope::new(options.metadata, have_same_lines),
             has_mark: None,
             line_end: None,
+            binary_inputs: Vec::new(),
         }
     }
 
@@ -59,7 +66,14 @@ impl TextEnvelope {
         if let Some(encoding) = wide_encoding(&sample) {
             let cause = format!("it is {encoding} text; save it as UTF-8");
             return Err(Error::invalid_input(source.name(), cause));
+        } else if is_ebcdic(&sample) {
+            let cause = "line 1 ends in EBCDIC's newline; convert the file to UTF-8, or give a \
+                         record size instead of the format";
+            return Err(Error::invalid_input(source.name(), cause));
+        } else if source.size().is_some() && looks_binary(&sample) {
+            self.binary_inputs.push(source.name().into());
         }
+        descriptor_words::refuse_as_text(source)?;
 
         let has_mark = sample.starts_with(BYTE_ORDER_MARK);
         let mark_size = if has_mark { BYTE_ORDER_MARK.len() } else { 0 };
@@ -112,9 +126,26 @@ impl Envelope for TextEnvelope {
         Ok(vec![[text, self.line_end().or_own(padding)].concat().into()])
     }
 
-    fn warning(&self, records_in: u64, records_out: u64) -> Option<String> {
-        // The header of text names its columns. A trailer is there for its totals.
-        self.copied.warning(records_in, records_out).filter(|_| self.trailer_lines > 0)
+    // The header of text names its columns. A trailer is there for its totals.
+    fn check_count(&self, records_in: u64, records_out: u64) -> Result<Option<String>> {
+        if let Some(input) = self.copied.outdated_input(records_in, records_out)
+            && self.copied.first_trailer()?.iter().any(u8::is_ascii_digit)
+        {
+            let cause = "its trailer has a number that may be a count or a total, and the output \
+                         has other records";
+            Metadata::Same.allow(input, cause)?;
+        }
+        Ok(None)
+    }
+
+    fn check_destination(&self, destination: &Destination<'_>) -> Result<()> {
+        let Some(input) = self.binary_inputs.iter().find(|input| destination.replaces(input))
+        else {
+            return Ok(());
+        };
+        let cause = "it looks like a binary file, which a sort of its lines would destroy; give the \
+                     output another name";
+        Err(Error::invalid_input(input, cause))
     }
 }
 

@@ -6,6 +6,9 @@ use memchr::{memchr, memchr_iter};
 /// DOS programs end a file with it.
 pub const CTRL_Z: u8 = 0x1A;
 
+/// A line of only these is blank: spaces, tabs and the form feed that ends a page.
+const BLANKS: &[u8] = b" \t\x0C";
+
 /// The bytes that are looked at first. A stream keeps them until its turn, so they are few.
 pub const GLANCE: u64 = 256;
 
@@ -79,7 +82,8 @@ pub fn trim_line_ends(bytes: &[u8]) -> &[u8] {
 pub fn trim_blank_lines(mut bytes: &[u8], width: usize) -> &[u8] {
     loop {
         bytes = trim_line_ends(bytes);
-        let blanks = bytes.iter().rev().take(width).take_while(|&&byte| byte == b' ').count();
+        let blanks =
+            bytes.iter().rev().take(width).take_while(|byte| BLANKS.contains(byte)).count();
         let before = &bytes[..bytes.len() - blanks];
         if blanks == width || !before.ends_with(b"\n") {
             return bytes;

@@ -42,18 +42,13 @@ fn rows_are_sorted_by_name_and_their_padding_is_not() {
 }
 
 #[test]
-fn raw_options_cannot_contradict_the_header() {
+fn raw_options_are_refused_unless_raw_is_named() {
     let raw = FileFormat::new().header(ROWS_START as u64).record_size(8);
-    let phrases = ["it is a FITS file", "what follows its 3 rec", "--format raw"];
-    assert_refused(&raw, &[&plain()], &phrases);
-    assert_refused(
-        &raw.clone().record_size(4),
-        &[&plain()],
-        &["records of 8 bytes from byte 5760"],
-    );
-
     let with_trailer = raw.clone().trailer(BLOCK as u64 - 24);
-    assert_eq!(sorted(&with_trailer, &[&plain()]), with_rows(&[1, 2, 3]));
+    for format in [&raw, &raw.clone().record_size(4), &with_trailer] {
+        assert_refused(format, &[&plain()], &["it is a FITS file", "--format raw"]);
+    }
+    assert_eq!(sorted(&with_trailer.kind(FormatKind::Raw), &[&plain()]), with_rows(&[1, 2, 3]));
     assert_eq!(warnings(&raw.kind(FormatKind::Raw), &[&plain()]), "");
 }
 

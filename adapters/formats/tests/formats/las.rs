@@ -76,19 +76,14 @@ fn what_cannot_be_sorted_is_refused_by_name() {
 }
 
 #[test]
-fn raw_stays_raw_and_cannot_contradict_the_header() {
+fn raw_options_are_refused_unless_raw_is_named() {
     let raw = |header, size| FileFormat::new().header(header).record_size(size).key("0:i32");
-    let output = sorted(&raw(227, 20), &[&old()]);
+    let output = sorted(&raw(227, 20).kind(FormatKind::Raw), &[&old()]);
     assert_eq!(output[..OLD_HEADER_SIZE], old()[..OLD_HEADER_SIZE]);
     assert_eq!(xs(&output), [-1, 2, 3]);
-    assert_refused(&raw(227, 20), &[&old(), &old()], &["in1: it is a LAS file", "--format raw"]);
-
-    assert_refused(
-        &raw(227, 10),
-        &[&old()],
-        &["records of 20 bytes from byte 227", "--format raw"],
-    );
-    assert_refused(&raw(0, 7), &[&old()], &["it is a LAS file", "from byte 227"]);
+    for format in [raw(227, 20), raw(227, 10), raw(0, 7)] {
+        assert_refused(&format, &[&old()], &["in1: it is a LAS file", "--format raw"]);
+    }
     let insisting = raw(227, 10).kind(FormatKind::Raw);
     assert_eq!(warnings(&insisting, &[&old()]), "");
 }

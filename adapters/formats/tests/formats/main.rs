@@ -10,6 +10,7 @@ mod layout_file;
 mod line_key;
 mod lines;
 mod metadata;
+mod no_text;
 mod npy;
 mod probes;
 mod raw;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use extsort::backend::Memory;
 use extsort::{Input, Sorter};
-use extsort_formats::{FileFormat, FormatKind, Metadata};
+use extsort_formats::{FileFormat, FormatKind, Keep, Metadata};
 
 use crate::{assert_refused, assert_says, sorted, warnings};
 
@@ -93,4 +93,31 @@ fn a_typed_sort_has_the_same_rule() {
     let of_format =
         Sorter::new().format(FileFormat::new().record_size(1)).metadata(Metadata::First);
     assert_says(&of_format.check(inputs()).unwrap_err(), &["to the format"]);
+}
+
+#[test]
+fn a_count_that_would_go_false_is_refused() {
+    let raw = FileFormat::new().record_size(1).keep(Keep::First);
+    for count in [&b"\x03\0\0\0"[..], b"\0\0\0\x03", b"n=03", b"\x40\xF0\xF0\xF3"] {
+        let phrases = ["states its 3 records, and the output has 2", "--metadata first"];
+        assert_refused(&raw.clone().header(4), &[&[count, b"bab"].concat()], &phrases);
+        assert_refused(&raw.clone().trailer(4), &[&[b"bab", count].concat()], &phrases);
+
+        let first = raw.clone().header(4).metadata(Metadata::First);
+        assert_eq!(sorted(&first, &[&[count, b"bab"].concat()]), [count, b"ab"].concat());
+        // The count is still true of a join that has lost its duplicates.
+        let (one, two) = ([count, b"cab"].concat(), [count, b"bca"].concat());
+        assert_eq!(sorted(&raw.clone().header(4), &[&one, &two]), [count, b"abc"].concat());
+    }
+    assert!(warnings(&raw.header(4), &[b"v13.bab"]).contains("out of date"));
+}
+
+#[test]
+fn a_trailer_of_text_with_a_number_needs_its_own_records() {
+    for kind in [FormatKind::Lines, FormatKind::Text] {
+        let format = FileFormat::new().kind(kind).trailer(1).keep(Keep::First);
+        assert_eq!(sorted(&format, &[b"b\na\nSUM 9\n"]), b"a\nb\nSUM 9\n");
+        assert_refused(&format, &[b"b\nb\nSUM 9\n"], &["in1: its trailer", "--metadata first"]);
+        assert_eq!(warnings(&format, &[b"b\nb\nEND\n"]), "");
+    }
 }

@@ -1,7 +1,7 @@
 //! Raw and gensort records, and the rules that choose a format.
 
 use extsort_formats::gensort::Generator;
-use extsort_formats::{FileFormat, FormatKind, Keep};
+use extsort_formats::{FileFormat, FormatKind, Keep, Metadata};
 
 use crate::{assert_refused, assert_says, fixture, sorted};
 
@@ -176,7 +176,8 @@ fn an_npy_file_is_refused_as_raw_where_its_header_would_go_false() {
     let phrases = ["in1: it is an .npy file", "its header", "--format raw"];
     assert_refused(&unique, &[&twins], &phrases);
     assert_refused(&format, &[&npy, &npy], &phrases);
-    assert!(sorted(&unique.kind(FormatKind::Raw), &[&twins]).len() < npy.len());
+    let insisting = unique.kind(FormatKind::Raw).metadata(Metadata::First);
+    assert!(sorted(&insisting, &[&twins]).len() < npy.len());
 
     let mut output = Vec::new();
     let sort = extsort::Sorter::new().format(format).limit(1);
@@ -212,4 +213,14 @@ fn a_format_keeps_a_stated_length_of_a_file_and_of_a_stream_alike() {
     assert_eq!(output, b"abcd");
     let error = sort.sort([Input::reader("pipe", &b"\x03ca"[..])]).write_to(output).unwrap_err();
     assert_says(&error, &["pipe: it is cut off", "3 bytes", "2 follow"]);
+}
+
+#[test]
+fn a_header_is_no_way_past_a_signature() {
+    let zip = b"PK\x03\x04dcba";
+    assert_refused(&raw(1).header(4), &[zip], &["zip archive"]);
+    assert_eq!(sorted(&raw(1).header(4).kind(FormatKind::Raw), &[zip]), b"PK\x03\x04abcd");
+    for (file, name) in [("science/old.las", "LAS"), ("science/plain.fits", "FITS")] {
+        assert_refused(&raw(1).header(227), &[&fixture(file)], &[name, "--format raw"]);
+    }
 }

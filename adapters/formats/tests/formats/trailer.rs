@@ -57,14 +57,9 @@ fn a_text_trailer_is_never_taken_for_the_first_record() {
 }
 
 #[test]
-fn a_raw_header_or_a_trailer_that_may_be_out_of_date_gets_a_warning() {
+fn a_raw_header_or_trailer_that_may_be_out_of_date_gets_a_warning() {
     let lines = FileFormat::new().kind(FormatKind::Lines);
-    let cases = [
-        (raw().header(2), "header"),
-        (raw().trailer(2), "trailer"),
-        (text().trailer(1), "trailer"),
-        (lines.clone().trailer(1), "trailer"),
-    ];
+    let cases = [(raw().header(2), "header"), (raw().trailer(2), "trailer")];
     let input: &[u8] = b"X\na\na\nX\n";
     for (format, what) in cases {
         let expected = format!("in1: its {what} came with other records");
@@ -81,4 +76,12 @@ fn a_layout_file_may_state_the_trailer() {
     let format = crate::probes::load(b"record_size = 1\ntrailer = 2").unwrap();
     assert_eq!(sorted(&format, &[b"dcba"]), b"cdba");
     assert_refused(&format.trailer(1), &[b"dcba"], &["trailer is given as 1", "says 2"]);
+}
+
+#[test]
+fn last_lines_of_tabs_or_a_form_feed_are_blank() {
+    for kind in [FormatKind::Lines, FormatKind::Text] {
+        let format = FileFormat::new().kind(kind).trailer(1);
+        assert_eq!(sorted(&format, &[b"b\na\nTOTAL\n\t\t\n\x0C"]), b"a\nb\nTOTAL\n");
+    }
 }

@@ -14,12 +14,12 @@ const RUN_AHEAD: usize = 128;
 
 /// Consecutive pairs of one run. There is one at least.
 #[derive(Clone, Copy)]
-pub struct Stretch<'a> {
+pub struct RunSlice<'a> {
     pub heap: &'a [u8],
     pub handles: &'a [Handle],
 }
 
-impl<'a> Stretch<'a> {
+impl<'a> RunSlice<'a> {
     #[inline(always)]
     fn key(self, handle: Handle) -> KeyBytes<'a> {
         let tail = &self.heap[handle.offset() + HEADER_SIZE..];
@@ -31,7 +31,7 @@ impl<'a> Stretch<'a> {
     }
 }
 
-/// What is left of a stretch.
+/// What is left of a slice.
 #[derive(Clone, Copy, Default)]
 struct Rest<'a> {
     /// Its heap, from the pair that is in the tree.
@@ -42,20 +42,20 @@ struct Rest<'a> {
 
 /// The bytes that [`merge`] allocates for this many runs. Its tree may have twice as many.
 pub const fn memory(runs: usize) -> usize {
-    runs * (size_of::<Stretch<'_>>() + 2 * (size_of::<Rest<'_>>() + 3 * size_of::<Code>()))
+    runs * (size_of::<RunSlice<'_>>() + 2 * (size_of::<Rest<'_>>() + 3 * size_of::<Code>()))
 }
 
-/// Fills `out` with the pairs of `stretches` in order, each in `form`. It has exactly their size, and
+/// Fills `out` with the pairs of `slices` in order, each in `form`. It has exactly their size, and
 /// `spare` has a handle's room for each.
 pub fn merge(
-    stretches: &[Stretch<'_>],
+    slices: &[RunSlice<'_>],
     is_reversed: bool,
     spare: &mut [Handle],
     form: Form,
     out: &mut [u8],
 ) {
-    // What the first and the last key of a stretch share, all between them share too.
-    let mut ends = stretches.iter().flat_map(Stretch::ends);
+    // What the first and the last key of a slice share, all between them share too.
+    let mut ends = slices.iter().flat_map(RunSlice::ends);
     let Some(first) = ends.next() else { return };
     let shared = ends.fold(first.size, |size, end| end.shared_with(KeyBytes { size, ..first }, 0));
     let coder = Coder { is_reversed, shared };
@@ -64,7 +64,7 @@ pub fn merge(
     let mut tree = Tree { runs: Vec::new(), losers: Vec::new(), coder };
     let winner = vectorised(
         #[inline(always)]
-        || tree.build(stretches, bytemuck::cast_slice_mut(spare)),
+        || tree.build(slices, bytemuck::cast_slice_mut(spare)),
     );
     with_block!(average_size, |BLOCK| tree.drain::<BLOCK>(winner, form, out));
 }
@@ -79,23 +79,23 @@ struct Tree<'a> {
 impl<'a> Tree<'a> {
     /// Codes all keys into `spare`, and plays the first round. Returns its winner.
     #[inline(always)]
-    fn build(&mut self, stretches: &[Stretch<'a>], mut spare: &'a mut [Code]) -> Code {
+    fn build(&mut self, slices: &[RunSlice<'a>], mut spare: &'a mut [Code]) -> Code {
         // All paths to the root are then equally long, so their ends are predicted.
-        let count = stretches.len().next_power_of_two();
+        let count = slices.len().next_power_of_two();
         self.runs = vec![Rest::default(); count];
         self.losers = (0..count).map(Code::ended).collect();
         let coder = self.coder;
-        for (number, &stretch) in stretches.iter().enumerate() {
-            let (first, later) = (stretch.handles[0], &stretch.handles[1..]);
+        for (number, &slice) in slices.iter().enumerate() {
+            let (first, later) = (slice.handles[0], &slice.handles[1..]);
             let codes = spare.split_off_mut(..later.len()).expect("each pair has room");
-            let mut base = stretch.key(first);
+            let mut base = slice.key(first);
             self.losers[number] = coder.first(base, number);
             for (code, &handle) in codes.iter_mut().zip(later) {
-                let key = stretch.key(handle);
+                let key = slice.key(handle);
                 *code = coder.against(base, key, number);
                 base = key;
             }
-            self.runs[number] = Rest { pairs: &stretch.heap[first.offset()..], codes };
+            self.runs[number] = Rest { pairs: &slice.heap[first.offset()..], codes };
         }
         let mut winners = self.losers.repeat(2);
         for node in (1..count).rev() {

@@ -112,9 +112,9 @@ pub struct PairReader<B> {
     ready: VecDeque<Portion>,
     /// It is returned once the pairs before it have been taken.
     failure: Option<Error>,
-    /// The pairs that have been handed on, and the size of their records.
+    /// The pairs that have been handed on, and the records that they were made from.
     pairs: Amount,
-    position: u64,
+    records: Amount,
     /// The bytes of pairs for each byte of records, in the last round.
     growth: f64,
 }
@@ -137,7 +137,7 @@ impl<B: ByteSupply> PairReader<B> {
             ready: VecDeque::new(),
             failure: None,
             pairs: Amount::default(),
-            position: 0,
+            records: Amount::default(),
             growth: FIRST_GROWTH,
         }
     }
@@ -153,7 +153,7 @@ impl<B: ByteSupply> PairReader<B> {
 
     /// The size of their records.
     pub fn position(&self) -> u64 {
-        self.position
+        self.records.bytes
     }
 
     /// The next pairs, for the caller to take. There are none only at the end. Those that it took
@@ -222,7 +222,7 @@ impl<B: ByteSupply> PairReader<B> {
 
     /// Makes the batches ready that no undecoded record comes before.
     fn hand_on(&mut self) {
-        let (pairs_before, position_before) = (self.pairs, self.position);
+        let (pairs_before, records_before) = (self.pairs, self.records);
         let mut refusal = None;
         for task in &mut self.tasks {
             let amount = task.batch.amount();
@@ -230,33 +230,34 @@ impl<B: ByteSupply> PairReader<B> {
                 self.ready.push_back(Portion { batch: task.batch.clone(), start: 0, amount });
             }
             self.pairs += amount;
-            self.position += task.decoded.take().expect("the round has decoded it") as u64;
+            let bytes = task.decoded.take().expect("the round has decoded it") as u64;
+            self.records += Amount { records: task.batch.records(), bytes };
             refusal = task.refusal.take();
             if refusal.is_some() || !task.undecoded.is_empty() {
                 break;
             }
         }
         let growth =
-            (self.pairs - pairs_before).bytes as f64 / (self.position - position_before) as f64;
+            (self.pairs - pairs_before).bytes as f64 / (self.records - records_before).bytes as f64;
         self.growth = growth.max(1.0);
         self.failure = refusal.map(|refusal| match refusal {
             Refusal::Invalid(cause) => self.invalid(&cause),
             Refusal::PairOfSize(size) => {
-                Error::invalid_input(&self.name, self.cap.refuse_pair(self.pairs.records, size))
+                Error::invalid_input(&self.name, self.cap.refuse_pair(self.records.records, size))
             }
         });
     }
 
     /// The error for the next record.
     fn invalid(&self, cause: &str) -> Error {
-        let record = self.decoder.name_record(self.pairs.records);
+        let record = self.decoder.name_record(self.records.records);
         Error::invalid_input(&self.name, format!("{record}: {cause}"))
     }
 
     fn too_long(&self, size: Option<usize>) -> Error {
         match size {
             Some(size) => {
-                Error::invalid_input(&self.name, PairCap::refuse_record(self.pairs.records, size))
+                Error::invalid_input(&self.name, self.cap.refuse_record(self.records.records, size))
             }
             None => self.invalid(&format!(
                 "it does not end within {} bytes, the most that a record may have in this memory \

@@ -8,7 +8,7 @@ use super::cut::cut;
 use super::round::amount_up_to;
 use crate::amount::Amount;
 use crate::pairs::Form;
-use crate::pairs::handles::tree::{self, Stretch};
+use crate::pairs::handles::tree::{self, RunSlice};
 use crate::pairs::handles::{Handle, Heaps};
 use crate::parallel;
 use crate::plan::StrategyChoice;
@@ -109,12 +109,12 @@ impl Round<'_> {
         let windows = cursors.iter().zip(piece.windows).filter(|(_, window)| !window.is_empty());
         let strategy = &self.merger.plan.strategy;
         if let (StrategyChoice::Bytewise(_), Some(pairs)) = (strategy, &self.merger.spec.pairs) {
-            let stretch = |(cursor, window): (&&'c Cursor, _)| Stretch {
+            let slice = |(cursor, window): (&&'c Cursor, _)| RunSlice {
                 heap: cursor.reader.records(),
                 handles: bytemuck::cast_slice(cursor.slice().records_in(window)),
             };
-            let stretches: Vec<_> = windows.map(stretch).collect();
-            tree::merge(&stretches, pairs.order.is_reversed, piece.handles, self.form, piece.out);
+            let slices: Vec<_> = windows.map(slice).collect();
+            tree::merge(&slices, pairs.order.is_reversed, piece.handles, self.form, piece.out);
             return Ok(());
         }
         let runs: Vec<_> =

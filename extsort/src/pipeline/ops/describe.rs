@@ -25,7 +25,13 @@ pub fn spec(settings: &Settings, schema: &Schema) -> Result<Spec> {
     // The front gives a fold for either kind of records, since only the format knows which they are.
     let fold = settings.fold.clone().or(schema.fold.clone());
     if fold.is_some() && pairs.as_ref().is_some_and(|pairs| pairs.combine.is_none()) {
-        return Err(Error::invalid_option("`combine` and sums need records of one size"));
+        return Err(Error::invalid_option(match schema.fold {
+            Some(_) => "a `Fold` needs records of one size; give the schema a `Combine`",
+            None => "`combine` and sums need records of one size",
+        }));
+    } else if schema.combine.is_some() && pairs.is_none() {
+        let cause = "a `Combine` needs records of varying length; give the schema a `Fold`";
+        return Err(Error::invalid_option(cause));
     }
     Ok(Spec {
         record_size: if pairs.is_some() { HANDLE_SIZE } else { layout.record_size() },

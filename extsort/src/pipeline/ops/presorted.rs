@@ -11,6 +11,7 @@ use super::space;
 use crate::Result;
 use crate::io::File;
 use crate::pipeline::merge::RunTable;
+use crate::pipeline::run::codec::can_read_back;
 use crate::pipeline::run::{HeldRuns, Run, RunSink, RunWriter};
 use crate::pipeline::sequence::{Observed, Reducer, Sequence};
 use crate::pipeline::sink::{FileSink, Output};
@@ -107,7 +108,7 @@ impl Presorted {
         Ok((self.table, target))
     }
 
-    /// Whether the first record of `run` may come after the last of `earlier`.
+    /// Whether `run` may go to the output after the last record of `earlier`.
     fn follows(&self, run: &Run, earlier: &[u8]) -> Result<bool> {
         let spec = &self.output.spec;
         let records = run.held_records().expect("the run is held");
@@ -116,7 +117,8 @@ impl Presorted {
             self.output.runtime.in_pool(|| Ok(spec.compare(spec.last_record(earlier), first)))?;
         // A group that has been folded and written cannot take another record.
         let may_tie = !spec.folds() || !matches!(self.state, State::Writing(_));
-        Ok(order == Ordering::Less || order == Ordering::Equal && may_tie)
+        let is_in_order = order == Ordering::Less || order == Ordering::Equal && may_tie;
+        Ok(is_in_order && can_read_back(spec, records))
     }
 
     /// Writes the oldest run to the output, with all records that belong among its own.

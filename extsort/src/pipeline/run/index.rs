@@ -14,7 +14,7 @@ use crate::pairs::Measure;
 use crate::{Error, Result};
 
 /// As many entries as fit in 4 KiB beside the page's start and its checksum.
-const PAGE_LEN: usize = 168;
+const PAGE_LEN: usize = 144;
 
 /// One segment.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -31,6 +31,8 @@ pub struct Entry {
     codec: u32,
     /// The CRC-32 of the stored bytes.
     checksum: u32,
+    /// That of the pairs, if a format's decoder has to make them again.
+    pairs_checksum: u32,
 }
 
 impl Entry {
@@ -43,7 +45,18 @@ impl Entry {
             skipped: skipped as u32,
             codec: codec as u32,
             checksum: crc32fast::hash(stored),
+            pairs_checksum: 0,
         }
+    }
+
+    /// The entry of `pairs` that an output has as `stored`.
+    pub(super) fn in_output(measure: Measure, pairs: &[u8], stored: &[u8]) -> Self {
+        Self { pairs_checksum: crc32fast::hash(pairs), ..Self::new(measure, Codec::Output, stored) }
+    }
+
+    /// Whether `pairs` are those that went to the output.
+    pub(super) fn matches_pairs(&self, pairs: &[u8]) -> bool {
+        crc32fast::hash(pairs) == self.pairs_checksum
     }
 
     pub(super) fn codec(&self) -> Codec {

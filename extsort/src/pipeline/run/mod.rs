@@ -1,8 +1,8 @@
 //! Runs: sorted records, wherever they lie. No code outside this folder knows how one is stored.
 //!
 //! A run in scratch is a sequence of *segments*, each a few whole records, and an *index* with the
-//! size, the codec and the checksum of each. A run that is *held* in memory is bare records, and so
-//! is an input of a merge.
+//! size, the codec and the checksum of each. A run that is *held* in memory is bare records. An input
+//! of a merge is a run too, in its own format.
 
 pub(crate) mod codec;
 mod index;

@@ -3,7 +3,7 @@
 //! It goes in steps. The writer of one region of a run takes a segment at a time, so that the records
 //! stay in its thread's cache. The writer of a whole run takes a batch, whose segments all threads share.
 
-use super::codec::{Codec, SegmentEncoder};
+use super::codec::{Codec, Compressor};
 use super::index::Entry;
 use crate::Result;
 use crate::amount::Amount;
@@ -22,7 +22,7 @@ pub struct Packer {
     plan: WritePlan,
     /// The threads that share each step. Without them, a step is one segment.
     runtime: Option<Runtime>,
-    encoder: SegmentEncoder,
+    encoder: Compressor,
     /// The records of a step. If threads share it, there is as much again for their encoded segments.
     buffers: Block,
     steps_to_skip: u32,
@@ -35,7 +35,7 @@ impl Packer {
             spec: spec.clone(),
             plan,
             runtime: None,
-            encoder: SegmentEncoder::new(spec),
+            encoder: Compressor::new(spec),
             buffers: Block::default(),
             steps_to_skip: 0,
         }
@@ -124,7 +124,7 @@ impl Packer {
 /// Stores one `segment` at the start of `out`, which is at least as long.
 fn pack(
     spec: &Spec,
-    encoder: &mut SegmentEncoder,
+    encoder: &mut Compressor,
     segment: &[u8],
     amount: Amount,
     out: &mut [u8],
@@ -152,10 +152,10 @@ fn pack_all(
     let sizes = || amounts.iter().map(|amount| amount.size());
     let segments = cut(records, sizes());
     let mut slots = cut_mut(staging, sizes());
-    let task_len = SegmentEncoder::segments_per_task(spec);
+    let task_len = Compressor::segments_per_task(spec);
     runtime.in_pool(|| {
         let pack_task = |(task, slots): (usize, &mut [&mut [u8]])| {
-            let mut encoder = SegmentEncoder::new(spec);
+            let mut encoder = Compressor::new(spec);
             let pack_one = |(number, slot): (usize, &mut &mut [u8])| {
                 pack(spec, &mut encoder, segments[number], amounts[number], slot)
             };
@@ -185,11 +185,11 @@ pub fn describe(
     let entry = |(number, segment): (usize, &[u8])| {
         let measure = spec.measure(segment, amounts[number]);
         match (codec, measure.amount.records) {
-            (Codec::Output, 1) => Entry::new(measure, codec, spec.as_in_file(segment)),
+            (Codec::Output, 1) => Entry::in_output(measure, segment, spec.as_in_file(segment)),
             (Codec::Output, _) => {
                 let mut stored = vec![0; measure.in_output().size()];
                 spec.form().copy(segment, &mut stored);
-                Entry::new(measure, codec, &stored)
+                Entry::in_output(measure, segment, &stored)
             }
             _ => Entry::new(measure, codec, segment),
         }

@@ -27,7 +27,11 @@ impl Stored {
         records: &mut [u8],
     ) -> Result<()> {
         self.verify(entry, offset, bytes)?;
-        entry.codec().decode(spec, bytes, records).map_err(|_| self.damaged(offset))
+        let decoded = entry.codec().decode(spec, bytes, records);
+        if entry.codec() == Codec::Output && !(decoded.is_ok() && entry.matches_pairs(records)) {
+            return Err(Error::InconsistentKey);
+        }
+        decoded.map_err(|_| self.damaged(offset))
     }
 
     fn verify(&self, entry: &Entry, offset: u64, bytes: &[u8]) -> Result<()> {

@@ -39,7 +39,7 @@ struct Groups {
     form: Form,
     batch: Block,
     /// The pairs in `batch` that have not been taken, in order.
-    untaken: VecDeque<Stretch>,
+    untaken: VecDeque<Span>,
     /// The first pair of the group that may go on. Empty if there is none.
     open: Vec<u8>,
     /// Whether that group has more pairs, which the combiner then has.
@@ -52,7 +52,7 @@ struct Groups {
 }
 
 /// Consecutive pairs of the batch.
-struct Stretch {
+struct Span {
     bytes: Range<usize>,
     records: u64,
     /// If each is a whole group, their size as they are handed on.
@@ -93,7 +93,7 @@ impl Groups {
         // A group beyond a limit is not combined, or its error would depend on the size of a batch.
         if self.spec.limit.is_some() {
             let (bytes, records) = (0..amount.size(), amount.records);
-            self.untaken.push_back(Stretch { bytes, records, finished_size: None });
+            self.untaken.push_back(Span { bytes, records, finished_size: None });
             return Ok(());
         }
         let even = amount.size().div_ceil(PIECES_PER_THREAD * rayon::current_num_threads());
@@ -103,55 +103,55 @@ impl Groups {
         let order = &self.pairs.order;
         let combined = combine_pieces(order, &*self.combine, batch, &pieces)?;
 
-        let mut stretches = Vec::new();
+        let mut spans = Vec::new();
         let mut start = 0;
         for (piece, Combined { kept, finished }) in pieces.iter().zip(combined) {
-            let stretch = |pairs: Range<Amount>, finished_size| Stretch {
+            let span = |pairs: Range<Amount>, finished_size| Span {
                 bytes: start + pairs.start.size()..start + pairs.end.size(),
                 records: (pairs.end - pairs.start).records,
                 finished_size,
             };
-            stretches.push(stretch(Amount::default()..finished.start, None));
-            stretches.push(stretch(finished.clone(), Some(0)));
-            stretches.push(stretch(finished.end..kept, None));
+            spans.push(span(Amount::default()..finished.start, None));
+            spans.push(span(finished.clone(), Some(0)));
+            spans.push(span(finished.end..kept, None));
             start += piece.size();
         }
-        stretches.retain(|stretch| stretch.records > 0);
-        let measure = |Stretch { bytes, records, finished_size }: &mut Stretch| {
+        spans.retain(|span| span.records > 0);
+        let measure = |Span { bytes, records, finished_size }: &mut Span| {
             if let Some(size) = finished_size {
                 *size =
                     bytes.len() - self.form.skipped_in(&batch[bytes.clone()], *records) as usize;
             }
         };
-        parallel::for_each(&mut stretches, measure);
-        self.untaken = stretches.into();
+        parallel::for_each(&mut spans, measure);
+        self.untaken = spans.into();
         Ok(())
     }
 
     /// Takes pairs from the batch, and puts the groups that they end into `out`, which has `filled`.
     /// Returns whether it has room for more.
     fn take(&mut self, out: &mut [u8], most: u64, filled: &mut Amount) -> Result<bool> {
-        // Where each finished stretch is in the batch, and where it goes.
+        // Where each finished span is in the batch, and where it goes.
         let mut copies = Vec::new();
         let mut has_room = true;
         while self.waiting.is_empty()
             && filled.records < most
-            && let Some(stretch) = self.untaken.front_mut()
+            && let Some(span) = self.untaken.front_mut()
         {
-            match stretch.finished_size {
+            match span.finished_size {
                 None => self.take_one_by_one(out, most, filled)?,
                 Some(_) if !self.open.is_empty() => self.close(out, filled)?,
-                Some(size) if size > out.len() || stretch.records > most - filled.records => {
-                    stretch.finished_size = None;
+                Some(size) if size > out.len() || span.records > most - filled.records => {
+                    span.finished_size = None;
                 }
                 Some(size) if size > out.len() - filled.size() => {
                     has_room = false;
                     break;
                 }
                 Some(size) => {
-                    copies.push((stretch.bytes.clone(), filled.size()..filled.size() + size));
-                    *filled += Amount { records: stretch.records, bytes: size as u64 };
-                    self.pairs_out += stretch.records;
+                    copies.push((span.bytes.clone(), filled.size()..filled.size() + size));
+                    *filled += Amount { records: span.records, bytes: size as u64 };
+                    self.pairs_out += span.records;
                     self.untaken.pop_front();
                 }
             }
@@ -167,11 +167,11 @@ impl Groups {
         Ok(has_room)
     }
 
-    /// The same for the first stretch, on this thread.
+    /// The same for the first span, on this thread.
     fn take_one_by_one(&mut self, out: &mut [u8], most: u64, filled: &mut Amount) -> Result<()> {
-        let mut stretch = self.untaken.pop_front().expect("there is a stretch");
-        while stretch.records > 0 && self.waiting.is_empty() && filled.records < most {
-            let next = Pair::first_in(&self.batch[stretch.bytes.clone()]);
+        let mut span = self.untaken.pop_front().expect("there is a span");
+        while span.records > 0 && self.waiting.is_empty() && filled.records < most {
+            let next = Pair::first_in(&self.batch[span.bytes.clone()]);
             if self.open.is_empty() {
                 next.append_to(&mut self.open);
             } else if self.pairs.order.is_same_key(Pair::first_in(&self.open).key, next.key) {
@@ -183,20 +183,21 @@ impl Groups {
                 self.close(out, filled)?;
                 continue;
             }
-            stretch.bytes.start += next.size();
-            stretch.records -= 1;
+            span.bytes.start += next.size();
+            span.records -= 1;
         }
-        if stretch.records > 0 {
-            self.untaken.push_front(stretch);
+        if span.records > 0 {
+            self.untaken.push_front(span);
         }
         Ok(())
     }
 
     /// Ends the open group. Its pair goes to `out`, or else waits.
     fn close(&mut self, out: &mut [u8], filled: &mut Amount) -> Result<()> {
+        let first = Pair::first_in(&self.open);
         let pair = match std::mem::take(&mut self.has_several) {
-            true => self.combiner.finish()?,
-            false => Pair::first_in(&self.open),
+            true => self.pairs.order.finish_group(first.key, &mut *self.combiner)?,
+            false => first,
         };
         if u32::try_from(pair.size() - HEADER_SIZE).is_err() {
             return Err(Error::overflow("the combined value of one key has more than 4 GiB"));
@@ -283,7 +284,7 @@ impl Sequence for Combining<'_> {
     /// Expects the pairs to come to combine as those so far did.
     fn estimate(&mut self) -> Result<u64> {
         let groups = &self.groups;
-        let untaken: u64 = groups.untaken.iter().map(|stretch| stretch.records).sum();
+        let untaken: u64 = groups.untaken.iter().map(|span| span.records).sum();
         let share = (groups.pairs_out + untaken + 1) as f64 / (groups.pairs_in + 1) as f64;
         let unseen = (self.inner.estimate()? as f64 * share) as u64;
         let begun = u64::from(!groups.open.is_empty()) + u64::from(!groups.waiting.is_empty());

@@ -48,7 +48,10 @@ pub fn combine_piece(
             combiner.add(next)?;
             group += Amount::one(next.size());
         }
-        let combined = (group.records > 1).then(|| combiner.finish()).transpose()?;
+        let combined = match group.records {
+            1 => None,
+            _ => Some(order.finish_group(first.key, combiner)?),
+        };
         if !is_any_left {
             finished.end = kept;
         }

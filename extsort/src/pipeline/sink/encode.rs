@@ -46,7 +46,7 @@ impl Output {
             (Some(encoder), _) => Way::ByEncoder(Encoding {
                 output: self,
                 encoder,
-                pairs: Block::new(self.plan.batch_for(records.most().bytes))?,
+                pairs: Block::new(self.pairs_to_encode(encoder, records.most()))?,
                 pieces: VecDeque::new(),
                 handed_on: 0,
             }),
@@ -54,6 +54,11 @@ impl Output {
             (None, form) => Way::Trimmed(form),
         };
         Ok(Encoded { records, way })
+    }
+
+    /// The size of the pairs that are encoded at once: as many of `all` as surely make one batch.
+    fn pairs_to_encode(&self, encoder: &dyn Encoder, all: Amount) -> usize {
+        self.plan.batch_for(all.bytes).min(self.plan.batch_size / encoder.growth().max(1))
     }
 }
 

@@ -88,7 +88,7 @@ impl EnvelopeWriter {
     /// Writes what follows this many records, and reports what is amiss with the whole.
     pub fn write_trailer(&self, records: u64, write: Write<'_>) -> Result<()> {
         let records_in = self.meter.report().records;
-        if let Some(warning) = self.envelope.warning(records_in, records) {
+        if let Some(warning) = self.envelope.check_count(records_in, records)? {
             let mut report = self.meter.report();
             // Every part has the same.
             if !report.warnings.contains(&warning) {

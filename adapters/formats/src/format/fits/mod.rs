@@ -26,13 +26,7 @@ use self::unit::{BLOCK_SIZE, Unit};
 use self::verify::FileSum;
 use super::join::{Digest, Join, is_same_file};
 use super::options::Options;
-use super::{Found, Metadata, Placement};
-
-/// Where the rows are, for a check of raw options.
-pub fn placement(source: &mut Source<'_>) -> Result<Placement> {
-    let table = Table::find(source, None)?;
-    Ok(Placement { start: table.rows_start(), record_size: table.row_size, records: table.rows })
-}
+use super::{Found, Metadata};
 
 pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     let Some((first_source, later)) = sources.split_first_mut() else {

@@ -111,8 +111,8 @@ impl Envelope for LasEnvelope {
         Ok(tail.records.for_output(&tail.stored, self.has_same_points(records)))
     }
 
-    fn warning(&self, _: u64, _: u64) -> Option<String> {
-        self.join.warning()
+    fn check_count(&self, _: u64, _: u64) -> Result<Option<String>> {
+        Ok(self.join.warning())
     }
 
     fn check_destination(&self, destination: &Destination<'_>) -> Result<()> {

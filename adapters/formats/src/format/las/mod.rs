@@ -27,13 +27,7 @@ use self::head::Head;
 use self::records::Records;
 use super::join::{Join, is_same_file};
 use super::options::Options;
-use super::{Found, Metadata, Placement};
-
-/// Where the points are, for a check of raw options.
-pub fn placement(source: &mut Source<'_>) -> Result<Placement> {
-    let head = Head::read(source, false)?;
-    Ok(Placement { start: head.end_of(0), record_size: head.record_size(), records: head.points })
-}
+use super::{Found, Metadata};
 
 pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     let Some((first_source, later)) = sources.split_first_mut() else {

@@ -9,9 +9,9 @@ use std::path::PathBuf;
 use extsort_core::{Error, Result, Source};
 
 use self::literal::Literal;
+use super::Found;
 use super::magic::{self, NPY as MAGIC};
 use super::options::Options;
-use super::{Found, Placement};
 use crate::field::Shape;
 use crate::limits::MAX_HEADER_SIZE;
 
@@ -21,6 +21,13 @@ const ALIGNMENT: usize = 64;
 /// The room that NumPy leaves for the length of the first axis. With the same, the output equals
 /// what `np.save` would write.
 const COUNT_DIGITS: usize = 21;
+
+/// Where a file's own header says that its records are.
+pub struct Placement {
+    pub start: u64,
+    pub record_size: usize,
+    pub records: u64,
+}
 
 /// Where the rows are, for a check of raw options.
 pub fn placement(source: &mut Source<'_>) -> Result<Placement> {

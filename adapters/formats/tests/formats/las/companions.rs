@@ -40,6 +40,10 @@ fn an_output_beside_a_spatial_index_is_refused() {
     assert_says(&error, &["c.lax: this spatial index", "delete it"]);
     assert_eq!(directory.read("c.las").xs(), [2, 1]);
 
+    std::os::unix::fs::symlink("c.las", directory.0.path().join("link.las")).unwrap();
+    let error = directory.sort(FileFormat::new(), &["c.las"], "link.las").unwrap_err();
+    assert_says(&error, &["c.lax: this spatial index"]);
+
     directory.sort(FileFormat::new(), &["c.las"], "d.las").unwrap();
     assert_eq!(directory.read("d.las").xs(), [1, 2]);
 }
@@ -54,8 +58,10 @@ fn external_waveforms_must_be_beside_the_output() {
     let sort_to = |output| directory.sort(FileFormat::new(), &["in.las"], output);
 
     assert_says(&sort_to("out.las").unwrap_err(), &["in.las: its points refer to", "out.wdp"]);
-    directory.write("out.wdp", b"other waves");
-    assert_says(&sort_to("out.las").unwrap_err(), &["out.wdp holds others", "in.wdp"]);
+    for others in [&b"other waves"[..], b"caves"] {
+        directory.write("out.wdp", others);
+        assert_says(&sort_to("out.las").unwrap_err(), &["out.wdp holds others", "in.wdp"]);
+    }
     directory.write("out.wdp", b"waves");
     for output in ["out.las", "in.las"] {
         sort_to(output).unwrap();
@@ -69,6 +75,8 @@ fn external_waveforms_must_be_beside_the_output() {
     for error in [to_stream, to_parts] {
         assert_says(&error, &["write one regular file"]);
     }
+    let from_pipe = job().write_file(directory.0.path().join("out.las")).unwrap_err();
+    assert_says(&from_pipe, &["a file that lies beside its .wdp"]);
 }
 
 #[test]
@@ -81,6 +89,11 @@ fn a_later_input_is_not_replaced_by_an_output_that_lacks_its_records() {
         assert_says(&error, &["would replace it", "record 5 of \"vendor\"", "--metadata first"]);
         assert_eq!(directory.read("b.las"), later);
     }
+    let [first, replaced] = ["a.las", "b.las"].map(|name| directory.0.path().join(name));
+    let piped = [Input::file(first), Input::reader("pipe", fs::File::open(&replaced).unwrap())];
+    let outcome = Sorter::new().format(FileFormat::new()).sort(piped).write_file(replaced);
+    assert_says(&outcome.unwrap_err(), &["pipe: the output would replace it"]);
+
     let first_only = FileFormat::new().metadata(Metadata::First);
     directory.sort(first_only, &["a.las", "b.las"], "b.las").unwrap();
     assert_eq!(directory.read("b.las"), cloud(&[1, 2]));

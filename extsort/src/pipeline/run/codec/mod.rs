@@ -5,7 +5,7 @@ pub mod planes;
 pub mod prefixes;
 
 use crate::Decoder;
-use crate::pairs::PairBatch;
+use crate::pairs::{PairBatch, first_pairs};
 use crate::pipeline::spec::Spec;
 
 /// A codec must save this share of a segment, or decoding costs more than the bytes would.
@@ -14,6 +14,9 @@ const WORTHWHILE_SHARE: usize = 8;
 /// A longer segment of pairs is one large record. It is stored as it is, since a codec would need
 /// as much memory again on every thread.
 const LARGEST_CODED_PAIRS: usize = 128 << 10;
+
+/// The pairs of each run that show whether a format can read its output back.
+const SAMPLE_SIZE: usize = 16 << 10;
 
 /// Stored bytes that are not those of any records.
 #[derive(Debug)]
@@ -58,6 +61,20 @@ impl Codec {
     }
 }
 
+/// Whether the first of `pairs` come back from what an output has of them. They do not if the format
+/// makes its values of only a part of each record, or turns them into something else.
+pub(in crate::pipeline) fn can_read_back(spec: &Spec, pairs: &[u8]) -> bool {
+    let Some(decoder) = spec.decoder() else { return true };
+    let amount = first_pairs(pairs, |first| first.size() <= SAMPLE_SIZE);
+    let sample = &pairs[..amount.size()];
+    let mut stored = vec![0; spec.measure(sample, amount).in_output().size()];
+    spec.form().copy(sample, &mut stored);
+    let mut decoded = vec![0; sample.len()];
+    decoder.whole_records(&stored, true) == stored.len()
+        && decode_output(decoder, &stored, &mut decoded).is_ok()
+        && decoded == sample
+}
+
 fn decode_output(
     decoder: &dyn Decoder,
     mut stored: &[u8],
@@ -76,16 +93,16 @@ fn decode_output(
 }
 
 /// Encodes one segment after another, on one thread.
-pub(super) struct SegmentEncoder {
+pub(super) struct Compressor {
     /// `None` for pairs.
     record_size: Option<usize>,
-    pairs: prefixes::Encoder,
+    pairs: prefixes::PairCompressor,
 }
 
-impl SegmentEncoder {
+impl Compressor {
     pub fn new(spec: &Spec) -> Self {
         let record_size = spec.pairs.is_none().then_some(spec.record_size);
-        Self { record_size, pairs: prefixes::Encoder::default() }
+        Self { record_size, pairs: prefixes::PairCompressor::default() }
     }
 
     /// The consecutive segments that one encoder should get, since it learns from the first.

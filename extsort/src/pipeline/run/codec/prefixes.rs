@@ -26,14 +26,14 @@ const LARGEST_NUMBER: usize = size_of::<u64>();
 
 /// Keeps its buffers, and what it has learnt of the columns, from one segment to the next.
 #[derive(Default)]
-pub struct Encoder {
+pub struct PairCompressor {
     sizes: Vec<u8>,
     suffixes: Vec<u8>,
     values: Vec<u8>,
     packers: [Packer; 3],
 }
 
-impl Encoder {
+impl PairCompressor {
     /// Puts the stored form of `records`, which are whole pairs, into the start of `out`. Returns its
     /// size, unless it does not fit.
     pub fn encode(&mut self, records: &[u8], out: &mut [u8]) -> Option<usize> {

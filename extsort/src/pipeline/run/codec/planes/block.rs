@@ -37,14 +37,14 @@ pub(super) fn stride(len: usize, record_size: usize) -> usize {
 
 /// Where a strip lies in the bytes of a block.
 #[derive(Clone, Copy)]
-pub(super) struct Window {
+pub(super) struct StripPlace {
     /// The size of a record.
     pub stride: usize,
     /// The strip's first byte in a record.
     pub start: usize,
 }
 
-impl Window {
+impl StripPlace {
     /// The strips of a record, in order.
     pub fn all(stride: usize) -> impl Iterator<Item = Self> {
         (0..stride).step_by(STRIP_BYTES).map(move |start| Self { stride, start })

@@ -2,9 +2,9 @@
 
 use super::Malformed;
 use super::block::{
-    self, Aligned, BLOCK, GROUP, LANE_BYTES, Lane, Planes, ROW, STRIP_LANES, Strip, Window,
+    self, Aligned, BLOCK, GROUP, LANE_BYTES, Lane, Planes, ROW, STRIP_LANES, Strip, StripPlace,
 };
-use super::header::{Form, Header};
+use super::header::{Header, PlaneForm};
 use super::kernels::Kernels;
 
 #[inline(always)]
@@ -20,7 +20,7 @@ pub(super) fn decode(
     let mut planes: Aligned<Planes> = Aligned([[0; BLOCK]; LANE_BYTES]);
     for block in records.chunks_mut(BLOCK * stride) {
         let count = block.len() / stride;
-        for window in Window::all(stride) {
+        for window in StripPlace::all(stride) {
             for lane in &mut strip.0[..window.lanes()] {
                 read_lane(kernels, &mut stored, count, &mut planes.0, lane)?;
             }
@@ -56,17 +56,21 @@ fn read_lane(
             let (exact, rest) = stored.split_at_checked(form.size(len)).ok_or(Malformed)?;
             let plane = &mut planes[number];
             match form {
-                Form::Packed { base, width: 0 } => plane.fill(base),
-                Form::Packed { width: 8, .. } => kernels.copy(exact, &mut plane[..len]),
-                Form::Packed { base, width } => kernels.unpack(stored, len, base, width, plane),
-                Form::Sparse { count } => {
+                PlaneForm::Packed { base, width: 0 } => plane.fill(base),
+                PlaneForm::Packed { width: 8, .. } => kernels.copy(exact, &mut plane[..len]),
+                PlaneForm::Packed { base, width } => {
+                    kernels.unpack(stored, len, base, width, plane)
+                }
+                PlaneForm::Sparse { count } => {
                     plane.fill(0);
                     let (positions, bytes) = exact.split_at(count.into());
                     for (&position, &byte) in positions.iter().zip(bytes) {
                         plane[usize::from(position)] = byte;
                     }
                 }
-                Form::Repeat => planes[number] = planes[(number + LANE_BYTES - 1) % LANE_BYTES],
+                PlaneForm::Repeat => {
+                    planes[number] = planes[(number + LANE_BYTES - 1) % LANE_BYTES]
+                }
             }
             *stored = rest;
         }

@@ -2,9 +2,9 @@
 
 use super::block::{
     self, Aligned, BLOCK, GROUP, LANE_BYTES, Lane, MAX_STRIDE, Plane, Planes, ROW, STRIP_LANES,
-    Strip, Window,
+    Strip, StripPlace,
 };
-use super::header::{Form, Header};
+use super::header::{Header, PlaneForm};
 use super::kernels::Kernels;
 use super::survey::survey;
 use super::transform::Transform;
@@ -24,7 +24,7 @@ pub(super) fn encode(
     let mut transforms = [Transform::Identity; MAX_STRIDE / LANE_BYTES];
     let transforms = &mut transforms[..stride.div_ceil(LANE_BYTES)];
     let mut strip: Aligned<Strip> = Aligned([[0; BLOCK]; STRIP_LANES]);
-    let mut encoder = Encoder {
+    let mut encoder = BlockCompressor {
         kernels,
         planes: Aligned([[0; BLOCK]; LANE_BYTES]),
         last_plane: Aligned([0; BLOCK]),
@@ -43,7 +43,8 @@ pub(super) fn encode(
         left -= stretch.len();
         for block in stretch.chunks(BLOCK * stride) {
             let count = block.len() / stride;
-            for (window, transforms) in Window::all(stride).zip(transforms.chunks(STRIP_LANES)) {
+            for (window, transforms) in StripPlace::all(stride).zip(transforms.chunks(STRIP_LANES))
+            {
                 kernels.gather(block, window, count, &mut strip.0);
                 for (lane, &transform) in strip.0.iter_mut().zip(transforms) {
                     encoder.lane(lane, count, transform)?;
@@ -62,7 +63,7 @@ fn is_hopeless(estimate: usize, len: usize, left: usize, room: usize) -> bool {
     estimate > len - len / 4 && estimate as u128 * left as u128 > room as u128 * len as u128
 }
 
-struct Encoder<'a, K> {
+struct BlockCompressor<'a, K> {
     kernels: K,
     planes: Aligned<Planes>,
     /// What a lane's first plane may repeat.
@@ -71,7 +72,7 @@ struct Encoder<'a, K> {
     written: usize,
 }
 
-impl<K: Kernels> Encoder<'_, K> {
+impl<K: Kernels> BlockCompressor<'_, K> {
     /// Stores the first `count` values of `lane`, and leaves residuals in it.
     #[inline(always)]
     fn lane(&mut self, lane: &mut Lane, count: usize, transform: Transform) -> Option<()> {
@@ -96,9 +97,9 @@ impl<K: Kernels> Encoder<'_, K> {
                 let min = stats.min[number];
                 let max = stats.max[number];
                 let form = if min == max {
-                    Form::Packed { base: min, width: 0 }
+                    PlaneForm::Packed { base: min, width: 0 }
                 } else if self.kernels.equal(plane, before, len) {
-                    Form::Repeat
+                    PlaneForm::Repeat
                 } else {
                     let form = smallest_form(min, max, stats.nonzero[number], len);
                     write_plane(self.kernels, plane, len, form, self.out.get_mut(end..)?)?;
@@ -116,11 +117,11 @@ impl<K: Kernels> Encoder<'_, K> {
 }
 
 #[inline(always)]
-fn smallest_form(min: u8, max: u8, nonzero: u8, len: usize) -> Form {
+fn smallest_form(min: u8, max: u8, nonzero: u8, len: usize) -> PlaneForm {
     let width = (u8::BITS - (max - min).leading_zeros()) as u8;
-    let packed = Form::Packed { base: min, width };
+    let packed = PlaneForm::Packed { base: min, width };
     // A count that stopped at 255 is too large to win.
-    let sparse = Form::Sparse { count: nonzero };
+    let sparse = PlaneForm::Sparse { count: nonzero };
     if sparse.size(len) < packed.size(len) { sparse } else { packed }
 }
 
@@ -129,18 +130,18 @@ fn write_plane(
     kernels: impl Kernels,
     plane: &Plane,
     len: usize,
-    form: Form,
+    form: PlaneForm,
     out: &mut [u8],
 ) -> Option<()> {
     let exact = out.get_mut(..form.size(len))?;
     match form {
-        Form::Packed { width: 8, .. } => kernels.copy(&plane[..len], exact),
-        Form::Packed { base, width } => kernels.pack(plane, len, base, width, out),
-        Form::Sparse { count } => {
+        PlaneForm::Packed { width: 8, .. } => kernels.copy(&plane[..len], exact),
+        PlaneForm::Packed { base, width } => kernels.pack(plane, len, base, width, out),
+        PlaneForm::Sparse { count } => {
             let (positions, bytes) = exact.split_at_mut(count.into());
             kernels.list_nonzero(plane, len, positions, bytes);
         }
-        Form::Repeat => {}
+        PlaneForm::Repeat => {}
     }
     Some(())
 }

@@ -18,7 +18,7 @@ const REPEAT: u8 = 10;
 
 /// How a plane is stored.
 #[derive(Clone, Copy)]
-pub(super) enum Form {
+pub(super) enum PlaneForm {
     /// Each byte less `base`, in `width` bits, lowest first. With no bits the plane is constant.
     /// With all 8 the bytes are as they were.
     Packed { base: u8, width: u8 },
@@ -28,7 +28,7 @@ pub(super) enum Form {
     Repeat,
 }
 
-impl Form {
+impl PlaneForm {
     /// The stored size of a plane of `len` bytes.
     #[inline(always)]
     pub fn size(self, len: usize) -> usize {
@@ -63,23 +63,23 @@ impl Header {
 
     /// Sets the form of a plane that was zero so far.
     #[inline(always)]
-    pub fn set_form(&mut self, plane: usize, form: Form) {
+    pub fn set_form(&mut self, plane: usize, form: PlaneForm) {
         let (code, parameter) = match form {
-            Form::Packed { base, width } => (width, base),
-            Form::Sparse { count } => (SPARSE, count),
-            Form::Repeat => (REPEAT, 0),
+            PlaneForm::Packed { base, width } => (width, base),
+            PlaneForm::Sparse { count } => (SPARSE, count),
+            PlaneForm::Repeat => (REPEAT, 0),
         };
         self.forms |= u32::from(code) << (plane * FORM_BITS);
         self.parameters |= u64::from(parameter) << (plane * u8::BITS as usize);
     }
 
     #[inline(always)]
-    pub fn form(&self, plane: usize) -> Result<Form, Malformed> {
+    pub fn form(&self, plane: usize) -> Result<PlaneForm, Malformed> {
         let parameter = (self.parameters >> (plane * u8::BITS as usize)) as u8;
         match (self.forms >> (plane * FORM_BITS) & FORM_MASK) as u8 {
-            width @ 0..=8 => Ok(Form::Packed { base: parameter, width }),
-            SPARSE => Ok(Form::Sparse { count: parameter }),
-            REPEAT => Ok(Form::Repeat),
+            width @ 0..=8 => Ok(PlaneForm::Packed { base: parameter, width }),
+            SPARSE => Ok(PlaneForm::Sparse { count: parameter }),
+            REPEAT => Ok(PlaneForm::Repeat),
             _ => Err(Malformed),
         }
     }

@@ -7,7 +7,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::super::block::{GROUP, Lane, Planes, STRIP_BYTES, STRIP_LANES, Strip, Window};
+use super::super::block::{GROUP, Lane, Planes, STRIP_BYTES, STRIP_LANES, Strip, StripPlace};
 use super::super::{Malformed, decoder, encoder};
 use super::{Kernels, portable};
 
@@ -51,14 +51,14 @@ impl Kernels for Avx2 {
     }
 
     #[inline(always)]
-    fn gather(self, block: &[u8], window: Window, count: usize, strip: &mut Strip) {
+    fn gather(self, block: &[u8], window: StripPlace, count: usize, strip: &mut Strip) {
         // SAFETY: `detect` found the instructions.
         let done = unsafe { gather(block, window, strip) };
         portable::gather(block, window, done..count, strip);
     }
 
     #[inline(always)]
-    fn scatter(self, strip: &Strip, count: usize, window: Window, block: &mut [u8]) {
+    fn scatter(self, strip: &Strip, count: usize, window: StripPlace, block: &mut [u8]) {
         // SAFETY: `detect` found the instructions.
         let done = unsafe { scatter(strip, window, block) };
         portable::scatter(strip, done..count, window, block);
@@ -99,7 +99,7 @@ fn survey_step<T>(work: impl FnOnce() -> T) -> T {
 
 /// Gathers a whole strip from four records at a time, and returns how many records that covered.
 #[target_feature(enable = "avx2")]
-fn gather(block: &[u8], window: Window, strip: &mut Strip) -> usize {
+fn gather(block: &[u8], window: StripPlace, strip: &mut Strip) -> usize {
     if window.width() < STRIP_BYTES {
         return 0;
     }
@@ -120,7 +120,7 @@ fn gather(block: &[u8], window: Window, strip: &mut Strip) -> usize {
 
 /// The inverse of [`gather`].
 #[target_feature(enable = "avx2")]
-fn scatter(strip: &Strip, window: Window, block: &mut [u8]) -> usize {
+fn scatter(strip: &Strip, window: StripPlace, block: &mut [u8]) -> usize {
     if window.width() < STRIP_BYTES {
         return 0;
     }

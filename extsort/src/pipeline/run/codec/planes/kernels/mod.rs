@@ -9,7 +9,7 @@ mod portable;
 #[cfg(target_arch = "x86_64")]
 pub(super) use {avx2::Avx2, avx512::Avx512};
 
-use super::block::{GROUP, LANE_BYTES, Lane, Plane, Planes, Strip, Window};
+use super::block::{GROUP, LANE_BYTES, Lane, Plane, Planes, Strip, StripPlace};
 use super::stats::ColumnStats;
 use super::survey::{self, SPAN, Samples};
 use super::transform::{Transform, specialised};
@@ -88,13 +88,13 @@ pub(super) trait Kernels: Copy {
 
     /// Copies a strip out of the `count` records of `block`. A short lane is padded with zeros.
     #[inline(always)]
-    fn gather(self, block: &[u8], window: Window, count: usize, strip: &mut Strip) {
+    fn gather(self, block: &[u8], window: StripPlace, count: usize, strip: &mut Strip) {
         portable::gather(block, window, 0..count, strip);
     }
 
     /// The inverse of [`gather`](Self::gather).
     #[inline(always)]
-    fn scatter(self, strip: &Strip, count: usize, window: Window, block: &mut [u8]) {
+    fn scatter(self, strip: &Strip, count: usize, window: StripPlace, block: &mut [u8]) {
         portable::scatter(strip, 0..count, window, block);
     }
 

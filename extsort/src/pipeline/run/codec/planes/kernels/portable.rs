@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::super::block::{BLOCK, LANE_BYTES, Plane, Planes, ROW, Strip, Window};
+use super::super::block::{BLOCK, LANE_BYTES, Plane, Planes, ROW, Strip, StripPlace};
 use super::super::survey::SPAN;
 use super::super::transform::Transform;
 
@@ -29,7 +29,7 @@ pub(super) fn span(bytes: &[u8], width: usize) -> [u64; SPAN / LANE_BYTES] {
     padded.map(u64::from_le_bytes)
 }
 
-pub(super) fn gather(block: &[u8], window: Window, records: Range<usize>, strip: &mut Strip) {
+pub(super) fn gather(block: &[u8], window: StripPlace, records: Range<usize>, strip: &mut Strip) {
     fn gather_lane<const N: usize>(bytes: &[u8], stride: usize, start: usize, values: &mut [u64]) {
         for (value, record) in values.iter_mut().zip(bytes.chunks_exact(stride)) {
             let mut padded = [0; LANE_BYTES];
@@ -45,7 +45,7 @@ pub(super) fn gather(block: &[u8], window: Window, records: Range<usize>, strip:
     }
 }
 
-pub(super) fn scatter(strip: &Strip, records: Range<usize>, window: Window, block: &mut [u8]) {
+pub(super) fn scatter(strip: &Strip, records: Range<usize>, window: StripPlace, block: &mut [u8]) {
     fn scatter_lane<const N: usize>(values: &[u64], stride: usize, start: usize, bytes: &mut [u8]) {
         for (value, record) in values.iter().zip(bytes.chunks_exact_mut(stride)) {
             record[start..start + N].copy_from_slice(&value.to_le_bytes()[..N]);

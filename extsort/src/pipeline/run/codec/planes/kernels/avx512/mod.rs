@@ -7,7 +7,7 @@ mod memory;
 mod planes;
 mod strips;
 
-use super::super::block::{LANE_BYTES, Lane, Plane, Planes, Strip, Window};
+use super::super::block::{LANE_BYTES, Lane, Plane, Planes, Strip, StripPlace};
 use super::super::stats::ColumnStats;
 use super::super::survey::SPAN;
 use super::super::transform::Transform;
@@ -99,8 +99,8 @@ impl Kernels for Avx512 {
 
     forward! {
         strips::span(bytes: &[u8], width: usize) -> [u64; SPAN / LANE_BYTES];
-        strips::gather(block: &[u8], window: Window, count: usize, strip: &mut Strip);
-        strips::scatter(strip: &Strip, count: usize, window: Window, block: &mut [u8]);
+        strips::gather(block: &[u8], window: StripPlace, count: usize, strip: &mut Strip);
+        strips::scatter(strip: &Strip, count: usize, window: StripPlace, block: &mut [u8]);
         lanes::accumulate(transform: Transform, first: u64, residuals: &mut [u64]);
         lanes::column_stats(residuals: &[u64]) -> ColumnStats<SPAN>;
         lanes::plane_stats(residuals: &[u64]) -> ColumnStats<LANE_BYTES>;

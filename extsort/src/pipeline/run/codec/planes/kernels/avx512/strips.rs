@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::super::super::block::{LANE_BYTES, ROW, STRIP_BYTES, Strip, Window};
+use super::super::super::block::{LANE_BYTES, ROW, STRIP_BYTES, Strip, StripPlace};
 use super::super::portable;
 use super::memory::{VECTOR, array, first, load, load_front, store_front, table};
 use super::{EVEN_QUARTERS, ODD_QUARTERS, avx512};
@@ -23,7 +23,7 @@ static RECORD_SOURCES: [[u8; VECTOR]; 2 * NARROW] = table!(2 * NARROW, |number, 
 });
 
 /// The rows that vectors move. A single lane of a wide record is faster a value at a time.
-fn vector_rows(window: Window, count: usize) -> usize {
+fn vector_rows(window: StripPlace, count: usize) -> usize {
     if window.stride > NARROW && window.lanes() == 1 { 0 } else { count / ROW }
 }
 
@@ -32,7 +32,7 @@ avx512! {
         array(load_front(&bytes[..width]))
     }
 
-    pub(super) fn gather(block: &[u8], window: Window, count: usize, strip: &mut Strip) {
+    pub(super) fn gather(block: &[u8], window: StripPlace, count: usize, strip: &mut Strip) {
         let rows = vector_rows(window, count);
         if window.stride == LANE_BYTES {
             for (values, records) in
@@ -52,7 +52,7 @@ avx512! {
         }
     }
 
-    pub(super) fn scatter(strip: &Strip, count: usize, window: Window, block: &mut [u8]) {
+    pub(super) fn scatter(strip: &Strip, count: usize, window: StripPlace, block: &mut [u8]) {
         let rows = vector_rows(window, count);
         if window.stride == LANE_BYTES {
             for (records, values) in
@@ -114,7 +114,7 @@ avx512! {
     /// `WHOLE` says that the window is as wide as a strip, and needs no mask.
     fn gather_wide<const WHOLE: bool>(
         block: &[u8],
-        window: Window,
+        window: StripPlace,
         rows: usize,
         strip: &mut Strip,
     ) {
@@ -152,7 +152,7 @@ avx512! {
     fn scatter_wide<const WHOLE: bool>(
         strip: &Strip,
         rows: usize,
-        window: Window,
+        window: StripPlace,
         block: &mut [u8],
     ) {
         let mask = first(window.width()) as u32;
