@@ -9,6 +9,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender};
 use extsort_core::io::{IoFile, Request, spawn_thread};
@@ -121,9 +122,13 @@ fn run(
 fn new_executor() -> io::Result<LocalExecutor> {
     /// glommio's own rings carry only its timers and the wait for the doorbell.
     const RING_DEPTH: usize = 16;
+    /// If its time slice ends between the wake-up of a task and its turn, as on a busy machine, glommio
+    /// sleeps without running the task. There is only one task, so the slice need never end.
+    const TIME_SLICE: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
     let builder = LocalExecutorBuilder::default()
         .io_memory(0)
         .ring_depth(RING_DEPTH)
+        .preempt_timer(TIME_SLICE)
         // No threads for blocking calls: there are none, and glommio panics if it is refused one.
         .blocking_thread_pool_placement(PoolPlacement::Custom(Vec::new()));
     Ok(builder.make()?)
