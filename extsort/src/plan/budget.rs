@@ -122,7 +122,7 @@ pub const MERGE_SHARE_OF_SPILL: u64 = 32;
 /// only the memory that such reads leave.
 pub const GOOD_READ: u64 = 256 * KIB;
 /// A range of pairs makes do with this share of that. They take longer to merge, so the disk has time.
-pub const PAIRS_READ_SHARE: u64 = 2;
+pub const PAIRS_READ_SHARE: u64 = 4;
 
 /// The least work that is worth waking a thread for, which in a large pool takes as long as merging
 /// a few hundred KB.

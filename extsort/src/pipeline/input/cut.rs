@@ -98,6 +98,11 @@ impl<B: ByteSupply> RecordCutter<B> {
         &mut self.supply
     }
 
+    /// The bytes of the block in hand that have not been cut off.
+    pub fn left_in_block(&self) -> usize {
+        self.uncut.bytes().len()
+    }
+
     /// About `size` bytes of records, or one that is longer, if the block in hand has any.
     pub fn next_in_block(&mut self, mut size: usize) -> Option<Stretch> {
         if !self.joined.is_empty() {

@@ -18,8 +18,10 @@ use crate::{Decoder, Error, Result};
 
 /// Until some are decoded, pairs are taken to be so many times as large as their records.
 const FIRST_GROWTH: f64 = 2.0;
-/// A stretch is cut to fill this share of a batch, so that it seldom overflows.
-const EXPECTED_FILL: f64 = 0.8;
+/// A stretch is cut to fill at most this share of a batch, so that it seldom overflows.
+const EXPECTED_FILL: f64 = 0.9;
+/// A shorter stretch is not worth handing to another thread.
+const SHORT_STRETCH: usize = 8 << 10;
 
 /// What it takes to decode an input.
 #[derive(Clone, Copy)]
@@ -200,9 +202,8 @@ impl<B: ByteSupply> PairReader<B> {
             Arc::get_mut(&mut batch).expect("its last pairs have been taken").clear();
             self.idle_batches.push(batch);
         }
-        let size = (self.plan.batch_size as f64 * EXPECTED_FILL / self.growth) as usize;
         while !self.idle_batches.is_empty() {
-            let undecoded = match self.cutter.next_in_block(size.max(1)) {
+            let undecoded = match self.cutter.next_in_block(self.stretch_size()) {
                 Some(records) => records,
                 None if !self.tasks.is_empty() => break,
                 None => match self.cutter.next_across_blocks()? {
@@ -218,6 +219,14 @@ impl<B: ByteSupply> PairReader<B> {
             self.tasks.push(Task { undecoded, batch, decoded: None, refusal: None });
         }
         Ok(())
+    }
+
+    /// The size that divides the rest of the block evenly, so that no round leaves a thread idle.
+    fn stretch_size(&self) -> usize {
+        let most = ((self.plan.batch_size as f64 * EXPECTED_FILL / self.growth) as usize).max(1);
+        let (rest, idle) = (self.cutter.left_in_block(), self.idle_batches.len());
+        let later = rest.div_ceil(most).saturating_sub(idle).next_multiple_of(self.plan.batches);
+        rest.div_ceil(idle + later).max(SHORT_STRETCH).min(most)
     }
 
     /// Makes the batches ready that no undecoded record comes before.
