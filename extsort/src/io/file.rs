@@ -227,6 +227,11 @@ pub struct Pending {
 }
 
 impl Pending {
+    /// Whether the request has ended.
+    pub(crate) fn is_done(&self) -> bool {
+        !self.reply.is_empty()
+    }
+
     /// Waits for the request, and returns its block.
     pub fn wait(self) -> Result<Block> {
         let reply = self.file.0.io.waiting(|| self.reply.recv());

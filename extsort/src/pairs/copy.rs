@@ -37,10 +37,7 @@ macro_rules! with_block {
     }};
     ($size:ident, $block:ident, $body:expr) => {{
         const $block: usize = $size;
-        $crate::strategy::vectorised(
-            #[inline(always)]
-            || $body,
-        )
+        $crate::strategy::vectorised!(|| $body)
     }};
 }
 pub(crate) use with_block;

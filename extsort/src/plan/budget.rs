@@ -122,11 +122,15 @@ pub const MERGE_SHARE_OF_SPILL: u64 = 32;
 /// only the memory that such reads leave.
 pub const GOOD_READ: u64 = 256 * KIB;
 /// A range of pairs makes do with this share of that. They take longer to merge, so the disk has time.
-pub const PAIRS_READ_SHARE: u64 = 4;
+pub const PAIRS_READ_SHARE: u64 = 2;
+/// The first few ranges gain the most, and make do with this share of what further ones need.
+pub const FEW_RANGES_READ_SHARE: u64 = 2;
 
 /// The least work that is worth waking a thread for, which in a large pool takes as long as merging
 /// a few hundred KB.
 pub const TASK: u64 = 512 * KIB;
+/// The same in a pool of few threads, which seldom sleep.
+pub const SMALL_TASK: u64 = 64 * KIB;
 /// The tasks of a merge that is too short for so many of that size.
 pub const SHORT_MERGE_TASKS: u64 = 128;
 /// A region of a chunk has this many batches at least.

@@ -1,9 +1,10 @@
 //! The plan of a merge: how many runs it takes at once, and the buffers of each.
 
 use super::budget::{
-    BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEWEST_READS, GOOD_READ, MERGE_SHARE,
-    MERGE_SHARE_OF_SPILL, MOST_READS, PAIRS_READ_SHARE, READER_OVERHEAD, SEGMENTS_PER_RANGE,
-    SHORT_MERGE_TASKS, SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE, SMALLEST, SPILL_GAIN, TASK,
+    BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEW_RANGES_READ_SHARE, FEW_THREADS, FEWEST_READS,
+    GOOD_READ, MERGE_SHARE, MERGE_SHARE_OF_SPILL, MOST_READS, PAIRS_READ_SHARE, READER_OVERHEAD,
+    SEGMENTS_PER_RANGE, SHORT_MERGE_TASKS, SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE,
+    SMALL_TASK, SMALLEST, SPILL_GAIN, TASK,
 };
 use super::{DecodePlan, PlanInput, Shares, StrategyChoice, WritePlan, largest};
 use crate::pairs::handles::{HANDLE_SIZE, MAX_HEAPS, tree};
@@ -207,16 +208,20 @@ impl MergePlan {
     /// its cut.
     pub fn ranges(&self, runs: &[RunSize], bytes: u64, largest_record: u64) -> usize {
         let on_disk = runs.iter().filter(|run| run.stored > 0).count() as u64;
-        let mut buffers = on_disk * self.good_buffers();
         let mut most = self.write.most_regions();
+        let mut good_buffers = on_disk * self.good_buffers();
         if self.has_pairs {
-            buffers = self.smallest_buffers(runs).max(buffers / PAIRS_READ_SHARE);
+            good_buffers /= PAIRS_READ_SHARE;
             most = most.min(self.write.most_regions_with(largest_record));
         }
-        let memory = buffers + self.overhead(runs.len());
+        let affordable = |buffers: u64| {
+            let memory = buffers.max(self.smallest_buffers(runs)) + self.overhead(runs.len());
+            self.room / memory.max(1)
+        };
+        let first_few = affordable(good_buffers / FEW_RANGES_READ_SHARE).min(FEW_THREADS as u64);
         let segment = self.smallest_window / 2;
         let worthwhile = bytes / (runs.len().max(1) as u64 * segment * SEGMENTS_PER_RANGE);
-        let ranges = (self.room / memory.max(1)).min(worthwhile).min(most);
+        let ranges = affordable(good_buffers).max(first_few).min(worthwhile).min(most);
         ranges.clamp(1, self.threads as u64) as usize
     }
 
@@ -258,7 +263,8 @@ impl MergePlan {
     /// The tasks that `bytes` of work are worth, in a merge of `total` bytes. A short merge wakes few
     /// threads however it is cut, so its tasks may be small.
     pub fn tasks(&self, bytes: u64, total: u64) -> usize {
-        let smallest = TASK.min(total / SHORT_MERGE_TASKS).max(1);
+        let worthwhile = if self.threads * self.ranges <= FEW_THREADS { SMALL_TASK } else { TASK };
+        let smallest = worthwhile.min(total / SHORT_MERGE_TASKS).max(1);
         (bytes / smallest).clamp(1, self.threads as u64) as usize
     }
 

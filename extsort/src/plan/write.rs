@@ -27,6 +27,8 @@ pub struct WritePlan {
     pub compresses: bool,
     /// The least room on disk that is reserved at once.
     pub reservation: u64,
+    /// The bytes in all inputs. 0 if that is not known.
+    pub input_size: u64,
     record_size: usize,
     has_pairs: bool,
     /// The smallest batch of a region.
@@ -76,6 +78,7 @@ impl WritePlan {
             alignment,
             compresses: request.compresses,
             reservation: RESERVATION,
+            input_size: request.input_size.unwrap_or(0),
             record_size: request.record_size,
             region_batch: tuning.write_size.unwrap_or(RANGE_BATCH).max(request.record_size as u64),
             has_pairs,

@@ -57,7 +57,7 @@ impl Supported {
 ///
 /// It is a macro so that each kernel has symbols of its own: a profiler shows the function that uses
 /// it, and then `avx2` or `avx512`.
-macro_rules! vectorised_macro {
+macro_rules! vectorised {
     (|| $kernel:expr) => {{
         #[cfg(target_arch = "x86_64")]
         #[target_feature(enable = "avx2,bmi2")]
@@ -89,13 +89,7 @@ macro_rules! vectorised_macro {
         )
     }};
 }
-pub(crate) use vectorised_macro as vectorised;
-
-/// As the macro, for a closure that is marked `#[inline(always)]`. Its kernels share one name.
-#[inline(always)]
-pub(crate) fn vectorised<T>(kernel: impl FnOnce() -> T) -> T {
-    vectorised!(|| kernel())
-}
+pub(crate) use vectorised;
 
 /// The bytes that [`shared_bytes`] compares at once.
 pub(crate) const COMPARED: usize = 32;

@@ -16,7 +16,7 @@ mod sort;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use buffer::{Buffer, Pool};
+pub(crate) use buffer::Buffer;
 #[doc(hidden)]
 pub use comparing::Comparing;
 #[doc(hidden)]
@@ -25,6 +25,7 @@ pub(crate) use cpu::vectorised;
 pub(crate) use leaf::{LEAF_LEN, Leaf};
 pub use merge::{LoserTree, PriorityQueue, RangeSort};
 pub(crate) use moves::gather;
+pub(crate) use sort::{Bucket, BucketSort, LazySort, SharedSort};
 pub use sort::{Direct, KeyIndex};
 
 use crate::{Layout, Result};
@@ -80,12 +81,18 @@ const DIRECT_RECORD_SIZE: usize = 32;
 /// take more of a chunk than the records.
 const INDEXED_RECORD_SIZE: usize = 8;
 
+/// Whether [`Direct`] orders such records when the user names no strategy. If not,
+/// [`KeyIndex`] does.
+pub(crate) fn is_direct_by_default(record_size: usize, has_costly_words: bool) -> bool {
+    let needs_index = has_costly_words && record_size >= INDEXED_RECORD_SIZE;
+    record_size <= DIRECT_RECORD_SIZE && !needs_index
+}
+
 pub(crate) fn default_run_strategy(
     record_size: usize,
     has_costly_words: bool,
 ) -> &'static dyn RunStrategy {
-    let needs_index = has_costly_words && record_size >= INDEXED_RECORD_SIZE;
-    if record_size <= DIRECT_RECORD_SIZE && !needs_index { &Direct } else { &KeyIndex }
+    if is_direct_by_default(record_size, has_costly_words) { &Direct } else { &KeyIndex }
 }
 
 /// Up to this size, copying a record twice costs less than the loser tree's matches.

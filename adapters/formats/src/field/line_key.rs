@@ -67,6 +67,16 @@ impl LineKey {
         self
     }
 
+    /// If every key is just the start of its line, the most bytes that it has.
+    pub(crate) fn as_prefix(&self) -> Option<usize> {
+        match &self.fields[..] {
+            [LineField { field, encoding: Encoding::Raw }] if field.offset == 0 => {
+                (!self.counts_chars).then(|| field.size())
+            }
+            _ => None,
+        }
+    }
+
     /// The most bytes that the fields are encoded in, whatever the line.
     pub(crate) fn largest_size(&self) -> usize {
         let size = |LineField { field, encoding }: &LineField| match encoding {

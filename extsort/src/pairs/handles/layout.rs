@@ -5,11 +5,10 @@
 
 use std::cmp::Ordering;
 
-use super::leaf::{KeyLeaf, Keys};
 use super::{HANDLE_SIZE, Handle, Heaps};
+use crate::Layout;
 use crate::pairs::{HEADER_SIZE, KeyBytes, KeyOrder, WORD};
-use crate::strategy::{Direct, Pool, prefetch};
-use crate::{Layout, Result};
+use crate::strategy::prefetch;
 
 pub struct HandleLayout<'a> {
     order: &'a KeyOrder,
@@ -41,15 +40,9 @@ impl<'a> HandleLayout<'a> {
         self.heaps.key_size(handle) - self.shared
     }
 
-    /// The default sort of a chunk's `handles`: the passes of [`Direct`], with a leaf that knows keys of
-    /// bytes. Runs in the pool.
-    pub fn sort(&self, handles: &mut [u8], scratch: &mut [u64]) -> Result<()> {
-        let Heaps::One(heap) = self.heaps else { unreachable!("a chunk is one heap") };
-        let keys = Keys { heap, shared: self.shared, invert: self.invert };
-        let leaves = Pool::<KeyLeaf>::default();
-        Direct::sort_with_leaf(self, handles, scratch, &|handles, word| {
-            leaves.lend(|leaf| leaf.sort(keys, bytemuck::cast_slice_mut(handles), word));
-        })
+    /// The first bytes that all keys have in common.
+    pub fn shared(&self) -> usize {
+        self.shared
     }
 
     /// A word before any reversal.

@@ -12,7 +12,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Handle, Heaps};
 use crate::pairs::{HEADER_SIZE, KeyBytes, WORD};
-use crate::strategy::{Buffer, LEAF_LEN, Leaf, prefetch, vectorised};
+use crate::strategy::{BucketSort, Buffer, LEAF_LEN, Leaf, prefetch, vectorised};
 
 /// The bytes of a key in an entry.
 const STEP: usize = 6;
@@ -29,13 +29,23 @@ const FIRST_WINDOW: usize = 64;
 /// The keys of a chunk, without the first bytes that they all share.
 #[derive(Clone, Copy)]
 pub struct Keys<'a> {
-    pub heap: &'a [u8],
-    pub shared: usize,
+    heap: &'a [u8],
+    shared: usize,
     /// All ones in a reversed sort.
-    pub invert: u64,
+    invert: u64,
 }
 
 impl<'a> Keys<'a> {
+    pub fn new(heap: &'a [u8], shared: usize, is_reversed: bool) -> Self {
+        Self { heap, shared, invert: if is_reversed { !0 } else { 0 } }
+    }
+
+    /// The sort of the buckets that radix passes leave of their handles.
+    pub fn bucket_sort(self) -> BucketSort<'a> {
+        let mut leaf = KeyLeaf::default();
+        Box::new(move |handles, word| leaf.sort(self, bytemuck::cast_slice_mut(handles), word))
+    }
+
     #[inline(always)]
     fn key(self, handle: Handle) -> KeyBytes<'a> {
         KeyBytes {
@@ -80,7 +90,7 @@ impl Tie {
 
 /// Sorts up to a leaf of handles, and keeps its buffers from one to the next.
 #[derive(Default)]
-pub struct KeyLeaf {
+struct KeyLeaf {
     leaf: Leaf,
     entries: Buffer,
     spare: Buffer,
@@ -90,7 +100,7 @@ pub struct KeyLeaf {
 
 impl KeyLeaf {
     /// Sorts `handles`, which are in input order, and whose keys agree before `word`.
-    pub fn sort(&mut self, keys: Keys<'_>, handles: &mut [Handle], word: usize) {
+    fn sort(&mut self, keys: Keys<'_>, handles: &mut [Handle], word: usize) {
         let len = handles.len();
         if len < 2 {
             return;
@@ -100,10 +110,7 @@ impl KeyLeaf {
         let ties = self.ties.each_mut().map(|buffer| buffer.take(len / 2 + 1));
         let mut sort =
             Levels { keys, handles, leaf: &mut self.leaf, spare: bytemuck::cast_slice_mut(spare) };
-        vectorised(
-            #[inline(always)]
-            || sort.all_levels(entries, ties, word),
-        );
+        vectorised!(|| sort.all_levels(entries, ties, word));
         spare.copy_from_slice(handles);
         for (handle, entry) in handles.iter_mut().zip(entries) {
             *handle = spare[(*entry & NUMBER) as usize];

@@ -10,6 +10,7 @@ mod leaf;
 pub(crate) mod tree;
 
 pub(crate) use self::layout::HandleLayout;
+pub(crate) use self::leaf::Keys;
 use crate::pairs::{KeyBytes, Pair};
 use crate::parallel;
 use bytemuck::{Pod, Zeroable};

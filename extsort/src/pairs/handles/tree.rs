@@ -54,6 +54,9 @@ pub fn merge(
     form: Form,
     out: &mut [u8],
 ) {
+    if let Some(in_order) = if_apart(slices, is_reversed) {
+        return concatenate(in_order, form, out);
+    }
     // What the first and the last key of a slice share, all between them share too.
     let mut ends = slices.iter().flat_map(RunSlice::ends);
     let Some(first) = ends.next() else { return };
@@ -62,11 +65,34 @@ pub fn merge(
 
     let average_size = out.len() / spare.len();
     let mut tree = Tree { runs: Vec::new(), losers: Vec::new(), coder };
-    let winner = vectorised(
-        #[inline(always)]
-        || tree.build(slices, bytemuck::cast_slice_mut(spare)),
-    );
+    let winner = vectorised!(|| tree.build(slices, bytemuck::cast_slice_mut(spare)));
     with_block!(average_size, |BLOCK| tree.drain::<BLOCK>(winner, form, out));
+}
+
+/// The `slices` in order, if none reaches into another. Runs of input that is partly in order are so.
+fn if_apart<'a>(slices: &[RunSlice<'a>], is_reversed: bool) -> Option<Vec<RunSlice<'a>>> {
+    // Of equal keys, that of the earlier run comes first.
+    let compare = |(a, end_of_a): (usize, usize), (b, end_of_b): (usize, usize)| {
+        let order = slices[a].ends()[end_of_a].bytes().cmp(slices[b].ends()[end_of_b].bytes());
+        if is_reversed { order.reverse() } else { order }.then(a.cmp(&b))
+    };
+    let ends_before = |a: usize, b: usize| compare((a, 1), (b, 0)).is_lt();
+    if slices.len() > 1 && !ends_before(0, 1) && !ends_before(1, 0) {
+        return None;
+    }
+    let mut numbers = Vec::from_iter(0..slices.len());
+    numbers.sort_unstable_by(|&a, &b| compare((a, 0), (b, 0)));
+    let are_apart = numbers.is_sorted_by(|&a, &b| ends_before(a, b));
+    are_apart.then(|| numbers.into_iter().map(|number| slices[number]).collect())
+}
+
+fn concatenate(slices: Vec<RunSlice<'_>>, form: Form, mut out: &mut [u8]) {
+    for RunSlice { heap, handles } in slices {
+        let last = handles[handles.len() - 1].offset();
+        let pairs = &heap[handles[0].offset()..last + Pair::size_of_first(&heap[last..])];
+        let size = pairs.len() - Heaps::One(heap).skipped(handles, form);
+        form.copy(pairs, out.split_off_mut(..size).expect("the output has their size"));
+    }
 }
 
 struct Tree<'a> {

@@ -3,7 +3,7 @@
 //! It goes in steps. The writer of one region of a run takes a segment at a time, so that the records
 //! stay in its thread's cache. The writer of a whole run takes a batch, whose segments all threads share.
 
-use super::codec::{Codec, Compressor};
+use super::codec::{Codec, Compressor, Effort};
 use super::index::Entry;
 use crate::Result;
 use crate::amount::Amount;
@@ -22,10 +22,11 @@ pub struct Packer {
     plan: WritePlan,
     /// The threads that share each step. Without them, a step is one segment.
     runtime: Option<Runtime>,
-    encoder: Compressor,
+    compressor: Compressor,
     /// The records of a step. If threads share it, there is as much again for their encoded segments.
     buffers: Block,
     steps_to_skip: u32,
+    effort: Effort,
 }
 
 impl Packer {
@@ -35,9 +36,10 @@ impl Packer {
             spec: spec.clone(),
             plan,
             runtime: None,
-            encoder: Compressor::new(spec),
+            compressor: Compressor::new(spec),
             buffers: Block::default(),
             steps_to_skip: 0,
+            effort: Effort::Fastest,
         }
     }
 
@@ -55,6 +57,7 @@ impl Packer {
         &mut self,
         records: &mut dyn Sequence,
         pages: &mut PageWriter,
+        is_space_short: bool,
         index: &mut dyn FnMut(Entry) -> Result<()>,
     ) -> Result<()> {
         let (room, step_size, least_room) = match self.runtime {
@@ -67,6 +70,14 @@ impl Packer {
         };
         let mut has_ended = false;
         while !has_ended {
+            while pages.would_wait() && records.work_ahead() {}
+            let effort = match is_space_short || pages.is_disk_the_limit() {
+                true => Effort::Smallest,
+                false => Effort::Fastest,
+            };
+            if std::mem::replace(&mut self.effort, effort) != effort {
+                self.steps_to_skip = 0;
+            }
             pages.append(room, |batch| {
                 let mut filled = 0;
                 while !has_ended && (filled == 0 || room - filled >= least_room) {
@@ -89,7 +100,7 @@ impl Packer {
         out: &mut [u8],
         step_size: usize,
     ) -> Result<Vec<Entry>> {
-        let Self { spec, plan, runtime, encoder, buffers, steps_to_skip } = self;
+        let Self { spec, plan, runtime, compressor, buffers, steps_to_skip, effort } = self;
         if !plan.compresses || *steps_to_skip > 0 {
             *steps_to_skip = steps_to_skip.saturating_sub(1);
             let amount = records.fill(out, u64::MAX)?;
@@ -109,8 +120,10 @@ impl Packer {
         let (amount, bare) = records.lend_or_fill(&mut gathered[..out.len()])?;
         let entries = match runtime {
             _ if amount.is_empty() => Vec::new(),
-            None => vec![pack(spec, encoder, bare, amount, out)],
-            Some(runtime) => pack_all(spec, plan.segment_size, bare, staging, out, runtime)?,
+            None => vec![pack(spec, compressor, *effort, bare, amount, out)],
+            Some(runtime) => {
+                pack_all(spec, plan.segment_size, *effort, bare, staging, out, runtime)?
+            }
         };
         // The few records that end a run say nothing of the next.
         let is_telling = bare.len() >= plan.segment_size / 2;
@@ -124,12 +137,13 @@ impl Packer {
 /// Stores one `segment` at the start of `out`, which is at least as long.
 fn pack(
     spec: &Spec,
-    encoder: &mut Compressor,
+    compressor: &mut Compressor,
+    effort: Effort,
     segment: &[u8],
     amount: Amount,
     out: &mut [u8],
 ) -> Entry {
-    let (codec, size) = encoder.encode(segment, out).unwrap_or_else(|| {
+    let (codec, size) = compressor.encode(segment, effort, out).unwrap_or_else(|| {
         out[..segment.len()].copy_from_slice(segment);
         (Codec::Raw, segment.len())
     });
@@ -143,6 +157,7 @@ fn pack(
 fn pack_all(
     spec: &Spec,
     segment_size: usize,
+    effort: Effort,
     records: &[u8],
     staging: &mut [u8],
     out: &mut [u8],
@@ -155,9 +170,9 @@ fn pack_all(
     let task_len = Compressor::segments_per_task(spec);
     runtime.in_pool(|| {
         let pack_task = |(task, slots): (usize, &mut [&mut [u8]])| {
-            let mut encoder = Compressor::new(spec);
+            let mut compressor = Compressor::new(spec);
             let pack_one = |(number, slot): (usize, &mut &mut [u8])| {
-                pack(spec, &mut encoder, segments[number], amounts[number], slot)
+                pack(spec, &mut compressor, effort, segments[number], amounts[number], slot)
             };
             (task * task_len..).zip(slots).map(pack_one).collect::<Vec<_>>()
         };

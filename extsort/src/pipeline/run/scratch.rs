@@ -18,6 +18,10 @@ use crate::plan::WritePlan;
 /// A run has about this many stripes in each directory at least, so that they share it evenly.
 const STRIPES_PER_DIRECTORY: u64 = 8;
 
+/// Space is short unless the temp directories have room for so many times the input, or else the runs
+/// so far. Pairs are larger than their records, and the output may need the same disk.
+const AMPLE_SPACE: u64 = 4;
+
 pub struct Scratch {
     spec: Spec,
     plan: WritePlan,
@@ -30,6 +34,8 @@ pub struct Scratch {
     /// The packer of runs that are not written as regions, which learns from one for the next.
     packer: Option<Packer>,
     runs_written: usize,
+    /// Whether the run that is being written should be as small as it can be.
+    is_space_short: bool,
     /// The stored bytes of the last run for each byte of its records. The next is expected to be alike.
     last_ratio: Option<f64>,
     /// How much more may go to temp directories that are RAM before the report warns of it.
@@ -64,6 +70,7 @@ impl Scratch {
             batches: Vec::new(),
             packer: None,
             runs_written: 0,
+            is_space_short: false,
             last_ratio: (!plan.compresses).then_some(1.0),
             ram_allowance: Some(budget),
         }
@@ -82,6 +89,7 @@ impl Scratch {
         let turn = self.runs_written % chosen.len();
         chosen.rotate_left(turn);
         self.runs_written += 1;
+        self.is_space_short = !self.has_ample_space(&volumes, most);
 
         let stripes = self.stripes(&chosen, size, &runtime.io)?;
         let mut writer = RunWriter::new(&self.spec, self.plan, stripes.clone());
@@ -107,7 +115,10 @@ impl Scratch {
             let mut packer =
                 self.packer.take().unwrap_or_else(|| Packer::new(&self.spec, self.plan));
             packer.share_with(runtime);
-            packer.write(records, &mut pages, &mut |entry| writer.add(entry, self, &runtime.io))?;
+            let is_space_short = self.is_space_short;
+            packer.write(records, &mut pages, is_space_short, &mut |entry| {
+                writer.add(entry, self, &runtime.io)
+            })?;
             self.packer = Some(packer);
             written.push(0..pages.end());
             self.batches.push(pages.finish()?);
@@ -151,6 +162,15 @@ impl Scratch {
         Ok((volumes, chosen))
     }
 
+    /// Whether all runs would fit however little they shrink, given that the next has `size` bytes.
+    /// RAM is never ample, nor is a volume that the backend knows nothing of.
+    fn has_ample_space(&self, volumes: &[Option<Volume>], size: u64) -> bool {
+        let so_far = self.meter.report().scratch_bytes.saturating_add(size);
+        let wanted = so_far.max(self.plan.input_size).saturating_mul(AMPLE_SPACE);
+        volumes.iter().all(|volume| volume.is_some_and(|volume| !volume.is_ram))
+            && with_room(volumes, wanted, 0).is_some()
+    }
+
     /// Writes all `slices` at once, so that no thread waits for another. Each gets the room that it would need if it did not shrink.
     fn write_regions(
         &mut self,
@@ -169,7 +189,7 @@ impl Scratch {
             start += slice.most().bytes.next_multiple_of(plan.page_size as u64);
             tasks.push((slice, pages));
         }
-        let spec = &self.spec;
+        let (spec, is_space_short) = (&self.spec, self.is_space_short);
         let write = |(mut slice, mut pages): (Slice<'_>, PageWriter)| {
             let start = pages.end();
             let mut entries = Vec::new();
@@ -177,7 +197,7 @@ impl Scratch {
                 entries.push(entry);
                 Ok(())
             };
-            Packer::new(spec, plan).write(&mut *slice, &mut pages, &mut note)?;
+            Packer::new(spec, plan).write(&mut *slice, &mut pages, is_space_short, &mut note)?;
             Ok(Region { bytes: start..pages.end(), entries, batches: pages.finish()? })
         };
         runtime.in_pool(|| parallel::map(tasks, write).collect())

@@ -3,6 +3,7 @@
 mod meter;
 mod page_writer;
 mod share;
+mod stalls;
 mod workers;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

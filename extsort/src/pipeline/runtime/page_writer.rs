@@ -6,6 +6,7 @@
 
 use std::collections::VecDeque;
 
+use super::stalls::Stalls;
 use crate::Result;
 use crate::io::{Block, Pending, Stripes};
 use crate::plan::WritePlan;
@@ -25,6 +26,7 @@ pub struct Batches {
     /// The memory of the batches that are not in use yet. One mapping gets huge pages where several
     /// small ones would not, and a direct write then has far fewer pages to pin.
     unused: Block,
+    stalls: Stalls,
 }
 
 /// The pieces of one block, in order.
@@ -54,8 +56,8 @@ impl Batches {
             false if self.in_flight.len() >= plan.depth => self.in_flight.pop_front(),
             false => None,
         };
-        let reused = batch.map(Batch::wait).transpose()?.filter(|block| block.len() >= size);
-        if let Some(block) = reused {
+        let reused = self.stalls.count(|| batch.map(Batch::wait).transpose())?;
+        if let Some(block) = reused.filter(|block| block.len() >= size) {
             return Ok(block);
         }
         // Pieces of one mapping are freed together, so only those of the full size share one.
@@ -119,6 +121,18 @@ impl PageWriter {
     /// Where the next byte goes.
     pub fn end(&self) -> u64 {
         self.position + self.carry.len() as u64
+    }
+
+    /// Whether the next batch would have to wait for the disk.
+    pub fn would_wait(&self) -> bool {
+        let in_flight = &self.batches.in_flight;
+        let is_busy = |batch: &Batch| !batch.writes.iter().all(Pending::is_done);
+        in_flight.len() >= self.plan.depth && in_flight.front().is_some_and(is_busy)
+    }
+
+    /// Whether the disk has lately been much slower than the records came.
+    pub fn is_disk_the_limit(&self) -> bool {
+        self.batches.stalls.are_long()
     }
 
     /// Has `fill` put up to `room` bytes into a batch, and starts to write them. Returns their size.

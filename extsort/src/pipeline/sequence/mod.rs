@@ -39,6 +39,12 @@ pub(super) trait Sequence {
         Ok(None)
     }
 
+    /// Does a little of the work for later records, while their writer waits for the disk. Returns
+    /// whether there was any.
+    fn work_ahead(&mut self) -> bool {
+        false
+    }
+
     /// Asks for pairs in this form from now on, which spares a sink a pass over them. Returns whether
     /// they will come so.
     fn take_form(&mut self, form: Form) -> bool {

@@ -74,6 +74,10 @@ impl Sequence for Encoded<'_> {
         }
     }
 
+    fn work_ahead(&mut self) -> bool {
+        self.records.work_ahead()
+    }
+
     fn most(&self) -> Amount {
         let most = self.records.most();
         let Way::ByEncoder(encoding) = &self.way else { return most };

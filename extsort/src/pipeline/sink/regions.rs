@@ -32,7 +32,9 @@ pub fn write<'a>(
         let outcome = open().and_then(|mut records| {
             let room = plan.batch_for(records.most().bytes);
             let mut records = output.encode(&mut *records)?;
-            while pages.append(room, |batch| Ok(records.fill(batch, u64::MAX)?.size()))? > 0 {}
+            while pages.append(room, |batch| Ok(records.fill(batch, u64::MAX)?.size()))? > 0 {
+                while pages.would_wait() && records.work_ahead() {}
+            }
             assert_eq!(pages.end(), end, "a region's records fill it");
             pages.flush()
         });

@@ -111,6 +111,15 @@ impl Chunk {
         Sections { heap: &heap[self.filled.clone()], pieces: &self.pieces, workspace, handles }
     }
 
+    /// Its pairs and their handles, or else no heap and its records.
+    pub fn heap_and_items(&mut self, spec: &Spec) -> (&[u8], &mut [u8]) {
+        if spec.pairs.is_none() {
+            return (&[], self.records_mut());
+        }
+        let Sections { heap, handles, .. } = self.sections_mut();
+        (heap, handles)
+    }
+
     pub fn handles(&self) -> &[Handle] {
         bytemuck::cast_slice(&self.block[self.workspace_place().end..self.capacity])
     }

@@ -4,7 +4,7 @@ use std::thread::JoinHandle;
 
 use super::Split;
 use super::chunk::Chunk;
-use super::spill::{Handover, Outcome, Spiller};
+use super::spill::{Outcome, Spiller};
 use crate::amount::Amount;
 use crate::pairs::{Pair, first_pairs, pairs};
 use crate::pipeline::input::{ByteSupply, Decoding, InputReader, PairReader};
@@ -39,8 +39,8 @@ pub struct Filler<S> {
 
 enum State<S> {
     Idle(Box<Spiller<S>>),
-    /// The thread has the spiller and a full chunk, and returns both.
-    Spilling(JoinHandle<Result<(Box<Spiller<S>>, Chunk)>>),
+    /// The thread has the spiller and a full chunk.
+    Spilling(JoinHandle<Result<Box<Spiller<S>>>>),
     /// An error has been returned, and records are lost.
     Failed,
 }
@@ -60,10 +60,7 @@ impl<S: RunSink> Filler<S> {
 
     /// Lets `change` at the sink, once it has taken the last full chunk.
     pub fn with_sink(&mut self, change: impl FnOnce(&mut S)) -> Result<()> {
-        let (mut spiller, _) = self.take_spiller()?;
-        change(&mut spiller.sink);
-        self.state = State::Idle(spiller);
-        Ok(())
+        self.with_spiller(|spiller| change(&mut spiller.sink))
     }
 
     /// Appends one pair.
@@ -182,7 +179,7 @@ impl<S: RunSink> Filler<S> {
     }
 
     fn end(mut self) -> Result<(Box<Spiller<S>>, Chunk)> {
-        let (spiller, _) = self.take_spiller()?;
+        let spiller = self.take_spiller()?;
         self.split.meter.report().records = self.taken.records;
         Ok((spiller, std::mem::take(&mut self.chunk)))
     }
@@ -192,7 +189,10 @@ impl<S: RunSink> Filler<S> {
         let plan = match self.plan {
             Some(plan) if !self.chunk.is_full() || self.chunk.capacity() < plan.size => plan,
             Some(plan) => self.hand_over(plan)?,
-            None => self.first_chunk()?,
+            None => {
+                let forecast = self.forecast;
+                self.with_spiller(|spiller| spiller.next_chunk(0, forecast))?
+            }
         };
         self.plan = Some(plan);
         if !self.chunk.is_full() {
@@ -207,55 +207,41 @@ impl<S: RunSink> Filler<S> {
         self.chunk.grow(&self.split, if is_step { step } else { plan.size })
     }
 
-    fn first_chunk(&mut self) -> Result<ChunkPlan> {
-        let (mut spiller, _) = self.take_spiller()?;
-        let plan = spiller.next_chunk(0, self.forecast);
-        self.state = State::Idle(spiller);
-        Ok(plan)
-    }
-
     /// Gives the full chunk, which had this `plan`, to the spiller. Returns the plan of the next.
     fn hand_over(&mut self, plan: ChunkPlan) -> Result<ChunkPlan> {
-        let (mut spiller, mut spare) = self.take_spiller()?;
+        let mut spiller = self.take_spiller()?;
         let full = std::mem::take(&mut self.chunk);
         assert!(!full.records().is_empty(), "a chunk has room for the largest record");
         let next = spiller.next_chunk(self.taken.bytes, self.forecast);
         self.has_spilled = true;
-        let needed = (next.size + self.split.plan.chunk_slack) as u64;
-        // A held chunk must take no more memory than it needs.
-        if spare.memory() == needed || spare.memory() > needed && !next.is_held {
-            spare.reset(next.size);
-        } else {
-            spare = Chunk::default();
-        }
-        let mut handover =
-            Handover { is_held: plan.is_held && next.is_held, filling: needed.max(spare.memory()) };
-        if spiller.leaves_room(&full, handover.filling) {
-            self.chunk = spare;
-        } else {
-            drop(spare);
-            handover.filling = 0;
-        }
+        let lent = spiller.lend(next, &full);
 
         let runtime = self.split.runtime.clone();
         let spill = move || {
-            let chunk = runtime.in_pool(|| spiller.take(full, handover, needed))?;
-            Ok((spiller, chunk))
+            runtime.in_pool(|| spiller.take(full, plan.is_held && next.is_held, next))?;
+            Ok(spiller)
         };
         let spilling = self.split.runtime.thread("extsort-split").spawn(spill);
         self.state = State::Spilling(spilling.map_err(Error::no_thread)?);
-        if handover.filling == 0 {
-            let (spiller, chunk) = self.take_spiller()?;
-            self.state = State::Idle(spiller);
-            self.chunk = chunk;
-        }
+        self.chunk = match lent {
+            Some(chunk) => chunk,
+            None => self.with_spiller(|spiller| spiller.pool.take_spare())?,
+        };
         Ok(next)
     }
 
-    /// Waits for the spiller, and returns it with the chunk that it has emptied.
-    fn take_spiller(&mut self) -> Result<(Box<Spiller<S>>, Chunk)> {
+    /// Lets `work` at the spiller, once that has taken the last full chunk.
+    fn with_spiller<T>(&mut self, work: impl FnOnce(&mut Spiller<S>) -> T) -> Result<T> {
+        let mut spiller = self.take_spiller()?;
+        let outcome = work(&mut spiller);
+        self.state = State::Idle(spiller);
+        Ok(outcome)
+    }
+
+    /// Waits for the spiller.
+    fn take_spiller(&mut self) -> Result<Box<Spiller<S>>> {
         match std::mem::replace(&mut self.state, State::Failed) {
-            State::Idle(spiller) => Ok((spiller, Chunk::default())),
+            State::Idle(spiller) => Ok(spiller),
             State::Spilling(thread) => join(thread),
             State::Failed => Err(Error::already_failed("a run could not be spilled")),
         }

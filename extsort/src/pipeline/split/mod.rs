@@ -4,12 +4,14 @@ mod chunk;
 mod filler;
 mod gather;
 mod handles;
+mod pool;
 mod slices;
+mod sorted;
 mod spill;
 mod top_k;
 
 pub(super) use self::filler::Filler;
-pub(super) use self::gather::SortedChunk;
+pub(super) use self::sorted::SortedChunk;
 pub(super) use self::spill::Outcome;
 use super::runtime::{Meter, Runtime};
 use super::sequence::Reducer;

@@ -3,51 +3,67 @@
 use std::ops::Range;
 
 use super::Split;
-use super::gather::SortedChunk;
+use super::sorted::{SortedChunk, bucket_sort};
 use crate::Result;
 use crate::amount::Amount;
 use crate::pairs::Form;
-use crate::pairs::handles::{Handle, Heaps};
-use crate::pipeline::sequence::Sequence;
-use crate::strategy::Order;
+use crate::pairs::handles::{HANDLE_SIZE, Handle, Heaps};
+use crate::parallel;
+use crate::pipeline::sequence::{Sequence, Slice};
+use crate::pipeline::spec::cut_mut;
+use crate::strategy::{LazySort, Order};
 
-/// Fixed-width records.
-pub struct RecordSlice<'a> {
-    pub sorted: &'a SortedChunk,
-    pub records: Range<usize>,
-}
-
-impl RecordSlice<'_> {
-    /// Takes as many records as fit in `size` bytes, up to `most`. Returns the first, and all.
-    fn take(&mut self, size: usize, most: u64) -> Result<(usize, Amount)> {
-        let Split { spec, meter, .. } = &self.sorted.split;
-        let first = self.records.start;
-        let taken =
-            spec.amount(spec.amount_in(size).records.min(most).min(self.records.len() as u64));
-        self.records.start += taken.records as usize;
-        if !taken.is_empty() {
-            meter.count_ordered(taken.size())?;
-        }
-        Ok((first, taken))
+/// The slices of `sorted` from each of `bounds` to the next. Those count records.
+pub fn between<'a>(sorted: &'a mut SortedChunk, bounds: &[usize]) -> Result<Vec<Slice<'a>>> {
+    if sorted.order != Order::InPlace {
+        let sorted = &*sorted;
+        let slice = |ends: &[usize]| -> Slice<'a> {
+            Box::new(IndexedSlice { sorted, records: ends[0]..ends[1] })
+        };
+        return Ok(bounds.windows(2).map(slice).collect());
     }
+    let bounds: Vec<_> = bounds.iter().map(|at| at * sorted.split.spec.record_size).collect();
+    // A bucket that a bound divides belongs to no one slice.
+    sorted.sort_buckets(|bucket| {
+        let next_bound = bounds.partition_point(|&at| at <= bucket.bytes.start);
+        bounds.get(next_bound).is_some_and(|&at| at < bucket.bytes.end)
+    })?;
+
+    let SortedChunk { split, chunk, buckets, shared, .. } = sorted;
+    let (split, buckets, shared) = (&*split, &**buckets, *shared);
+    let (heap, items) = chunk.heap_and_items(&split.spec);
+    let pieces = cut_mut(&mut items[bounds[0]..], bounds.windows(2).map(|ends| ends[1] - ends[0]));
+    let slice = |(items, &start): (&'a mut [u8], &usize)| -> Slice<'a> {
+        let items = LazySort::new(items, start, buckets, bucket_sort(&split.spec, heap, shared));
+        match split.spec.pairs {
+            Some(_) => Box::new(PairSlice::new(split, Heaps::One(heap), items)),
+            None => Box::new(RecordSlice { split, records: items }),
+        }
+    };
+    split.runtime.in_pool(|| Ok(parallel::map(pieces.into_iter().zip(&bounds), slice).collect()))
 }
 
-impl Sequence for RecordSlice<'_> {
+/// As many of the `left` fixed-width records as fit in `size` bytes, up to `most`. They count as done.
+fn next_records(split: &Split, left: Amount, size: usize, most: u64) -> Result<Amount> {
+    let next = split.spec.amount(split.spec.amount_in(size).records.min(most).min(left.records));
+    if !next.is_empty() {
+        split.meter.count_ordered(next.size())?;
+    }
+    Ok(next)
+}
+
+/// Fixed-width records, whose order an index has.
+struct IndexedSlice<'a> {
+    sorted: &'a SortedChunk,
+    records: Range<usize>,
+}
+
+impl Sequence for IndexedSlice<'_> {
     fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
-        let (first, taken) = self.take(out.len(), most)?;
-        self.sorted.copy(first, &mut out[..taken.size()]);
-        Ok(taken)
-    }
-
-    fn lend_or_fill<'a>(&'a mut self, buffer: &'a mut [u8]) -> Result<(Amount, &'a [u8])> {
-        let (first, taken) = self.take(buffer.len(), u64::MAX)?;
-        let records = self.sorted.chunk.records();
-        if self.sorted.order == Order::InPlace {
-            let start = first * self.sorted.split.spec.record_size;
-            return Ok((taken, &records[start..][..taken.size()]));
-        }
-        self.sorted.copy(first, &mut buffer[..taken.size()]);
-        Ok((taken, &buffer[..taken.size()]))
+        let next = next_records(&self.sorted.split, self.most(), out.len(), most)?;
+        self.sorted.copy(self.records.start, &mut out[..next.size()]);
+        self.records.start += next.records as usize;
+        Ok(next)
     }
 
     fn most(&self) -> Amount {
@@ -55,10 +71,46 @@ impl Sequence for RecordSlice<'_> {
     }
 }
 
-/// Pairs, whose handles are in order.
-pub struct PairSlice<'a> {
-    sorted: &'a SortedChunk,
-    handles: &'a [Handle],
+/// Fixed-width records that are ordered where they are.
+struct RecordSlice<'a> {
+    split: &'a Split,
+    records: LazySort<'a>,
+}
+
+impl Sequence for RecordSlice<'_> {
+    fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
+        let next = next_records(self.split, self.most(), out.len(), most)?;
+        // Each bucket is copied while it is in the cache.
+        let mut out = &mut out[..next.size()];
+        while !out.is_empty() {
+            let size = self.records.sorted().len().min(out.len());
+            out.split_off_mut(..size).expect("it fits").copy_from_slice(self.records.take(size));
+            if !out.is_empty() {
+                self.records.sort_next();
+            }
+        }
+        Ok(next)
+    }
+
+    fn lend_or_fill<'a>(&'a mut self, buffer: &'a mut [u8]) -> Result<(Amount, &'a [u8])> {
+        let next = next_records(self.split, self.most(), buffer.len(), u64::MAX)?;
+        Ok((next, self.records.take(next.size())))
+    }
+
+    fn work_ahead(&mut self) -> bool {
+        self.records.sort_next()
+    }
+
+    fn most(&self) -> Amount {
+        self.split.spec.amount_in(self.records.all().len())
+    }
+}
+
+/// Pairs, in the order of their handles.
+struct PairSlice<'a> {
+    split: &'a Split,
+    heap: Heaps<'a>,
+    handles: LazySort<'a>,
     remaining: Amount,
     /// What an output has of all pairs of the slice.
     in_output: Amount,
@@ -66,30 +118,37 @@ pub struct PairSlice<'a> {
 }
 
 impl<'a> PairSlice<'a> {
-    pub fn new(sorted: &'a SortedChunk, records: Range<usize>) -> Self {
-        let handles = &sorted.chunk.handles()[records];
-        let heap = Heaps::One(sorted.chunk.records());
-        let all = heap.measure(handles, sorted.split.spec.form(), u64::MAX);
-        Self {
-            sorted,
-            handles,
-            remaining: all.amount,
-            in_output: all.in_output(),
-            form: Form::Whole,
-        }
+    fn new(split: &'a Split, heap: Heaps<'a>, handles: LazySort<'a>) -> Self {
+        let all = heap.measure(bytemuck::cast_slice(handles.all()), split.spec.form(), u64::MAX);
+        let (remaining, in_output) = (all.amount, all.in_output());
+        Self { split, heap, handles, remaining, in_output, form: Form::Whole }
     }
 }
 
 impl Sequence for PairSlice<'_> {
     fn fill(&mut self, out: &mut [u8], most: u64) -> Result<Amount> {
-        let len = most.min(self.handles.len() as u64) as usize;
-        let heap = Heaps::One(self.sorted.chunk.records());
-        let filled = heap.copy(&self.handles[..len], self.form, out);
-        let handles = self.handles.split_off(..filled.records as usize).expect("they were copied");
-        let size = filled.size() + heap.skipped(handles, self.form);
-        self.remaining -= Amount { bytes: size as u64, ..filled };
-        self.sorted.split.meter.count_ordered(size)?;
+        let mut filled = Amount::default();
+        let mut skipped = 0;
+        loop {
+            let sorted: &[Handle] = bytemuck::cast_slice(self.handles.sorted());
+            let wanted = &sorted[..(most - filled.records).min(sorted.len() as u64) as usize];
+            let copied = self.heap.copy(wanted, self.form, &mut out[filled.size()..]);
+            let count = copied.records as usize;
+            let is_stopped = count < sorted.len();
+            skipped += self.heap.skipped(&sorted[..count], self.form);
+            filled += copied;
+            self.handles.take(count * HANDLE_SIZE);
+            if is_stopped || !self.handles.sort_next() {
+                break;
+            }
+        }
+        self.remaining -= Amount { bytes: filled.bytes + skipped as u64, ..filled };
+        self.split.meter.count_ordered(filled.size() + skipped)?;
         Ok(filled)
+    }
+
+    fn work_ahead(&mut self) -> bool {
+        self.handles.sort_next()
     }
 
     fn take_form(&mut self, form: Form) -> bool {

@@ -2,7 +2,8 @@
 
 use super::Split;
 use super::chunk::Chunk;
-use super::gather::SortedChunk;
+use super::pool::ChunkPool;
+use super::sorted::{Next, SortedChunk};
 use super::top_k::{Kept, TopK};
 use crate::Result;
 use crate::amount::Amount;
@@ -21,33 +22,18 @@ pub struct Outcome<S> {
     pub only_chunk: Option<SortedChunk>,
 }
 
-/// What is to be done with a full chunk.
-#[derive(Clone, Copy)]
-pub struct Handover {
-    pub is_held: bool,
-    /// The memory of the chunk that the filler fills meanwhile. 0 if it waits.
-    pub filling: u64,
-}
-
 pub struct Spiller<S> {
     split: Split,
     pub sink: S,
-    /// The run strategy's workspace, kept from chunk to chunk.
-    workspace: Block,
+    pub pool: ChunkPool,
     top_k: TopK,
     has_made_runs: bool,
 }
 
 impl<S: RunSink> Spiller<S> {
     pub fn new(split: &Split, sink: S) -> Self {
-        let split = split.clone();
-        Self {
-            split,
-            sink,
-            workspace: Block::default(),
-            top_k: TopK::default(),
-            has_made_runs: false,
-        }
+        let pool = ChunkPool::new(&split.plan);
+        Self { split: split.clone(), sink, pool, top_k: TopK::default(), has_made_runs: false }
     }
 
     /// The chunk that follows the first `taken` bytes of the input.
@@ -56,52 +42,49 @@ impl<S: RunSink> Spiller<S> {
         self.split.plan.next_chunk(taken, forecast, wants_runs)
     }
 
-    /// Whether the filler may fill a chunk of `memory` bytes while this takes `full`.
-    pub fn leaves_room(&mut self, full: &Chunk, memory: u64) -> bool {
-        let plan = &self.split.plan;
+    /// The `next` chunk, if the filler may fill it while this [takes](Self::take) `full`.
+    pub fn lend(&mut self, next: ChunkPlan, full: &Chunk) -> Option<Chunk> {
+        if self.split.plan.keeps_best || self.sink.is_nearly_full() {
+            self.pool.lend_none();
+            return None;
+        }
         let held = self.sink.held_runs().map_or(0, |held| held.held_memory());
-        let workspace =
-            SortedChunk::workspace_size(&self.split, full).max(self.workspace.len()) as u64;
-        let beside_chunks = match plan.spills() {
-            // Held runs make way for the workspace before it is touched.
-            true => workspace.max(held + self.workspace.len() as u64),
-            // None need make way if the filler waits, even for a copy of the chunk.
-            false => workspace + held + memory,
-        };
-        let taken = full.memory() + memory + beside_chunks;
-        taken <= plan.room && !plan.keeps_best && !self.sink.is_nearly_full()
+        self.pool.lend(next, full, held)
     }
 
-    /// Takes a full chunk, and leaves room for a `next` of that many bytes. Returns the chunk to go on
-    /// with, which may have no capacity yet.
-    pub fn take(&mut self, chunk: Chunk, handover: Handover, next: u64) -> Result<Chunk> {
+    /// Takes a full chunk. If it has lent none, the pool's spare chunk is then the `next`.
+    pub fn take(&mut self, chunk: Chunk, is_held: bool, next: ChunkPlan) -> Result<()> {
         let fills_sink = self.sink.is_nearly_full();
-        let mut chunk = match self.split.plan.keeps_best {
-            false => self.make_run(chunk, handover)?,
-            true => match self.top_k.take(&self.split, chunk, &mut self.workspace)? {
-                Kept::Best(chunk) => return Ok(chunk),
+        match self.split.plan.keeps_best {
+            false => self.make_run(chunk, is_held)?,
+            true => match self.top_k.take(&self.split, chunk, &mut self.pool.workspace)? {
+                Kept::Best(chunk) => {
+                    self.pool.give_back(chunk);
+                    return Ok(());
+                }
                 Kept::TooLarge(sorted) => {
                     self.split.plan.keeps_best = false;
+                    self.pool = ChunkPool::new(&self.split.plan);
                     self.write(*sorted)?
                 }
             },
-        };
-        if handover.filling == 0 {
-            chunk = Chunk::default();
-            self.workspace = Block::default();
-            self.leave_free(next)?;
+        }
+        if !self.pool.has_lent() {
+            let room = self.pool.clear_for(next);
+            self.shrink_held_to(room)?;
         }
         if fills_sink {
             self.sink.compact()?;
         }
-        Ok(chunk)
+        Ok(())
     }
 
     /// Takes the last chunk.
     pub fn finish(mut self, last: Chunk) -> Result<Outcome<S>> {
+        self.pool.lend_none();
         if self.has_made_runs {
             let is_held = self.split.plan.can_hold(last.memory(), last.records().len());
-            self.make_run(last, Handover { is_held, filling: 0 })?;
+            self.make_run(last, is_held)?;
             return Ok(Outcome { sink: self.sink, only_chunk: None });
         }
         let mut split = self.split;
@@ -109,58 +92,53 @@ impl<S: RunSink> Spiller<S> {
         if amount.records < SERIAL_RECORDS && amount.bytes < SERIAL_BYTES {
             split.runtime = split.runtime.with_threads(1);
         }
-        let sorted = SortedChunk::new(&split, last, self.workspace)?;
+        let sorted = SortedChunk::new(&split, last, self.pool.workspace, Next::Written)?;
         Ok(Outcome { sink: self.sink, only_chunk: Some(sorted) })
     }
 
     /// Takes the last chunk, and writes it as a run even if it is the only one, or empty.
     pub fn into_sink(mut self, last: Chunk) -> Result<S> {
-        self.make_run(last, Handover { is_held: false, filling: 0 })?;
+        self.pool.lend_none();
+        self.make_run(last, false)?;
         Ok(self.sink)
     }
 
-    /// Returns the chunk, emptied, unless its memory has become the run.
-    fn make_run(&mut self, chunk: Chunk, handover: Handover) -> Result<Chunk> {
-        if handover.is_held {
-            return self.hold(chunk, handover.filling);
+    fn make_run(&mut self, chunk: Chunk, is_held: bool) -> Result<()> {
+        if is_held {
+            return self.hold(chunk);
         }
         // Once a chunk is written, no earlier one can stay to the end.
-        self.leave_free(u64::MAX)?;
-        let sorted = SortedChunk::new(&self.split, chunk, std::mem::take(&mut self.workspace))?;
-        self.write(sorted)
+        self.shrink_held_to(0)?;
+        let workspace = std::mem::take(&mut self.pool.workspace);
+        self.write(SortedChunk::new(&self.split, chunk, workspace, Next::Written)?)
     }
 
-    fn write(&mut self, sorted: SortedChunk) -> Result<Chunk> {
+    fn write(&mut self, mut sorted: SortedChunk) -> Result<()> {
         self.has_made_runs = true;
         self.sink.write(&mut *sorted.reduced()?)?;
         let chunk;
-        (chunk, self.workspace) = sorted.into_parts();
-        Ok(chunk)
+        (chunk, self.pool.workspace) = sorted.into_parts();
+        self.pool.give_back(chunk);
+        Ok(())
     }
 
     /// The workspace is not kept, since the end of the input may need its memory.
-    fn hold(&mut self, chunk: Chunk, filling: u64) -> Result<Chunk> {
+    fn hold(&mut self, chunk: Chunk) -> Result<()> {
         self.has_made_runs = true;
-        self.workspace = Block::default();
-        let size = chunk.records().len() as u64;
-        let sorting =
-            filling + chunk.memory() + SortedChunk::workspace_size(&self.split, &chunk) as u64;
-        // If the chunk becomes the run, the one after the next needs memory of its own.
-        self.leave_free(sorting.max(2 * filling + chunk.memory()))?;
-        let sorted = SortedChunk::new(&self.split, chunk, Block::default())?;
+        self.pool.workspace = Block::default();
+        let (while_sorting, while_copying) = self.pool.room_beside(&chunk);
+        self.shrink_held_to(while_sorting)?;
+        let sorted = SortedChunk::new(&self.split, chunk, Block::default(), Next::KeptInMemory)?;
         if sorted.needs_copy() {
-            self.leave_free(sorting + size)?;
+            self.shrink_held_to(while_copying)?;
         }
         let (run, chunk) = sorted.into_run()?;
-        self.sink.held_runs().expect("only a sink that holds runs is given any").hold(run)?;
-        Ok(chunk)
+        self.pool.give_back(chunk);
+        self.sink.held_runs().expect("only a sink that holds runs is given any").hold(run)
     }
 
-    /// Has the sink write held runs until they leave `bytes` of the room, or none is left.
-    fn leave_free(&mut self, bytes: u64) -> Result<()> {
-        match self.sink.held_runs() {
-            Some(held) => held.shrink_to(self.split.plan.room.saturating_sub(bytes)),
-            None => Ok(()),
-        }
+    /// Has the sink write held runs until they take no more than `bytes`.
+    fn shrink_held_to(&mut self, bytes: u64) -> Result<()> {
+        self.sink.held_runs().map_or(Ok(()), |held| held.shrink_to(bytes))
     }
 }

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use super::Split;
 use super::chunk::Chunk;
-use super::gather::SortedChunk;
+use super::sorted::{Next, SortedChunk};
 use crate::Result;
 use crate::amount::Amount;
 use crate::io::Block;
@@ -46,8 +46,9 @@ impl TopK {
         if free > for_new / FREE_SHARE as u64 && free >= plan.smallest_chunk {
             return Ok(Kept::Best(chunk));
         }
-        let sorted = SortedChunk::new(split, chunk, std::mem::take(workspace))?;
-        let Some(best) = best_of(split, &sorted)? else {
+        let mut sorted =
+            SortedChunk::new(split, chunk, std::mem::take(workspace), Next::KeptInMemory)?;
+        let Some(best) = best_of(split, &mut sorted)? else {
             return Ok(Kept::TooLarge(Box::new(sorted)));
         };
         (_, *workspace) = sorted.into_parts();
@@ -80,9 +81,9 @@ impl TopK {
 }
 
 /// A new chunk with the result of `sorted`, unless that takes too much of it.
-fn best_of(split: &Split, sorted: &SortedChunk) -> Result<Option<Chunk>> {
+fn best_of(split: &Split, sorted: &mut SortedChunk) -> Result<Option<Chunk>> {
     let mut best = Chunk::new(split, split.plan.chunk_size)?;
-    let mut records = split.reducer.reduce(sorted.sequence(), sorted.runtime())?;
+    let mut records = split.reducer.reduce(sorted.sequence(), &split.runtime)?;
     if split.spec.pairs.is_none() {
         while let size @ 1.. = records.fill(best.spare(), u64::MAX)?.size() {
             best.extend(size);

@@ -1,15 +1,17 @@
 //! The direct strategy: radix passes move the records themselves, until they fit in the cache.
 
+use super::buckets::{Bucket, BucketSort, SharedSort, TakeBucket};
 use super::cells::{Cells, SAMPLES_PER_BUCKET, Table};
 use super::distribute::{DISTRIBUTE_MEMORY, MAX_ITEM_SIZE, Pass, Unsorted, by_levels, spare_words};
 use super::key_index::{KeyIndex, sort_index};
+use super::monotone::order_if_monotone;
 use super::permute::permute;
 use super::{TASK, integers, task_len};
 use crate::parallel;
-use crate::strategy::buffer::{Buffer, Pool};
+use crate::strategy::buffer::Buffer;
 use crate::strategy::cpu::vectorised;
 use crate::strategy::index::{Index, RecordLeaf};
-use crate::strategy::integer::Integer;
+use crate::strategy::integer::{Integer, IntegerLeaf};
 use crate::strategy::leaf::{LEAF_LEN, Upcoming};
 use crate::strategy::moves::with_width;
 use crate::strategy::pivot::{self, Pivot};
@@ -48,47 +50,53 @@ impl RunStrategy for Direct {
     }
 
     fn sort(&self, layout: &dyn Layout, records: &mut [u8], scratch: &mut [u64]) -> Result<Order> {
-        let size = layout.record_size();
-        if let Some(integer) = Integer::<8>::of(layout) {
-            integers::sort(integer, records, scratch, &Pool::default())?;
-        } else if let Some(integer) = Integer::<4>::of(layout) {
-            integers::sort(integer, records, scratch, &Pool::default())?;
-        } else if size > MAX_ITEM_SIZE {
+        if layout.record_size() > MAX_ITEM_SIZE {
             sort_large_records(layout, records, scratch)?;
         } else {
-            // Each with room for a copy of its records.
-            let leaves = Pool::<(RecordLeaf, Buffer)>::default();
-            Self::sort_with_leaf(layout, records, scratch, &|records, word| {
-                leaves.lend(|(leaf, copy)| {
-                    let copy = copy.take(records.len());
-                    copy.copy_from_slice(records);
-                    leaf.announce(Upcoming::after(records, size));
-                    leaf.sort(layout, copy, records, word);
-                });
-            })?;
+            let new_sort = || Self::bucket_sort(layout);
+            Self::distribute(layout, records, scratch, &SharedSort::new(&new_sort), false)?;
         }
         Ok(Order::InPlace)
     }
 }
 
-/// Sorts up to a leaf of records, given the first word in which their keys may differ.
-type SortLeaf<'a> = dyn Fn(&mut [u8], usize) + Sync + 'a;
-
 impl Direct {
-    /// Makes radix passes over small `records`, until `leaf` can finish each piece.
-    pub(crate) fn sort_with_leaf(
+    /// Makes radix passes over small `records`, and has `sort` finish each bucket. If it `is_lazy`,
+    /// it returns most buckets unsorted.
+    pub(crate) fn distribute(
         layout: &dyn Layout,
         records: &mut [u8],
         scratch: &mut [u64],
-        leaf: &SortLeaf<'_>,
-    ) -> Result<()> {
-        let size = layout.record_size();
-        let sort = DirectSort { layout, size, leaf };
-        if records.len() / size <= leaf_len(size) {
-            sort.sort_leaf(records, 0);
-            return Ok(());
+        sort: &SharedSort<'_, '_>,
+        is_lazy: bool,
+    ) -> Result<Vec<Bucket>> {
+        let passes = &mut |records: &mut [u8], take: TakeBucket<'_>| {
+            if let Some(integer) = Integer::<8>::of(layout) {
+                integers::distribute(integer, records, scratch, take)
+            } else if let Some(integer) = Integer::<4>::of(layout) {
+                integers::distribute(integer, records, scratch, take)
+            } else {
+                DirectSort { layout, size: layout.record_size(), take }.run(records, scratch)
+            }
+        };
+        sort.after(passes, records, is_lazy)
+    }
+
+    /// The sort of the buckets of small records.
+    pub(crate) fn bucket_sort(layout: &dyn Layout) -> BucketSort<'_> {
+        let mut integers = IntegerLeaf::default();
+        if let Some(integer) = Integer::<8>::of(layout) {
+            return Box::new(move |records, _| integers.sort(integer, records));
+        } else if let Some(integer) = Integer::<4>::of(layout) {
+            return Box::new(move |records, _| integers.sort(integer, records));
         }
-        by_levels(Unsorted { items: records, spare: scratch, word: 0 }, &|whole| sort.step(whole))
+        let (mut leaf, mut copy) = (RecordLeaf::default(), Buffer::default());
+        Box::new(move |records, word| {
+            let copy = copy.take(records.len());
+            copy.copy_from_slice(records);
+            leaf.announce(Upcoming::after(records, layout.record_size()));
+            leaf.sort(layout, copy, records, word);
+        })
     }
 }
 
@@ -109,13 +117,23 @@ fn sort_large_records(layout: &dyn Layout, records: &mut [u8], scratch: &mut [u6
 struct DirectSort<'a> {
     layout: &'a dyn Layout,
     size: usize,
-    leaf: &'a SortLeaf<'a>,
+    take: TakeBucket<'a>,
 }
 
 impl DirectSort<'_> {
+    fn run(&self, records: &mut [u8], scratch: &mut [u64]) -> Result<()> {
+        if records.len() / self.size <= leaf_len(self.size) {
+            self.sort_leaf(records, 0);
+            return Ok(());
+        } else if order_if_monotone(self.layout, records) {
+            return Ok(());
+        }
+        by_levels(Unsorted { items: records, spare: scratch, word: 0 }, &|whole| self.step(whole))
+    }
+
     fn sort_leaf(&self, records: &mut [u8], word: usize) {
         if word < word_count(self.layout) {
-            (self.leaf)(records, word);
+            (self.take)(records, word);
         }
     }
 

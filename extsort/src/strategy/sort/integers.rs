@@ -1,36 +1,37 @@
 //! Sorts integers of any number: radix passes until they fit in a leaf.
 
+use super::buckets::TakeBucket;
 use super::cells::{Cells, SAMPLES_PER_BUCKET};
 use super::distribute::{Pass, Unsorted, by_levels};
-use super::{TASK, task_len};
+use super::{TASK, monotone, task_len};
 use crate::Result;
 use crate::parallel;
-use crate::strategy::buffer::Pool;
 use crate::strategy::cpu::vectorised;
-use crate::strategy::integer::{Integer, IntegerLeaf};
+use crate::strategy::integer::Integer;
 use crate::strategy::leaf::LEAF_LEN;
 use crate::strategy::moves::Fixed;
 use crate::strategy::prefix::sample_positions;
 
-/// `spare` has the [`spare_words`](super::distribute::spare_words) of `items`.
-pub(super) fn sort<const BYTES: usize>(
+/// Makes radix passes over `items`, until each bucket fits in a leaf. `spare` has their
+/// [`spare_words`](super::distribute::spare_words).
+pub(super) fn distribute<const BYTES: usize>(
     integer: Integer<BYTES>,
     items: &mut [u8],
     spare: &mut [u64],
-    leaves: &Pool<IntegerLeaf>,
+    take: TakeBucket<'_>,
 ) -> Result<()> {
     if items.len() <= LEAF_LEN * BYTES {
-        leaves.lend(|leaf| leaf.sort(integer, items));
+        take(items, 0);
         return Ok(());
     }
-    by_levels(Unsorted { items, spare, word: 0 }, &|whole| step(integer, whole, leaves))
+    by_levels(Unsorted { items, spare, word: 0 }, &|whole| step(integer, whole, take))
 }
 
 /// Takes one step with more items than a leaf has. Returns what is left to do.
 fn step<'a, const BYTES: usize>(
     integer: Integer<BYTES>,
     whole: Unsorted<'a>,
-    leaves: &Pool<IntegerLeaf>,
+    take: TakeBucket<'_>,
 ) -> Result<Vec<Unsorted<'a>>> {
     let items = whole.items.as_chunks::<BYTES>().0;
     let pass = Pass::new(BYTES, items.len(), LEAF_LEN);
@@ -39,6 +40,11 @@ fn step<'a, const BYTES: usize>(
         *value = integer.value(&items[position]);
     }
     if sample.is_sorted() && is_sorted(integer, items) {
+        return Ok(Vec::new());
+    }
+    let backwards = Integer::<BYTES> { mask: integer.mask ^ u64::MAX >> (64 - 8 * BYTES) };
+    if sample.iter().rev().is_sorted() && is_sorted(backwards, items) {
+        monotone::reverse(whole.items, BYTES);
         return Ok(Vec::new());
     }
     let cells = Cells::new(sample, pass.buckets);
@@ -60,7 +66,7 @@ fn step<'a, const BYTES: usize>(
             })
         },
         &|_| 0,
-        &|items, _| leaves.lend(|leaf| leaf.sort(integer, items)),
+        take,
     )
 }
 

@@ -80,7 +80,9 @@ impl IndexSort<'_> {
         let entries: &mut [u64] = cast_slice_mut(items);
         let len = entries.len();
         let resume = self.renew_prefixes(entries, word);
-        integers::sort(Integer::ENTRY, cast_slice_mut(entries), spare, &self.integer_leaves)?;
+        integers::distribute(Integer::ENTRY, cast_slice_mut(entries), spare, &|bucket, _| {
+            self.integer_leaves.lend(|leaf| leaf.sort(Integer::ENTRY, bucket));
+        })?;
         if self.index.is_final(resume) {
             return Ok(Vec::new());
         }

@@ -1,12 +1,15 @@
 //! The run strategies, which order one chunk.
 
+mod buckets;
 mod cells;
 mod direct;
 mod distribute;
 mod integers;
 mod key_index;
+mod monotone;
 mod permute;
 
+pub(crate) use buckets::{Bucket, BucketSort, LazySort, SharedSort};
 pub use direct::Direct;
 pub use key_index::KeyIndex;
 #[cfg(test)]

@@ -1,9 +1,9 @@
 //! Turns lines into pairs.
 //!
-//! | Order         | The pair's key           | Its value             |
-//! |---------------|--------------------------|-----------------------|
-//! | Whole lines   | The line without its end | The end               |
-//! | By key fields | The encoded fields       | The line with its end |
+//! | Order                              | The pair's key     | Its value            |
+//! |------------------------------------|--------------------|----------------------|
+//! | Whole lines, or their first bytes  | Those bytes        | The rest of the line |
+//! | By any other fields                | The encoded fields | The whole line       |
 
 use std::sync::Arc;
 
@@ -17,10 +17,27 @@ use crate::text::line::{LineEnd, completion, without_end};
 /// this is given as much room as the line, so that a wide field does not ask for a large budget.
 const LARGEST_RESERVED_KEY: usize = 16 << 10;
 
+/// What lines are ordered by.
+#[derive(Clone)]
+pub enum LineOrder {
+    /// Their first bytes, up to so many, without the line end.
+    Prefix(usize),
+    Fields(LineKey),
+}
+
+impl LineOrder {
+    /// With no `key`, it is the order of whole lines.
+    pub fn new(key: Option<LineKey>) -> Self {
+        match key {
+            None => Self::Prefix(usize::MAX),
+            Some(key) => key.as_prefix().map_or(Self::Fields(key), Self::Prefix),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub struct LineDecoder {
-    /// `None` orders whole lines.
-    pub key: Option<LineKey>,
+    pub order: LineOrder,
     /// The lines in front of the first record.
     pub header_lines: u64,
     /// What a last line gets if it has no end.
@@ -32,9 +49,12 @@ impl LineDecoder {
     #[inline(always)]
     fn add(&self, line: &[u8], out: &mut PairBatch) -> Result<(), String> {
         let text = without_end(line);
-        match &self.key {
-            Some(key) => out.push_with(|bytes| key.append(text, bytes), line)?,
-            None => out.push(text, &line[text.len()..]),
+        match &self.order {
+            LineOrder::Fields(key) => out.push_with(|bytes| key.append(text, bytes), line)?,
+            LineOrder::Prefix(size) => {
+                let (key, rest) = line.split_at(text.len().min(*size));
+                out.push(key, rest);
+            }
         }
         Ok(())
     }
@@ -69,16 +89,16 @@ impl Decoder for LineDecoder {
     }
 
     fn key_starts_record(&self) -> bool {
-        self.key.is_none()
+        matches!(self.order, LineOrder::Prefix(_))
     }
 
     fn largest_key(&self) -> Option<usize> {
-        let size = self.key.as_ref().map_or(0, LineKey::largest_size);
-        (size <= LARGEST_RESERVED_KEY).then_some(size)
+        let LineOrder::Fields(key) = &self.order else { return Some(0) };
+        Some(key.largest_size()).filter(|&size| size <= LARGEST_RESERVED_KEY)
     }
 
     fn for_reverse(&self) -> Option<Arc<dyn Decoder>> {
-        let key = Some(self.key.clone()?.for_reverse());
-        Some(Arc::new(Self { key, ..self.clone() }))
+        let LineOrder::Fields(key) = &self.order else { return None };
+        Some(Arc::new(Self { order: LineOrder::Fields(key.clone().for_reverse()), ..self.clone() }))
     }
 }

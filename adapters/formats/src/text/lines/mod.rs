@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use extsort_core::{Result, Schema, Source};
 
-use self::decoder::LineDecoder;
+use self::decoder::{LineDecoder, LineOrder};
 use super::envelope::TextEnvelope;
 use super::line::trim_blank_lines;
 use crate::LineKey;
@@ -36,8 +36,11 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
         source
             .trim_end(WIDEST_BLANK_LINE, trim, move |padding| line_end.or_own(padding).to_vec())?;
     }
-    let decoder =
-        LineDecoder { key, header_lines: options.header.unwrap_or(0), missing_end: line_end };
+    let decoder = LineDecoder {
+        order: LineOrder::new(key),
+        header_lines: options.header.unwrap_or(0),
+        missing_end: line_end,
+    };
     let schema = Schema::decoded_by(Arc::new(decoder));
     let schema =
         options.keep.into_iter().fold(schema, |schema, keep| schema.combine(Arc::new(keep)));

@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use bytemuck::{Pod, Zeroable};
 use lz4_flex::block as lz4;
 
-use super::{Malformed, planes};
+use super::{Effort, Malformed, planes};
 
 /// Planes must save this share of a column.
 const PLANES_SHARE: usize = 8;
@@ -50,7 +50,7 @@ impl Method {
     }
 
     /// The one that pays for a sample of `bytes`.
-    fn best_for(bytes: &[u8], width: usize) -> Self {
+    fn best_for(bytes: &[u8], width: usize, effort: Effort) -> Self {
         let start = bytes.len().saturating_sub(SAMPLE_SIZE) / 2;
         let sample = &bytes[start - start % width..];
         let sample = &sample[..sample.len().min(SAMPLE_SIZE - SAMPLE_SIZE % width)];
@@ -58,8 +58,11 @@ impl Method {
         let mut best = Self::Raw;
         let mut best_size = sample.len();
         for (method, share) in [(Self::Planes, PLANES_SHARE), (Self::Lz4, LZ4_SHARE)] {
-            // Single bytes are mostly text, which planes hardly shrink.
-            let suits = width > 1 || matches!(method, Self::Lz4);
+            let suits = match method {
+                Self::Lz4 => effort == Effort::Smallest,
+                // Single bytes are mostly text, which planes hardly shrink.
+                _ => width > 1,
+            };
             let room = best_size - best_size.div_ceil(share);
             if suits && let Some(size) = method.pack(sample, width, &mut out[..room]) {
                 best = method;
@@ -83,15 +86,24 @@ struct Header {
 #[derive(Default)]
 pub struct Packer {
     method: Method,
+    /// What that was chosen for.
+    effort: Effort,
     segments: usize,
 }
 
 impl Packer {
     /// Puts the column of `bytes`, which are likely to be items of `width` bytes, into the start of
     /// `out`. Returns the stored size, unless it does not fit.
-    pub fn pack(&mut self, bytes: &[u8], width: usize, out: &mut [u8]) -> Option<usize> {
-        if self.segments.is_multiple_of(SEGMENTS_PER_TRIAL) {
-            self.method = Method::best_for(bytes, width);
+    pub fn pack(
+        &mut self,
+        bytes: &[u8],
+        width: usize,
+        effort: Effort,
+        out: &mut [u8],
+    ) -> Option<usize> {
+        if self.segments.is_multiple_of(SEGMENTS_PER_TRIAL) || effort != self.effort {
+            self.method = Method::best_for(bytes, width, effort);
+            self.effort = effort;
         }
         self.segments += 1;
         let (place, out) = out.split_at_mut_checked(size_of::<Header>())?;

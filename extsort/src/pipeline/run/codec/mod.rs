@@ -22,6 +22,16 @@ const SAMPLE_SIZE: usize = 16 << 10;
 #[derive(Debug)]
 pub struct Malformed;
 
+/// How much time the codecs spend on a byte that they save.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Effort {
+    /// Less than a fast disk would take for it.
+    Fastest,
+    /// Several times that, with LZ4. It is for a disk that is slow or nearly full.
+    #[default]
+    Smallest,
+}
+
 /// How a segment is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Codec {
@@ -112,7 +122,13 @@ impl Compressor {
 
     /// Puts `records` into the start of `out`, which is as long. Returns the codec and the stored
     /// size, unless none would save enough.
-    pub fn encode(&mut self, records: &[u8], out: &mut [u8]) -> Option<(Codec, usize)> {
+    pub fn encode(
+        &mut self,
+        records: &[u8],
+        effort: Effort,
+        out: &mut [u8],
+    ) -> Option<(Codec, usize)> {
+        self.pairs.effort = effort;
         let out = &mut out[..records.len() - records.len().div_ceil(WORTHWHILE_SHARE)];
         match self.record_size {
             Some(size) => Some((Codec::Planes, planes::encode(records, size, out)?)),

@@ -10,8 +10,8 @@
 
 use unsigned_varint::{decode, encode};
 
-use super::Malformed;
 use super::column::{self, Packer};
+use super::{Effort, Malformed};
 use crate::pairs::{HEADER_SIZE, KeyBytes, LONG, MEDIUM, Pair, SHORT, copy_over};
 use crate::strategy::vectorised;
 
@@ -31,6 +31,7 @@ pub struct PairCompressor {
     suffixes: Vec<u8>,
     values: Vec<u8>,
     packers: [Packer; 3],
+    pub(super) effort: Effort,
 }
 
 impl PairCompressor {
@@ -46,7 +47,7 @@ impl PairCompressor {
                 true => self.separate::<LONG, SHORT>(records),
                 false => self.separate::<SHORT, MEDIUM>(records),
             });
-        let Self { sizes, suffixes, values, packers } = self;
+        let Self { sizes, suffixes, values, packers, effort } = self;
         let columns = [
             (&sizes[..], SIZES_PER_PAIR),
             (&suffixes[..suffixes_size], 1),
@@ -54,7 +55,7 @@ impl PairCompressor {
         ];
         let mut filled = 0;
         for (packer, (bytes, width)) in packers.iter_mut().zip(columns) {
-            filled += packer.pack(bytes, width, &mut out[filled..])?;
+            filled += packer.pack(bytes, width, *effort, &mut out[filled..])?;
         }
         Some(filled)
     }
