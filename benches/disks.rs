@@ -5,15 +5,16 @@ mod common;
 
 use std::collections::HashMap;
 use std::io;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use clap::Parser;
 use extsort::backend::{IoBackend, IoFile, Memory, OpenedInput, OpenedOutput};
 use extsort::gensort::Record;
 use extsort::{Report, Result, Sorter};
+
+use crate::common::disk::{Disk, SlowFile};
 
 const MB: f64 = 1e6;
 
@@ -40,28 +41,6 @@ struct Options {
     bench: bool,
 }
 
-/// Transfers one request at a time. The latencies of several overlap, as they do in an SSD.
-struct Disk {
-    bytes_per_second: f64,
-    latency: Duration,
-    busy_until: Mutex<Instant>,
-}
-
-impl Disk {
-    /// Does `transfer`, and returns when this disk would have moved `len` bytes.
-    fn serve<T>(&self, len: usize, transfer: impl FnOnce() -> T) -> T {
-        let done = {
-            let mut busy_until = self.busy_until.lock().expect("nothing panics under the lock");
-            let start = (Instant::now() + self.latency).max(*busy_until);
-            *busy_until = start + Duration::from_secs_f64(len as f64 / self.bytes_per_second);
-            *busy_until
-        };
-        let outcome = transfer();
-        std::thread::sleep(done.saturating_duration_since(Instant::now()));
-        outcome
-    }
-}
-
 struct Simulated {
     memory: Memory,
     disks: HashMap<PathBuf, Arc<Disk>>,
@@ -78,38 +57,12 @@ impl IoBackend for Simulated {
 
     fn create_scratch(&self, dir: &Path) -> io::Result<Box<dyn IoFile>> {
         let disk = self.disks.get(dir).ok_or(io::ErrorKind::NotFound)?.clone();
-        Ok(Box::new(Scratch { file: self.memory.create_scratch(dir)?, disk }))
+        let file = self.memory.create_scratch(dir)?;
+        Ok(Box::new(SlowFile { file, reads: disk.clone(), writes: disk }))
     }
 
     fn create(&self, path: &Path) -> io::Result<OpenedOutput> {
         self.memory.create(path)
-    }
-}
-
-struct Scratch {
-    file: Box<dyn IoFile>,
-    disk: Arc<Disk>,
-}
-
-impl IoFile for Scratch {
-    fn size(&self) -> io::Result<u64> {
-        self.file.size()
-    }
-
-    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        self.disk.serve(buffer.len(), || self.file.read_at(buffer, offset))
-    }
-
-    fn write_at(&self, buffer: &[u8], offset: u64) -> io::Result<usize> {
-        self.disk.serve(buffer.len(), || self.file.write_at(buffer, offset))
-    }
-
-    fn commit(&self, size: u64) -> io::Result<()> {
-        self.file.commit(size)
-    }
-
-    fn discard(&self, bytes: Range<u64>) -> io::Result<()> {
-        self.file.discard(bytes)
     }
 }
 
@@ -118,13 +71,9 @@ fn sort(options: &Options, memory: &Memory, directories: usize) -> Result<Report
     let mut disks = HashMap::new();
     for number in 0..directories {
         let path = PathBuf::from(format!("disk-{number}"));
-        let disk = Disk {
-            bytes_per_second: options.rate * MB,
-            latency: Duration::from_secs_f64(options.latency / 1000.0),
-            busy_until: Mutex::new(Instant::now()),
-        };
+        let disk = Disk::new(options.rate * MB, Duration::from_secs_f64(options.latency / 1000.0));
         sorter = sorter.temp_dir(&path);
-        disks.insert(path, Arc::new(disk));
+        disks.insert(path, disk);
     }
     let backend = Arc::new(Simulated { memory: memory.clone(), disks });
     sorter.threads(options.threads).backend(backend).sort_file::<Record>("input", "output")

@@ -2,6 +2,8 @@
 
 #![allow(dead_code)]
 
+pub mod disk;
+
 use std::time::Instant;
 
 use bytemuck::Zeroable;

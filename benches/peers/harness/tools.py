@@ -1,6 +1,7 @@
 """Builds or finds the programs."""
 
 import hashlib
+import json
 import os
 import shutil
 import subprocess
@@ -43,6 +44,15 @@ class Tools:
         manifest = ["--manifest-path", str(REPOSITORY / "Cargo.toml"), "--target-dir", str(target)]
         output_of(["cargo", "build", "--release", "-p", "extsort-cli", *manifest])
         return target / "release/extsort"
+
+    @cached_property
+    def overlap(self) -> Path:
+        """Built together with the program, so that the two share the engine's build."""
+        build: Command = ["cargo", "build", "--release", "--message-format", "json"]
+        packages = ["-p", "extsort-cli", "-p", "extsort-benches", "--bench", "overlap"]
+        messages = output_of([*build, *packages, "--manifest-path", REPOSITORY / "Cargo.toml"])
+        programs = (json.loads(line).get("executable") for line in messages.splitlines())
+        return next(Path(path) for path in programs if path and "overlap" in Path(path).name)
 
     def rust(self, name: str) -> Path:
         return self._rust_programs / name

@@ -33,6 +33,14 @@ impl PairBatch {
         self.count_in(pair.size());
     }
 
+    /// Adds a pair whose key is the first `key_size` bytes of `record`, and whose value is the rest.
+    #[inline]
+    pub fn push_split(&mut self, record: &[u8], key_size: usize) {
+        self.bytes.extend_from_slice(&Pair::header(key_size, record[key_size..].len()));
+        self.bytes.extend_from_slice(record);
+        self.count_in(HEADER_SIZE + record.len());
+    }
+
     /// Adds a pair whose key is written in its place. `write_key` must only append to the vector, as
     /// [`KeyWriter::append_to`](crate::KeyWriter::append_to) does. If it fails, no pair is added.
     #[inline]

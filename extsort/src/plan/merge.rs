@@ -26,6 +26,10 @@ pub struct MergePlan {
     room: u64,
     /// The memory that the run strategy has on all threads, which is the merger's during a merge.
     strategy_room: u64,
+    /// The same on one thread.
+    thread_room: u64,
+    /// The threads of all ranges.
+    all_threads: usize,
     smallest_read: u64,
     good_read: u64,
     largest_read: u64,
@@ -124,6 +128,8 @@ impl MergePlan {
             table_size: shares.table_size as usize,
             room: shares.room,
             strategy_room: shares.merge_threads as u64 * strategy_memory,
+            thread_room: strategy_memory,
+            all_threads: shares.merge_threads,
             smallest_read: small_read.checked_next_multiple_of(alignment)?,
             good_read: request.tuning.read_size.unwrap_or(GOOD_READ.min(shares.read_size)),
             largest_read: shares.read_size.max(small_read).checked_next_multiple_of(alignment)?,
@@ -227,14 +233,20 @@ impl MergePlan {
 
     /// The plan for one of `ranges` that are merged at once.
     pub fn for_one_of(&self, ranges: usize) -> Self {
-        Self {
+        let mut plan = Self {
             ranges,
-            threads: self.threads.div_ceil(ranges),
             room: self.room / ranges as u64,
-            strategy_room: self.strategy_room / ranges as u64,
             batch_size: self.batch_size / ranges as u64,
             ..self.clone()
-        }
+        };
+        plan.share_threads_among(ranges);
+        plan
+    }
+
+    /// Gives it the threads of one of so many `ranges`, with their memory.
+    pub fn share_threads_among(&mut self, ranges: usize) {
+        self.threads = self.all_threads.div_ceil(ranges);
+        self.strategy_room = self.thread_room * self.all_threads as u64 / ranges as u64;
     }
 
     /// The least memory of held runs that is worth spilling as one run.
@@ -263,7 +275,7 @@ impl MergePlan {
     /// The tasks that `bytes` of work are worth, in a merge of `total` bytes. A short merge wakes few
     /// threads however it is cut, so its tasks may be small.
     pub fn tasks(&self, bytes: u64, total: u64) -> usize {
-        let worthwhile = if self.threads * self.ranges <= FEW_THREADS { SMALL_TASK } else { TASK };
+        let worthwhile = if self.all_threads <= FEW_THREADS { SMALL_TASK } else { TASK };
         let smallest = worthwhile.min(total / SHORT_MERGE_TASKS).max(1);
         (bytes / smallest).clamp(1, self.threads as u64) as usize
     }

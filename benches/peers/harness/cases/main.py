@@ -8,7 +8,7 @@ import time
 from .. import BenchError, machine
 from ..arguments import add_shared, count, positive
 from ..tools import Tools
-from . import cliffs, jobs, text, written
+from . import cliffs, jobs, overlap, text, written
 from .bench import Bench
 
 # Each table's function, and its rounds unless they are given.
@@ -16,6 +16,7 @@ TABLES = {
     "written": (written.measure, 1),
     "cliffs": (cliffs.measure, 3),
     "jobs": (jobs.measure, 3),
+    "overlap": (overlap.measure, 3),
     "text": (text.measure, 3),
 }
 
@@ -54,6 +55,7 @@ def main() -> int:
             # No build may run between two measurements.
             meter = tools.rust("disk_rate")
             _ = tools.extsort, options.table == "jobs" and tools.jobs
+            _ = options.table == "overlap" and tools.overlap
             if options.build_only:
                 return 0
             parts = measure(bench)

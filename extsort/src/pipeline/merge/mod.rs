@@ -12,6 +12,7 @@ mod table;
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub(super) use self::cut::{Compare, Searchable, Splitter, cut};
 use self::round::Merge;
@@ -36,9 +37,24 @@ pub(super) struct Merger {
     pub plan: MergePlan,
     pub runtime: Runtime,
     pub meter: Meter,
+    /// Whether its merge gives the result.
+    pub is_last: bool,
+    /// If it merges one of several ranges, the number of those that have not ended.
+    unfinished_ranges: Option<Arc<AtomicUsize>>,
 }
 
 impl Merger {
+    pub fn new(spec: Spec, plan: MergePlan, runtime: Runtime, meter: Meter) -> Self {
+        Self { spec, plan, runtime, meter, is_last: false, unfinished_ranges: None }
+    }
+
+    /// Lets a range have its share of the threads whose own ranges have ended.
+    fn take_idle_threads(&mut self) {
+        if let Some(unfinished) = &self.unfinished_ranges {
+            self.plan.share_threads_among(unfinished.load(Relaxed));
+        }
+    }
+
     /// The records of `runs` in order. The plan must have room for so many. It takes those of
     /// `streams` that the runs need.
     pub fn merge<'a>(

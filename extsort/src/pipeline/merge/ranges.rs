@@ -72,7 +72,11 @@ impl Merger {
             return Err(Error::InconsistentKey);
         }
 
-        let merger = Self { plan: self.plan_for(&runs).for_one_of(count), ..self.clone() };
+        let merger = Self {
+            plan: self.plan_for(&runs).for_one_of(count),
+            unfinished_ranges: Some(Arc::new(count.into())),
+            ..self.clone()
+        };
         let runs: Vec<_> = runs.into_iter().map(Arc::new).collect();
         let range = |cuts: &[Vec<Measure>]| {
             let bounds = || cuts[0].iter().zip(&cuts[1]);

@@ -8,6 +8,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::cursor::{Cursor, with_layout};
 use super::cut::{Splitter, cut};
@@ -70,6 +71,10 @@ impl<'a> Merge<'a> {
         let remaining: Amount = runs.iter().map(|(_, records)| records.end - records.start).sum();
         let sizes: Vec<_> = runs.iter().map(|(run, _)| run.size()).collect();
         let stored = sizes.iter().map(|size| size.stored).sum::<u64>() / merger.plan.ranges as u64;
+        let lingering = runs.iter().map(|(run, _)| run.size_if_it_may_linger());
+        let output_size = lingering.sum::<Option<u64>>().filter(|_| merger.is_last);
+        let discarder =
+            Discarder::new(stored, output_size.map(|size| size / merger.plan.ranges as u64));
         let buffers = merger.plan.buffers(&sizes);
         let mut arena = Block::new(buffers.iter().map(|buffers| buffers.total()).sum())?;
         let mut cursors = Vec::with_capacity(runs.len());
@@ -84,7 +89,6 @@ impl<'a> Merge<'a> {
             cursors.push(Cursor::new(reader, spec, cursors.len(), buffers.handles));
         }
         let totals = vec![0; merger.plan.threads];
-        let discarder = Discarder::new(stored);
         let rounds = Rounds {
             cursors,
             discarder,
@@ -119,6 +123,7 @@ impl Rounds {
     /// Merges as many records as are safe to and fit in `out`, but no more than `most`. It gives none
     /// only at the end, or if the next is too large.
     fn round(&mut self, out: &mut [u8], most: u64) -> Result<Merged> {
+        self.merger.take_idle_threads();
         let room = self.merger.plan.records_in(out.len()).min(most);
         let is_starved = |cursor: &Cursor| cursor.slice().records.is_empty() && cursor.has_more();
         if self.cursors.iter().map(|cursor| cursor.safe).sum::<u64>() < room
@@ -280,8 +285,9 @@ impl Drop for Rounds {
     fn drop(&mut self) {
         let decoded: u64 = self.cursors.iter().map(|cursor| cursor.reader.decoded()).sum();
         self.merger.meter.report().records += decoded;
-        if self.merger.plan.ranges == 1 {
-            self.merger.meter.count_ranges(self.totals.iter().copied());
+        match &self.merger.unfinished_ranges {
+            Some(unfinished) => _ = unfinished.fetch_sub(1, Relaxed),
+            None => self.merger.meter.count_ranges(self.totals.iter().copied()),
         }
     }
 }

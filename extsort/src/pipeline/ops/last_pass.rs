@@ -24,7 +24,9 @@ pub struct LastPass {
 impl LastPass {
     /// Begins the phase of output.
     pub fn new(operation: &Operation, records: Records) -> Self {
-        let sorted = Self { records, merger: operation.merger(), reducer: operation.reducer() };
+        let mut merger = operation.merger();
+        merger.is_last = true;
+        let sorted = Self { records, merger, reducer: operation.reducer() };
         operation.meter.begin(Phase::Output, sorted.amount().known().map(|amount| amount.bytes));
         sorted
     }

@@ -113,12 +113,8 @@ impl Operation {
     }
 
     pub fn merger(&self) -> Merger {
-        Merger {
-            spec: self.spec.clone(),
-            plan: self.plan.merge.clone(),
-            runtime: self.runtime.with_threads(self.plan.merge.threads),
-            meter: self.meter.clone(),
-        }
+        let runtime = self.runtime.with_threads(self.plan.merge.threads);
+        Merger::new(self.spec.clone(), self.plan.merge.clone(), runtime, self.meter.clone())
     }
 
     /// An empty table of runs, with its scratch.

@@ -77,6 +77,8 @@ struct Stored {
     index: Index,
     /// Whether they are the records of an output, which a decoder must make pairs of.
     needs_decoder: bool,
+    /// Whether its disks have ample room, so that it need not be freed sooner than the limit says.
+    may_linger: bool,
 }
 
 impl Run {
@@ -164,6 +166,12 @@ impl Run {
             }
             _ => spec.largest_record() as u64,
         }
+    }
+
+    /// What its scratch would take in an output, unless it should be freed as soon as it can be.
+    pub fn size_if_it_may_linger(&self) -> Option<u64> {
+        let Place::Stored(stored) = &self.place else { return Some(0) };
+        stored.may_linger.then(|| stored.index.end().measure().in_output().bytes)
     }
 
     /// The memory that its records take.

@@ -92,7 +92,8 @@ impl Scratch {
         self.is_space_short = !self.has_ample_space(&volumes, most);
 
         let stripes = self.stripes(&chosen, size, &runtime.io)?;
-        let mut writer = RunWriter::new(&self.spec, self.plan, stripes.clone());
+        let mut writer =
+            RunWriter::new(&self.spec, self.plan, stripes.clone(), !self.is_space_short);
         let shared_plan = self.plan.for_regions_of_run();
         let count = shared_plan.regions(most, runtime.threads());
         let region_plan = shared_plan.for_one_of(count);

@@ -21,16 +21,20 @@ pub struct RunWriter {
 }
 
 impl RunWriter {
-    pub(super) fn new(spec: &Spec, plan: WritePlan, stripes: Stripes) -> Self {
-        let stored = Stored { stripes, index: Index::new(0), needs_decoder: false };
+    pub(super) fn new(spec: &Spec, plan: WritePlan, stripes: Stripes, may_linger: bool) -> Self {
+        let stored = Stored { stripes, index: Index::new(0), needs_decoder: false, may_linger };
         Self { spec: spec.clone(), plan, stored }
     }
 
     /// A run of the records that a sink writes to its output `file`, from `start` on.
     pub fn following(spec: &Spec, plan: WritePlan, file: &File, start: u64) -> Self {
         let needs_decoder = spec.pairs.is_some();
-        let stored =
-            Stored { stripes: Stripes::whole(file), index: Index::new(start), needs_decoder };
+        let stored = Stored {
+            stripes: Stripes::whole(file),
+            index: Index::new(start),
+            needs_decoder,
+            may_linger: false,
+        };
         Self { spec: spec.clone(), plan, stored }
     }
 

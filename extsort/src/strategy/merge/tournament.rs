@@ -118,7 +118,7 @@ impl<W: Width> Merge<'_, W> {
             winner = tournament.replace(run, upcoming[run]);
             upcoming[run] = entrant.upcoming();
             if entry ^ winner >= tie_below {
-                take(&mut out, size).copy_from_slice(&records[..size]);
+                self.width.copy(records, take(&mut out, size));
                 continue;
             }
 

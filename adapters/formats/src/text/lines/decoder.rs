@@ -51,10 +51,7 @@ impl LineDecoder {
         let text = without_end(line);
         match &self.order {
             LineOrder::Fields(key) => out.push_with(|bytes| key.append(text, bytes), line)?,
-            LineOrder::Prefix(size) => {
-                let (key, rest) = line.split_at(text.len().min(*size));
-                out.push(key, rest);
-            }
+            LineOrder::Prefix(size) => out.push_split(line, text.len().min(*size)),
         }
         Ok(())
     }
