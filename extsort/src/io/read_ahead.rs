@@ -75,6 +75,11 @@ impl ReadAhead {
         !self.unrequested.is_empty() && self.in_flight.len() < depth
     }
 
+    /// The block from which bytes were taken last.
+    pub fn into_last_block(self) -> Block {
+        self.current
+    }
+
     /// Takes a block for a later request.
     pub fn give(&mut self, block: Block) {
         if !block.is_empty() {

@@ -18,6 +18,12 @@ pub type Compare<'a> = &'a (dyn Fn(&[u8], &[u8]) -> Ordering + Sync);
 /// A run whose records can be looked up by their position.
 pub trait Searchable {
     fn record(&mut self, position: u64) -> Result<&[u8]>;
+
+    /// Starts to fetch the record that will be asked for next, so that many runs can wait at once.
+    fn announce(&mut self, position: u64) -> Result<()> {
+        let _ = position;
+        Ok(())
+    }
 }
 
 /// Records that lie side by side in memory.
@@ -58,34 +64,83 @@ impl Splitter<'_> {
         window: Range<u64>,
         guess: u64,
     ) -> Result<u64> {
-        if run == self.run {
-            return Ok(self.position);
+        let mut search = self.begin(run, window, guess);
+        while !search.open.is_empty() {
+            self.step(records, run, &mut search)?;
         }
-        let Range { mut start, mut end } = window;
-        // In runs that are alike, cuts differ by about the square root of their length.
-        let stride = (end - start).isqrt();
-        let mut probe = guess;
-        let mut probes = 0;
-        while start < end {
-            probe = probe.clamp(start, end - 1);
-            let order = (self.compare)(records.record(probe)?, self.record);
-            let is_before = order.then(run.cmp(&self.run)) == Ordering::Less;
-            match is_before {
-                true => start = probe + 1,
-                false => end = probe,
+        Ok(search.open.start)
+    }
+
+    /// The same for all `runs`, a step of each at a time.
+    fn search_all(
+        &self,
+        runs: &mut [impl Searchable],
+        windows: &[Range<u64>],
+        guess: impl Fn(&Range<u64>) -> u64,
+    ) -> Result<Vec<u64>> {
+        let begin =
+            |(run, window): (usize, &Range<u64>)| self.begin(run, window.clone(), guess(window));
+        let mut searches: Vec<_> = windows.iter().enumerate().map(begin).collect();
+        let mut unfinished = Vec::from_iter(0..runs.len());
+        loop {
+            unfinished.retain(|&run| !searches[run].open.is_empty());
+            if unfinished.is_empty() {
+                return Ok(searches.into_iter().map(|search| search.open.start).collect());
             }
-            probes += 1;
-            let is_one_sided = start == window.start || end == window.end;
-            probe = match (is_one_sided, probes, is_before) {
-                (true, 1 | 2, true) => probe + stride,
-                (true, 1 | 2, false) => probe.saturating_sub(stride),
-                // The runs are not alike, and may not overlap at all.
-                (true, 3, true) => end,
-                (true, 3, false) => start,
-                _ => start + (end - start) / 2,
-            };
+            for &run in &unfinished {
+                runs[run].announce(searches[run].probe())?;
+            }
+            for &run in &unfinished {
+                self.step(&mut runs[run], run, &mut searches[run])?;
+            }
         }
-        Ok(start)
+    }
+
+    fn begin(&self, run: usize, window: Range<u64>, guess: u64) -> Search {
+        let open = if run == self.run { self.position..self.position } else { window.clone() };
+        Search { stride: (window.end - window.start).isqrt(), window, open, next: guess, steps: 0 }
+    }
+
+    #[inline]
+    fn step(&self, records: &mut impl Searchable, run: usize, search: &mut Search) -> Result<()> {
+        let probe = search.probe();
+        let order = (self.compare)(records.record(probe)?, self.record);
+        let is_before = order.then(run.cmp(&self.run)) == Ordering::Less;
+        let Search { window, open, stride, next, steps } = search;
+        match is_before {
+            true => open.start = probe + 1,
+            false => open.end = probe,
+        }
+        *steps += 1;
+        let is_one_sided = open.start == window.start || open.end == window.end;
+        *next = match (is_one_sided, *steps, is_before) {
+            (true, 1 | 2, true) => probe + *stride,
+            (true, 1 | 2, false) => probe.saturating_sub(*stride),
+            // The runs are not alike, and may not overlap at all.
+            (true, 3, true) => open.end,
+            (true, 3, false) => open.start,
+            _ => open.start.midpoint(open.end),
+        };
+        Ok(())
+    }
+}
+
+/// The search for a splitter's place in one run.
+struct Search {
+    window: Range<u64>,
+    /// The records that may yet be on either side of it.
+    open: Range<u64>,
+    /// In runs that are alike, cuts differ by about this: the square root of their length.
+    stride: u64,
+    next: u64,
+    steps: u32,
+}
+
+impl Search {
+    /// The record to look at next. Some must be open.
+    #[inline]
+    fn probe(&self) -> u64 {
+        self.next.clamp(self.open.start, self.open.end - 1)
     }
 }
 
@@ -130,10 +185,7 @@ pub fn cut(
         let position = guess(&windows[run]);
         runs[run].record(position)?.clone_into(&mut record);
         let splitter = Splitter { compare, record: &record, run, position };
-        let mut found = Vec::with_capacity(runs.len());
-        for (run, (records, window)) in runs.iter_mut().zip(&windows).enumerate() {
-            found.push(splitter.search(records, run, window.clone(), guess(window))?);
-        }
+        let found = splitter.search_all(runs, &windows, guess)?;
 
         let found_rank = found.iter().sum::<u64>() - origin;
         if ranks.contains(&found_rank) {
@@ -163,6 +215,9 @@ fn median(
     }
     // With the windows laid end to end, a mark at every `spacing` records gives its run a vote.
     let spacing = open.div_ceil(SAMPLES);
+    for (records, window) in runs.iter_mut().zip(windows).filter(|(_, window)| !window.is_empty()) {
+        records.announce(guess(window))?;
+    }
     let mut samples = Vec::new();
     let mut passed = 0_u64;
     for (run, (records, window)) in runs.iter_mut().zip(windows).enumerate() {

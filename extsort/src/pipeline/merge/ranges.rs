@@ -30,6 +30,10 @@ impl Searchable for RunProbe<'_> {
     fn record(&mut self, position: u64) -> Result<&[u8]> {
         RunProbe::record(self, position)
     }
+
+    fn announce(&mut self, position: u64) -> Result<()> {
+        RunProbe::announce(self, position)
+    }
 }
 
 impl Merger {
@@ -62,6 +66,10 @@ impl Merger {
                 true => cut(&|a, b| self.spec.compare(a, b), &mut probes, windows, ranks)?,
                 false => ends.clone(),
             };
+            if self.spec.pairs.is_some() {
+                // Only its segment tells how many bytes come before a pair.
+                probes.iter_mut().zip(&places).try_for_each(|(probe, &at)| probe.announce(at))?;
+            }
             probes.iter_mut().zip(places).map(|(probe, at)| probe.measure_before(at)).collect()
         };
         let mut cuts: Vec<Vec<Measure>> =

@@ -1,7 +1,8 @@
 //! The index of a run: the size, the codec and the checksum of each segment.
 //!
-//! Its entries form pages. A run keeps its last page in memory, and any others in a scratch file, so
-//! that memory does not grow with the run. Each page there has a checksum of its own.
+//! Its entries form pages. The first pages of a sort stay in memory, since a merge would have to wait
+//! for each. Once those have taken their share, a run keeps only its last page, and the others go to a
+//! scratch file. Each page there has a checksum of its own.
 
 use std::ops::Range;
 
@@ -15,6 +16,9 @@ use crate::{Error, Result};
 
 /// As many entries as fit in 4 KiB beside the page's start and its checksum.
 const PAGE_LEN: usize = 144;
+
+/// What a page takes in memory.
+pub const PAGE_MEMORY: usize = size_of::<StoredPage>() + 2 * size_of::<Page>();
 
 /// One segment.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -144,8 +148,10 @@ fn stride(file: &File) -> usize {
 pub struct Index {
     /// Where the first segment is.
     start: u64,
-    /// The file with the full pages, and where the first is.
-    full_pages: Option<(File, u64)>,
+    /// The first full pages.
+    kept_pages: Vec<Page>,
+    /// The file with the other full pages, and where the first is.
+    stored_pages: Option<(File, u64)>,
     last_page: Page,
     end: Position,
     largest_segment: u32,
@@ -156,7 +162,8 @@ impl Index {
         let end = Position { offset: start, ..Position::default() };
         Self {
             start,
-            full_pages: None,
+            kept_pages: Vec::new(),
+            stored_pages: None,
             last_page: Page { start: end, entries: Vec::new() },
             end,
             largest_segment: 0,
@@ -177,10 +184,10 @@ impl Index {
     }
 
     pub fn memory(&self) -> usize {
-        self.last_page.entries.capacity() * size_of::<Entry>()
+        self.kept_pages.len() * PAGE_MEMORY + self.last_page.entries.capacity() * size_of::<Entry>()
     }
 
-    /// Whether [`store_page`](Self::store_page) must come before the next entry.
+    /// Whether the last page must be kept or stored before the next entry.
     pub fn is_page_full(&self) -> bool {
         self.last_page.entries.len() == PAGE_LEN
     }
@@ -189,6 +196,17 @@ impl Index {
         self.last_page.entries.push(entry);
         self.end.pass(&entry);
         self.largest_segment = self.largest_segment.max(entry.size);
+    }
+
+    /// Keeps the last page, which is full, in memory. No earlier one may have been stored.
+    pub fn keep_page(&mut self) {
+        self.kept_pages.push(self.last_page.clone());
+        self.begin_page();
+    }
+
+    fn begin_page(&mut self) {
+        self.last_page.start = self.end;
+        self.last_page.entries.clear();
     }
 
     /// Moves the last page, which is full, to `target`.
@@ -200,10 +218,9 @@ impl Index {
         block[..size_of::<StoredPage>()].copy_from_slice(bytemuck::bytes_of(&page));
         target.file.write(block, target.end)?.wait()?;
 
-        self.full_pages.get_or_insert_with(|| (target.file.clone(), target.end));
+        self.stored_pages.get_or_insert_with(|| (target.file.clone(), target.end));
         target.end += stride(&target.file) as u64;
-        self.last_page.start = self.end;
-        self.last_page.entries.clear();
+        self.begin_page();
         Ok(())
     }
 
@@ -243,12 +260,15 @@ impl Index {
     }
 
     fn page(&self, number: u64) -> Result<Page> {
+        if let Some(page) = self.kept_pages.get(number as usize) {
+            return Ok(page.clone());
+        }
         let Some((file, first)) =
-            self.full_pages.as_ref().filter(|_| number < self.full_page_count())
+            self.stored_pages.as_ref().filter(|_| number < self.full_page_count())
         else {
             return Ok(self.last_page.clone());
         };
-        let offset = first + number * stride(file) as u64;
+        let offset = first + (number - self.kept_pages.len() as u64) * stride(file) as u64;
         let size = size_of::<StoredPage>();
         let block = file.read_now(Block::new(stride(file))?, offset, size)?;
         let page: &StoredPage = bytemuck::from_bytes(&block[..size]);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::index::IndexCursor;
+use super::index::{Entry, IndexCursor};
 use super::{Place, Run, Stored};
 use crate::Result;
 use crate::io::{Block, ReadAhead};
@@ -16,11 +16,56 @@ pub struct RunProbe<'a> {
     segment: Block,
     /// Where in the run `segment` starts and ends.
     loaded: Range<Measure>,
+    /// The segment that is on its way.
+    coming: Option<Coming>,
+    /// What the last segment was read into.
+    stored: Block,
+}
+
+struct Coming {
+    cursor: IndexCursor,
+    entry: Entry,
+    bytes: ReadAhead,
+}
+
+impl Coming {
+    fn has(&self, record: u64) -> bool {
+        let first = self.cursor.position().record;
+        (first..first + u64::from(self.entry.records)).contains(&record)
+    }
 }
 
 impl<'a> RunProbe<'a> {
     pub fn new(run: &'a Run, spec: &'a Spec) -> Self {
-        Self { run, spec, segment: Block::default(), loaded: Range::default() }
+        let (segment, loaded, stored) = Default::default();
+        Self { run, spec, segment, loaded, coming: None, stored }
+    }
+
+    /// Starts to read the segment that has record `number`, if there is one to read.
+    pub fn announce(&mut self, number: u64) -> Result<()> {
+        let Place::Stored(run) = &self.run.place else { return Ok(()) };
+        let is_coming = self.coming.as_ref().is_some_and(|coming| coming.has(number));
+        if is_coming || self.has_loaded(number) {
+            return Ok(());
+        }
+        let mut cursor = IndexCursor::at(&run.index, number)?;
+        let Some(entry) = cursor.entry(&run.index)? else { return Ok(()) };
+        let start = cursor.position().offset;
+        let alignment = run.stripes.locate(start).file.alignment();
+        let size = (entry.size as usize).next_multiple_of(alignment) + alignment;
+        let block = match std::mem::take(&mut self.stored) {
+            block if block.len() >= size => block,
+            _ => Block::new(size)?,
+        };
+        let end = start + u64::from(entry.stored_size);
+        let mut bytes = ReadAhead::new(run.stripes.clone(), start..end, vec![block]);
+        bytes.request()?;
+        self.coming = Some(Coming { cursor, entry, bytes });
+        Ok(())
+    }
+
+    fn has_loaded(&self, number: u64) -> bool {
+        (self.loaded.start.amount.records..self.loaded.end.amount.records).contains(&number)
     }
 
     pub fn record(&mut self, number: u64) -> Result<&[u8]> {
@@ -48,8 +93,7 @@ impl<'a> RunProbe<'a> {
     fn find(&mut self, number: u64) -> Result<(Measure, &[u8], &[u8])> {
         let (start, records) = match &self.run.place {
             Place::Stored(stored) => {
-                let loaded = self.loaded.start.amount.records..self.loaded.end.amount.records;
-                if !loaded.contains(&number) {
+                if !self.has_loaded(number) {
                     self.load(stored, number)?;
                 }
                 (self.loaded.start, &self.segment[..])
@@ -73,20 +117,22 @@ impl<'a> RunProbe<'a> {
     }
 
     fn load(&mut self, run: &Stored, number: u64) -> Result<()> {
-        let mut cursor = IndexCursor::at(&run.index, number)?;
-        let entry = cursor.entry(&run.index)?.expect("the record is in the run");
+        self.announce(number)?;
+        let Coming { mut cursor, entry, mut bytes } = self.coming.take().expect("the run has it");
         let start = cursor.position();
         if self.segment.len() < entry.size as usize {
             self.segment = Block::new(entry.size as usize)?;
         }
-        let size = entry.stored_size as usize;
-        let alignment = run.stripes.locate(start.offset).file.alignment();
-        let block = Block::new(size.next_multiple_of(alignment) + alignment)?;
-        let bytes = start.offset..start.offset + size as u64;
-        let mut reader = ReadAhead::new(run.stripes.clone(), bytes, vec![block]);
         let mut joined = Vec::new();
-        let records = &mut self.segment[..entry.size as usize];
-        run.decode(self.spec, &entry, start.offset, reader.take(size, &mut joined)?, records)?;
+        let stored = bytes.take(entry.stored_size as usize, &mut joined)?;
+        run.decode(
+            self.spec,
+            &entry,
+            start.offset,
+            stored,
+            &mut self.segment[..entry.size as usize],
+        )?;
+        self.stored = bytes.into_last_block();
         cursor.pass(&entry);
         self.loaded = start.measure()..cursor.position().measure();
         Ok(())

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::Run;
-use super::index::{Entry, IndexFile};
+use super::index::{Entry, Index, IndexFile, PAGE_MEMORY};
 use super::packer::Packer;
 use super::writer::RunWriter;
 use crate::Result;
@@ -28,6 +28,8 @@ pub struct Scratch {
     meter: Meter,
     dirs: Vec<TempDir>,
     index_file: Option<IndexFile>,
+    /// The memory that is left for the full pages of indexes.
+    index_memory: usize,
     /// Kept from run to run, so that one's last writes overlap with sorting the next.
     /// There is one for each region.
     batches: Vec<Batches>,
@@ -67,6 +69,7 @@ impl Scratch {
             meter: meter.clone(),
             dirs: dirs.iter().map(dir).collect(),
             index_file: None,
+            index_memory: plan.index_memory,
             batches: Vec::new(),
             packer: None,
             runs_written: 0,
@@ -225,14 +228,20 @@ impl Scratch {
         self.batches.iter_mut().try_for_each(Batches::drain)
     }
 
-    pub(super) fn index_file(&mut self, io: &Io) -> Result<&mut IndexFile> {
+    /// Finds a place for the last page of `index`, which is full.
+    pub(super) fn take_page(&mut self, index: &mut Index, io: &Io) -> Result<()> {
+        if let Some(rest) = self.index_memory.checked_sub(PAGE_MEMORY) {
+            self.index_memory = rest;
+            index.keep_page();
+            return Ok(());
+        }
         let file = match self.index_file.take() {
             Some(file) => file,
             None => {
                 IndexFile::new(io.create_scratch(&self.dirs[roomiest(&self.volumes(io))].path)?)
             }
         };
-        Ok(self.index_file.insert(file))
+        index.store_page(self.index_file.insert(file))
     }
 
     fn volumes(&self, io: &Io) -> Vec<Option<Volume>> {

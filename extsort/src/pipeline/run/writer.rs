@@ -49,7 +49,7 @@ impl RunWriter {
     pub(super) fn add(&mut self, entry: Entry, scratch: &mut Scratch, io: &Io) -> Result<()> {
         let index = &mut self.stored.index;
         if index.is_page_full() {
-            index.store_page(scratch.index_file(io)?)?;
+            scratch.take_page(index, io)?;
         }
         index.push(entry);
         Ok(())
