@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use extsort::{Compress, Error, Input, Report, Result, Sorter};
 
-use crate::support::{Data, KIB, Keys, MIB, Payload, Rigged, layout, oracle};
+use crate::support::{Data, KIB, Keys, MIB, Payload, Rigged, layout, lines, oracle};
 
 const SIZE: usize = 64;
 
@@ -95,4 +95,29 @@ fn an_abandoned_output_is_freed_as_the_next_grows() {
     assert!(report.runs > 0 && report.scratch_bytes < data.size() / 2, "{report}");
     let peak = disks.files("disk").peak_stored_bytes() as f64 / data.size() as f64;
     assert!(peak < 1.25, "{peak}");
+}
+
+#[test]
+fn text_is_packed_as_small_as_it_can_be_where_space_is_short() {
+    let line = |number| format!("{:016x} {}\n", Data::hash(number), "and so on ".repeat(10));
+    let input = (0..100_000).map(line).collect::<String>().into_bytes();
+    let disks = Rigged::default().capacity("temp", input.len() as u64 / 2);
+    disks.files("in").insert("in", &input);
+    sorter(&disks).temp_dir("temp").format(lines::format()).sort_file("in", "out").unwrap();
+    assert!(disks.files("out").get("out").unwrap() == lines::sorted(&input));
+}
+
+#[test]
+fn compressed_scratch_stays_longer_only_on_a_disk_with_ample_room() {
+    let input = Data { payload: Payload::Regular, ..Data::of_size(SIZE, 24 * MIB) }.to_vec();
+    let size = input.len() as u64;
+    for (capacity, most) in [(100 * size, 1.25), (size + size / 10, 1.1)] {
+        let disks = Rigged::default().capacity("disk", capacity);
+        disks.files("in").insert("in", &input);
+        let sort = sorter(&disks).temp_dir("disk/temp").layout(layout(SIZE));
+        let report = sort.sort_file("in", "disk/out").unwrap();
+        assert!(report.scratch_bytes_stored > size / 8, "{report}");
+        let peak = disks.files("disk").peak_stored_bytes() as f64 / size as f64;
+        assert!(peak < most, "{peak:.3} times the input");
+    }
 }

@@ -3,6 +3,7 @@
 //! A property runs each of its seeded cases twice: once in memory, and once through tiny runs.
 
 mod blocks;
+mod buckets;
 mod bytes_written;
 mod combine_keys;
 mod control;

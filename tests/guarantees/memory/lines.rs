@@ -113,7 +113,7 @@ fn the_budget_holds() {
         plain,
         Case { width: 0, lines: 300_000, source: Source::Reader, ..plain },
         Case { lines: 5000, giant_share: 1000, keys: &["0:bytes9999999:desc"], ..plain },
-        Case { copies: 6, keys: &["0:bytes8"], is_doubled: true, ..plain },
+        Case { copies: 6, keys: &["1:bytes7"], is_doubled: true, ..plain },
         Case { copies: 40, lines: 2000, giant_share: 1000, ..merge },
         Case { budget: 4 * MIB, copies: 600, lines: 500, ..merge },
     ];

@@ -39,8 +39,9 @@ fn in_order(text: &[u8]) -> Vec<&[u8]> {
     lines
 }
 
+/// The first digit is always 0. Without it the key is not the start of the line, and is stored beside it.
 fn by_number() -> FileFormat {
-    lines().key("0:bytes12")
+    lines().key("1:bytes11")
 }
 
 /// Sorts `text` from file to file, and asserts that it gives `expected`.

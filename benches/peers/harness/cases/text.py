@@ -21,6 +21,7 @@ class Case:
 CASES = (
     Case("urls", "urls", "--format lines"),
     Case("intervals", "intervals", "--format lines -k 0:bytes14"),
+    Case("intervals-inner-key", "intervals", "--format lines -k 3:bytes11"),
 )
 
 

@@ -42,12 +42,18 @@ pub(super) fn mix(n: u64) -> u64 {
 /// Byte `at` of the `len`-byte key of record `i`.
 type Pattern = fn(i: u64, at: u64, len: u64) -> u64;
 
-const PATTERNS: [(&str, Pattern); 14] = [
+const PATTERNS: [(&str, Pattern); 16] = [
     ("random", |i, at, _| mix(i << 8 | at) >> 56),
     ("all equal", |_, _, _| 255),
     ("both extremes", |i, _, _| (mix(i) >> 63) * 255),
     ("sorted", |i, at, len| i.unbounded_shr(8 * (len - 1 - at) as u32)),
     ("reversed", |i, at, len| !i.unbounded_shr(8 * (len - 1 - at) as u32)),
+    ("reversed, with ties", |i, at, len| {
+        !(i * i / 50_000).unbounded_shr(8 * (len - 1 - at) as u32)
+    }),
+    ("reversed but for one", |i, at, len| {
+        if i == 9000 { 0 } else { !i.unbounded_shr(8 * (len - 1 - at) as u32) }
+    }),
     ("sixteen keys", |i, at, _| mix(mix(i) >> 60 << 8 | at) >> 56),
     ("zipf", |i, at, _| mix(mix(i) >> (32 + mix(!i) % 31) << 8 | at) >> 56),
     ("a few of each", |i, at, _| mix((mix(i) >> 51) << 8 | at) >> 56),

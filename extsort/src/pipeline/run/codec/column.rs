@@ -144,3 +144,20 @@ pub fn unpack<'a>(stored: &mut &'a [u8], most: usize) -> Result<Cow<'a, [u8]>, M
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_gets_lz4_only_for_the_smallest_size() {
+        let text = "and so on ".repeat(1000).into_bytes();
+        let mut packer = Packer::default();
+        let out = &mut [0; 20_000];
+        for effort in [Effort::Fastest, Effort::Smallest, Effort::Fastest] {
+            let size = packer.pack(&text, 1, effort, out).unwrap();
+            assert_eq!(size < text.len(), effort == Effort::Smallest);
+            assert_eq!(unpack(&mut &out[..size], text.len()).unwrap(), text);
+        }
+    }
+}
