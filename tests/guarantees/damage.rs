@@ -137,7 +137,7 @@ fn damage_to_the_checksums_is_found_too() {
             let run = |sort: Sort<Bytes>, seen: &mut Vec<u8>| {
                 sort.sort_iter(records.chunks(SIZE)).write_to(seen).map(drop)
             };
-            let sorter = stage.sorter().threads(1).tuning(tuning);
+            let sorter = stage.sorter().memory(2 << 20).threads(1).tuning(tuning);
             sweep(stage, &sorter, &backend, &oracle(&records, SIZE), run)
         };
         assert!(scratch_writes(SIZE as u64) > scratch_writes(64 << 10), "no checksum was spilled");

@@ -32,7 +32,7 @@ fn temp_directories_take_what_they_have_room_for() {
             let disks = Rigged::default().capacity("small", capacity).capacity("large", 9 * MIB);
             let mut tuning = extsort::Tuning::default();
             // The index of a run of so many segments goes to scratch too.
-            tuning.read_size = Some(4 * KIB);
+            tuning.read_size = Some(2 * KIB);
             let sorter = sorter(&disks).temp_dir("small").temp_dir("large").tuning(tuning);
             let outcome = sort(&disks, sorter.compress(*compress), &input, &expected);
             assert!(outcome.is_ok(), "{capacity} bytes, {compress}: {outcome:?}");
