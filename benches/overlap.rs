@@ -24,7 +24,7 @@ const PHASES: [&str; 2] = ["split", "merge"];
 /// in MB/s, and at each rate its time over the larger of the two.
 #[derive(Parser)]
 struct Options {
-    input: PathBuf,
+    input: Option<PathBuf>,
     #[arg(long, default_value = "raw")]
     format: String,
     #[arg(long)]
@@ -131,9 +131,13 @@ fn sort(
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let options = Options::parse();
+    let Some(input) = &options.input else {
+        println!("overlap needs an input; run benches/peers/cases.py overlap");
+        return Ok(());
+    };
     let memory = Memory::new();
-    memory.insert("input", std::fs::read(&options.input)?);
-    let budget = options.input.metadata()?.len() / options.share;
+    memory.insert("input", std::fs::read(input)?);
+    let budget = input.metadata()?.len() / options.share;
     let sort = |disks| sort(&options, &memory, budget, disks);
     let unthrottled = || sort(PHASES.map(|_| Disk::new(f64::INFINITY, Duration::ZERO)));
 
@@ -144,10 +148,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for _ in 0..options.rounds {
         for (factor, ratios) in FACTORS.into_iter().zip(&mut ratios) {
             let alone = unthrottled()?;
-            let throttled =
-                sort(alone.map(|phase| Disk::new(phase.balanced_rate() * factor, LATENCY)))?;
-            let larger = alone.map(|phase| phase.seconds.max(phase.seconds / factor));
-            ratios.push([0, 1].map(|n| throttled[n].seconds / larger[n]));
+            let rates = alone.map(|phase| phase.balanced_rate() * factor);
+            let throttled = sort(rates.map(|rate| Disk::new(rate, LATENCY)))?;
+            let larger = |n: usize| alone[n].seconds.max(throttled[n].bytes / rates[n]);
+            ratios.push([0, 1].map(|n| throttled[n].seconds / larger(n)));
             references.push(alone);
         }
     }

@@ -121,3 +121,17 @@ fn compressed_scratch_stays_longer_only_on_a_disk_with_ample_room() {
         assert!(peak < most, "{peak:.3} times the input");
     }
 }
+
+#[test]
+fn the_peak_holds_where_only_the_first_keys_compress() {
+    let mut input = Data::of_size(SIZE, 24 * MIB).to_vec();
+    input.chunks_mut(SIZE).step_by(2).for_each(|record| record.fill(0));
+    for threads in [1, 2] {
+        let disks = Rigged::default();
+        disks.files("in").insert("in", &input);
+        let sort = sorter(&disks).threads(threads).temp_dir("disk/temp").layout(layout(SIZE));
+        sort.sort_file("in", "disk/out").unwrap();
+        let peak = disks.files("disk").peak_stored_bytes() as f64 / input.len() as f64;
+        assert!(peak < 1.25, "{peak:.3} times the input");
+    }
+}

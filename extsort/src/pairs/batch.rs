@@ -34,6 +34,10 @@ impl PairBatch {
     }
 
     /// Adds a pair whose key is the first `key_size` bytes of `record`, and whose value is the rest.
+    ///
+    /// # Panics
+    ///
+    /// If `record` is shorter than the key.
     #[inline]
     pub fn push_split(&mut self, record: &[u8], key_size: usize) {
         self.bytes.extend_from_slice(&Pair::header(key_size, record[key_size..].len()));

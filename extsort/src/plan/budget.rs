@@ -28,11 +28,14 @@ pub const FEW_THREADS: usize = 4;
 
 /// The table of runs. It has room for about as many as one merge can take.
 pub const TABLE_SHARE: u64 = 32;
-/// The indexes of runs may keep this share of the table in memory...
-pub const INDEX_SHARE: u64 = 8;
-/// ...or this share, if the input makes no more than so many runs.
-pub const INDEX_SHARE_OF_FEW_RUNS: u64 = 2;
-pub const FEW_RUNS: u64 = 64;
+/// About what a run takes of it, with one page of its index.
+pub const RUN_IN_TABLE: u64 = 5 * KIB;
+/// Further pages of indexes may stay in this share of the table...
+pub const INDEX_SHARE: u64 = 2;
+/// ...if the runs that are expected take no more than this share. Pairs make up to twice as many.
+pub const FEW_RUNS_SHARE: u64 = 4;
+/// The runs of a stream are not known, so their indexes get less.
+pub const INDEX_SHARE_OF_STREAM: u64 = 8;
 
 /// The batches on their way to the disk, which keep it busy while the next chunk is sorted.
 /// More would be taken from the records that stay in memory.

@@ -24,12 +24,12 @@ mod write;
 use std::ops::Deref;
 use std::sync::Arc;
 
-pub(crate) use self::budget::PAGE;
 pub use self::budget::input_memory;
 use self::budget::{
     CHUNK_PER_THREAD, FEW_THREADS, LARGE_REQUEST, PAIR_CODEC_MEMORY, READ_SHARE,
     RECORDS_PER_THREAD, SMALLEST, TABLE_SHARE, THREAD_ALLOWANCE, THREAD_OVERHEAD, THREADS_SHARE,
 };
+pub(crate) use self::budget::{LARGE_SEGMENT, PAGE};
 pub(crate) use self::decode::DecodePlan;
 pub(crate) use self::merge::{Buffers, MergePlan, RunKind, RunSize};
 pub(crate) use self::split::{ChunkPlan, SplitPlan};

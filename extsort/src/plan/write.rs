@@ -3,10 +3,10 @@
 use super::PlanInput;
 use super::budget::{
     BATCH_PER_THREAD, BATCHES_PER_DISK, BATCHES_PER_REGION, BATCHES_SHARE, BLOCKS_PER_THREAD,
-    BYTES_PER_HANDLE, COMPRESSION_BATCHES, ENCODER_BATCHES, FEW_RUNS, INDEX_SHARE,
-    INDEX_SHARE_OF_FEW_RUNS, LARGE_REQUEST, LARGE_SEGMENT, MANY_BATCHES_SHARE, PAGE,
-    PAIRS_WRITER_DEPTH, RANGE_BATCH, RANGE_DEPTH, RESERVATION, RUN_SHARE, SEGMENT_SHARE,
-    SEGMENTS_PER_RUN, SMALLEST, TABLE_SHARE, WRITER_DEPTH,
+    BYTES_PER_HANDLE, COMPRESSION_BATCHES, ENCODER_BATCHES, FEW_RUNS_SHARE, INDEX_SHARE,
+    INDEX_SHARE_OF_STREAM, LARGE_REQUEST, LARGE_SEGMENT, MANY_BATCHES_SHARE, PAGE,
+    PAIRS_WRITER_DEPTH, RANGE_BATCH, RANGE_DEPTH, RESERVATION, RUN_IN_TABLE, RUN_SHARE,
+    SEGMENT_SHARE, SEGMENTS_PER_RUN, SMALLEST, TABLE_SHARE, WRITER_DEPTH,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -69,8 +69,12 @@ impl WritePlan {
         let share = SEGMENT_SHARE.max(runs.saturating_mul(SEGMENTS_PER_RUN));
         let segment = (scale / share).clamp(SMALLEST, LARGE_SEGMENT);
         let segment = segment.min(tuning.read_size.unwrap_or(u64::MAX));
-        let has_few_runs = request.input_size.is_some() && runs <= FEW_RUNS;
-        let index_share = if has_few_runs { INDEX_SHARE_OF_FEW_RUNS } else { INDEX_SHARE };
+        let table_size = scale / TABLE_SHARE;
+        let index_memory = match request.input_size {
+            None => table_size / INDEX_SHARE_OF_STREAM,
+            Some(_) if runs.saturating_mul(RUN_IN_TABLE) > table_size / FEW_RUNS_SHARE => 0,
+            Some(_) => table_size / INDEX_SHARE,
+        };
         let alignment = request.backend.alignment();
         let page_size = alignment.max(PAGE);
         Some(Self {
@@ -83,7 +87,7 @@ impl WritePlan {
             alignment,
             compresses: request.compresses,
             reservation: RESERVATION,
-            index_memory: usize::try_from(scale / TABLE_SHARE / index_share).ok()?,
+            index_memory: usize::try_from(index_memory).ok()?,
             input_size: request.input_size.unwrap_or(0),
             record_size: request.record_size,
             region_batch: tuning.write_size.unwrap_or(RANGE_BATCH).max(request.record_size as u64),

@@ -15,8 +15,10 @@ pub struct Discarder {
     /// The bytes of scratch that the merge reads, and those of them that it has freed.
     stored: u64,
     freed: u64,
-    /// The size of the records in an output, if the scratch may stay for as long as that leaves room.
+    /// The size of all its records in an output, if the scratch may stay for as long as that leaves
+    /// room, and of those that it has merged.
     output_size: Option<u64>,
+    merged: u64,
     /// The requests of the last call that made any.
     pending: Vec<Receiver<()>>,
 }
@@ -25,15 +27,20 @@ impl Discarder {
     /// For a merge that reads `stored` bytes. Give an `output_size` only for the last merge, whose
     /// scratch goes with its files.
     pub fn new(stored: u64, output_size: Option<u64>) -> Self {
-        Self { stored, freed: 0, output_size, pending: Vec::new() }
+        Self { stored, freed: 0, output_size, merged: 0, pending: Vec::new() }
+    }
+
+    /// Counts `size` more bytes of output.
+    pub fn count_merged(&mut self, size: usize) {
+        self.merged += size as u64;
     }
 
     /// The most bytes that stay on disk after they have been read, once `read` bytes have been.
     fn most_freeable(&self, read: u64) -> u64 {
-        let size = self.output_size.unwrap_or(0).max(self.stored);
         // Compressed runs leave room that the output takes only as it grows.
-        let unread_share = self.stored.saturating_sub(read) as f64 / self.stored.max(1) as f64;
-        size / FREEABLE_SHARE + ((size - self.stored) as f64 * unread_share) as u64
+        let limit = self.output_size.map_or(0, |size| size + size / FREEABLE_SHARE);
+        let taken = self.stored.saturating_sub(read) + self.merged;
+        limit.saturating_sub(taken).max(self.stored / FREEABLE_SHARE)
     }
 
     /// Frees as much as it must, from the runs that have the most to free. Unless the scratch may stay,

@@ -41,7 +41,7 @@ impl Merger {
         let shared: Vec<_> = runs.drain(..).map(Arc::new).collect();
         let taken = shared.iter().cloned().zip(fronts.iter().map(|&end| Amount::default()..end));
         let taken = taken.filter(|(_, records)| !records.end.is_empty()).collect();
-        consume(Box::new(Merge::open(self.clone(), taken, &mut Streams::default())?))?;
+        consume(Box::new(Merge::open(self.clone(), taken, 0, &mut Streams::default())?))?;
 
         for (run, front) in shared.into_iter().zip(fronts) {
             let mut run = Arc::into_inner(run).expect("the merge has ended");

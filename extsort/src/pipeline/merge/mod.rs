@@ -63,11 +63,17 @@ impl Merger {
         streams: &mut Streams<'a>,
     ) -> Result<BoxedSequence<'a>> {
         let merger = Self { plan: self.plan_for(&runs), ..self.clone() };
+        let output_size = runs.iter().map(Run::stored_in_output).sum();
         let whole = |run: Run| {
             let records = Amount::default()..run.amount;
             (Arc::new(run), records)
         };
-        Ok(Box::new(Merge::open(merger, runs.into_iter().map(whole).collect(), streams)?))
+        Ok(Box::new(Merge::open(
+            merger,
+            runs.into_iter().map(whole).collect(),
+            output_size,
+            streams,
+        )?))
     }
 
     /// The plan for the memory that those of `runs` which are held leave.

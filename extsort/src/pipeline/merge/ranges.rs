@@ -68,7 +68,8 @@ impl Merger {
             };
             if self.spec.pairs.is_some() {
                 // Only its segment tells how many bytes come before a pair.
-                probes.iter_mut().zip(&places).try_for_each(|(probe, &at)| probe.announce(at))?;
+                let mut inner = probes.iter_mut().zip(&places).filter(|(_, at)| **at > 0);
+                inner.try_for_each(|(probe, &at)| probe.announce(at))?;
             }
             probes.iter_mut().zip(places).map(|(probe, at)| probe.measure_before(at)).collect()
         };
@@ -103,6 +104,11 @@ impl Merger {
 
 impl KeyRange {
     pub fn into_sequence(self) -> Result<BoxedSequence<'static>> {
-        Ok(Box::new(Merge::open(self.merger, self.runs, &mut Streams::default())?))
+        Ok(Box::new(Merge::open(
+            self.merger,
+            self.runs,
+            self.in_output.bytes,
+            &mut Streams::default(),
+        )?))
     }
 }

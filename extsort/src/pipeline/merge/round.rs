@@ -61,20 +61,17 @@ struct Merged {
 }
 
 impl<'a> Merge<'a> {
-    /// A merge of some records of each of `runs`.
+    /// A merge of some records of each of `runs`, which take at least `output_size` in an output.
     pub fn open(
         merger: Merger,
         runs: Vec<(Arc<Run>, Range<Amount>)>,
+        output_size: u64,
         all_streams: &mut Streams<'a>,
     ) -> Result<Self> {
         let spec = &merger.spec;
         let remaining: Amount = runs.iter().map(|(_, records)| records.end - records.start).sum();
         let sizes: Vec<_> = runs.iter().map(|(run, _)| run.size()).collect();
-        let stored = sizes.iter().map(|size| size.stored).sum::<u64>() / merger.plan.ranges as u64;
-        let lingering = runs.iter().map(|(run, _)| run.size_if_it_may_linger());
-        let output_size = lingering.sum::<Option<u64>>().filter(|_| merger.is_last);
-        let discarder =
-            Discarder::new(stored, output_size.map(|size| size / merger.plan.ranges as u64));
+        let may_linger = merger.is_last && runs.iter().all(|(run, _)| run.may_linger());
         let buffers = merger.plan.buffers(&sizes);
         let mut arena = Block::new(buffers.iter().map(|buffers| buffers.total()).sum())?;
         let mut cursors = Vec::with_capacity(runs.len());
@@ -88,6 +85,8 @@ impl<'a> Merge<'a> {
             let reader = RunReader::open(run, records, buffers, &mut arena, spec, &merger.runtime)?;
             cursors.push(Cursor::new(reader, spec, cursors.len(), buffers.handles));
         }
+        let stored = cursors.iter().map(|cursor| cursor.reader.own_scratch()).sum();
+        let discarder = Discarder::new(stored, may_linger.then_some(output_size));
         let totals = vec![0; merger.plan.threads];
         let rounds = Rounds {
             cursors,
@@ -149,7 +148,9 @@ impl Rounds {
         }
         let amount = amount_up_to(&self.cursors, &ends);
         self.cursors.iter_mut().zip(ends).for_each(|(cursor, count)| cursor.consume(count));
-        Ok(Merged { amount, size: pieces.iter().map(|piece| piece.size()).sum() })
+        let size = pieces.iter().map(|piece| piece.size()).sum();
+        self.discarder.count_merged(size);
+        Ok(Merged { amount, size })
     }
 
     fn refill(&mut self) -> Result<()> {

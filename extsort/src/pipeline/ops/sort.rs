@@ -42,17 +42,18 @@ fn sort<'a>(
     readiness: Readiness,
 ) -> Result<(LastPass, Streams<'a>, Target)> {
     let mut streams = Streams::default();
+    let is_for_file = file.is_some();
     let outcome = match inputs {
         Inputs::Unsorted(sources) => {
             let runs = Presorted::new(operation, operation.run_table(), file);
             let mut filler = Filler::new(operation.split(), runs);
             filler.read(sources)?;
-            filler.finish()?
+            filler.finish(is_for_file)?
         }
         Inputs::Pushed(mut intake, fill) => {
             intake.filler.with_sink(|runs| runs.offer(file))?;
             fill(&mut intake)?;
-            intake.filler.finish()?
+            intake.filler.finish(is_for_file)?
         }
         Inputs::Sorted(sources) => {
             let table = sorted_inputs::table(operation, sources, readiness, &mut streams)?;

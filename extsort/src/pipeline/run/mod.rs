@@ -168,10 +168,15 @@ impl Run {
         }
     }
 
-    /// What its scratch would take in an output, unless it should be freed as soon as it can be.
-    pub fn size_if_it_may_linger(&self) -> Option<u64> {
-        let Place::Stored(stored) = &self.place else { return Some(0) };
-        stored.may_linger.then(|| stored.index.end().measure().in_output().bytes)
+    /// Whether its scratch, if it has any, need not be freed as soon as it can be.
+    pub fn may_linger(&self) -> bool {
+        !matches!(self.place, Place::Stored(Stored { may_linger: false, .. }))
+    }
+
+    /// What an output would have of it. 0 unless it is in scratch.
+    pub fn stored_in_output(&self) -> u64 {
+        let Place::Stored(stored) = &self.place else { return 0 };
+        stored.index.end().measure().in_output().bytes
     }
 
     /// The memory that its records take.

@@ -39,7 +39,7 @@ impl Packer {
             compressor: Compressor::new(spec),
             buffers: Block::default(),
             steps_to_skip: 0,
-            effort: Effort::Fastest,
+            effort: Effort::default(),
         }
     }
 

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::io::{Block, ReadAhead};
 use crate::pairs::{Measure, first_pairs};
 use crate::pipeline::spec::Spec;
+use crate::plan::LARGE_SEGMENT;
 
 /// A run of the sort's own, and the segment of it that was looked at last.
 pub struct RunProbe<'a> {
@@ -43,6 +44,15 @@ impl<'a> RunProbe<'a> {
 
     /// Starts to read the segment that has record `number`, if there is one to read.
     pub fn announce(&mut self, number: u64) -> Result<()> {
+        if self.has_large_segments() { Ok(()) } else { self.request(number) }
+    }
+
+    /// Whether a large pair fills a segment. The budget has room for only one such of each run.
+    fn has_large_segments(&self) -> bool {
+        self.run.size().largest_segment > LARGE_SEGMENT
+    }
+
+    fn request(&mut self, number: u64) -> Result<()> {
         let Place::Stored(run) = &self.run.place else { return Ok(()) };
         let is_coming = self.coming.as_ref().is_some_and(|coming| coming.has(number));
         if is_coming || self.has_loaded(number) {
@@ -117,7 +127,7 @@ impl<'a> RunProbe<'a> {
     }
 
     fn load(&mut self, run: &Stored, number: u64) -> Result<()> {
-        self.announce(number)?;
+        self.request(number)?;
         let Coming { mut cursor, entry, mut bytes } = self.coming.take().expect("the run has it");
         let start = cursor.position();
         if self.segment.len() < entry.size as usize {
@@ -132,7 +142,9 @@ impl<'a> RunProbe<'a> {
             stored,
             &mut self.segment[..entry.size as usize],
         )?;
-        self.stored = bytes.into_last_block();
+        if !self.has_large_segments() {
+            self.stored = bytes.into_last_block();
+        }
         cursor.pass(&entry);
         self.loaded = start.measure()..cursor.position().measure();
         Ok(())

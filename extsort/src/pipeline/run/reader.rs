@@ -195,6 +195,14 @@ impl RunReader {
         Ok(())
     }
 
+    /// The bytes of scratch that only it reads.
+    pub fn own_scratch(&self) -> u64 {
+        match &self.supply {
+            Supply::Stored(segments) => segments.own.end - segments.own.start,
+            _ => 0,
+        }
+    }
+
     /// The bytes of scratch that have been read, and not yet freed.
     pub fn freeable(&self) -> u64 {
         match &self.supply {

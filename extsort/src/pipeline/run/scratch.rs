@@ -36,8 +36,8 @@ pub struct Scratch {
     /// The packer of runs that are not written as regions, which learns from one for the next.
     packer: Option<Packer>,
     runs_written: usize,
-    /// Whether the run that is being written should be as small as it can be.
-    is_space_short: bool,
+    /// What an output would have of all runs so far.
+    in_output: u64,
     /// The stored bytes of the last run for each byte of its records. The next is expected to be alike.
     last_ratio: Option<f64>,
     /// How much more may go to temp directories that are RAM before the report warns of it.
@@ -73,7 +73,7 @@ impl Scratch {
             batches: Vec::new(),
             packer: None,
             runs_written: 0,
-            is_space_short: false,
+            in_output: 0,
             last_ratio: (!plan.compresses).then_some(1.0),
             ram_allowance: Some(budget),
         }
@@ -92,11 +92,13 @@ impl Scratch {
         let turn = self.runs_written % chosen.len();
         chosen.rotate_left(turn);
         self.runs_written += 1;
-        self.is_space_short = !self.has_ample_space(&volumes, most);
+        let has_ample_space = self.has_ample_space(&volumes, most);
+        // Keys make pairs larger than their records, and the limit on disk space goes by the records.
+        let is_too_large = self.meter.report().scratch_bytes_stored > self.in_output;
+        let is_space_short = !has_ample_space || is_too_large;
 
         let stripes = self.stripes(&chosen, size, &runtime.io)?;
-        let mut writer =
-            RunWriter::new(&self.spec, self.plan, stripes.clone(), !self.is_space_short);
+        let mut writer = RunWriter::new(&self.spec, self.plan, stripes.clone(), has_ample_space);
         let shared_plan = self.plan.for_regions_of_run();
         let count = shared_plan.regions(most, runtime.threads());
         let region_plan = shared_plan.for_one_of(count);
@@ -104,7 +106,9 @@ impl Scratch {
             if count > 1 { records.divide(count, region_plan.segment_size)? } else { None };
         let mut written = Vec::new();
         if let Some(slices) = slices {
-            for region in self.write_regions(slices, region_plan, &stripes, runtime)? {
+            for region in
+                self.write_regions(slices, region_plan, &stripes, is_space_short, runtime)?
+            {
                 for entry in region.entries {
                     writer.add(entry, self, &runtime.io)?;
                 }
@@ -119,7 +123,6 @@ impl Scratch {
             let mut packer =
                 self.packer.take().unwrap_or_else(|| Packer::new(&self.spec, self.plan));
             packer.share_with(runtime);
-            let is_space_short = self.is_space_short;
             packer.write(records, &mut pages, is_space_short, &mut |entry| {
                 writer.add(entry, self, &runtime.io)
             })?;
@@ -181,6 +184,7 @@ impl Scratch {
         slices: Vec<Slice<'_>>,
         plan: WritePlan,
         stripes: &Stripes,
+        is_space_short: bool,
         runtime: &Runtime,
     ) -> Result<Vec<Region>> {
         self.packer.iter_mut().for_each(Packer::free_memory);
@@ -193,7 +197,7 @@ impl Scratch {
             start += slice.most().bytes.next_multiple_of(plan.page_size as u64);
             tasks.push((slice, pages));
         }
-        let (spec, is_space_short) = (&self.spec, self.is_space_short);
+        let spec = &self.spec;
         let write = |(mut slice, mut pages): (Slice<'_>, PageWriter)| {
             let start = pages.end();
             let mut entries = Vec::new();
@@ -266,6 +270,7 @@ impl Scratch {
         let mut report = self.meter.report();
         report.scratch_bytes += run.amount.bytes;
         report.scratch_bytes_stored += stored;
+        self.in_output += run.stored_in_output();
         if stored > 0 {
             self.last_ratio = Some(stored as f64 / run.amount.bytes as f64);
         }

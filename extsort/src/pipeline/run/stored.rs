@@ -50,7 +50,7 @@ pub struct SegmentReader {
     /// The records that have not been in the window.
     unread: Range<Amount>,
     /// The bytes that no other reader needs.
-    own: Range<u64>,
+    pub own: Range<u64>,
     /// How far into them scratch has been freed.
     discarded: u64,
 }

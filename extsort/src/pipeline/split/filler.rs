@@ -165,11 +165,11 @@ impl<S: RunSink> Filler<S> {
         }
     }
 
-    /// Ends the input.
-    pub fn finish(self) -> Result<Outcome<S>> {
+    /// Ends the input. `is_for_file` says that the result goes to one file.
+    pub fn finish(self, is_for_file: bool) -> Result<Outcome<S>> {
         let _serial = self.split.meter.serial_work();
         let (spiller, last) = self.end()?;
-        spiller.finish(last)
+        spiller.finish(last, is_for_file)
     }
 
     /// Ends the input, and hands all of it to the sink, which gets one run at least.

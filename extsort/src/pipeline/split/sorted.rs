@@ -11,7 +11,7 @@ use crate::pipeline::run::{self, Run};
 use crate::pipeline::runtime::Runtime;
 use crate::pipeline::sequence::BoxedSequence;
 use crate::pipeline::spec::{PairSpec, Spec};
-use crate::plan::StrategyChoice;
+use crate::plan::{StrategyChoice, WritePlan};
 use crate::strategy::{
     Bucket, BucketSort, Direct, Order, SharedSort, gather, is_direct_by_default,
 };
@@ -32,22 +32,16 @@ pub struct SortedChunk {
     pub(super) largest: usize,
 }
 
-/// What becomes of a chunk once it is sorted.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Next {
-    Written,
-    KeptInMemory,
-}
-
 impl SortedChunk {
-    /// Validates and sorts `chunk`. `workspace` is used again if it is enough.
+    /// Validates and sorts `chunk`. `workspace` is used again if it is enough. If it is to be written
+    /// as regions under the plan `write`, its buckets are left to those.
     pub(super) fn new(
         split: &Split,
         mut chunk: Chunk,
         mut workspace: Block,
-        next: Next,
+        write: Option<WritePlan>,
     ) -> Result<Self> {
-        let Split { spec, plan, runtime, write, .. } = split;
+        let Split { spec, plan, runtime, .. } = split;
         let amount = chunk.amount(spec);
         let size = plan.strategy.scratch_words(spec.record_size, amount.records as usize)
             * size_of::<u64>();
@@ -57,9 +51,10 @@ impl SortedChunk {
             drop(workspace);
             workspace = Block::new(size)?;
         }
-        // Only slices sort their own buckets, and a fold or a limit takes none.
-        let has_regions = write.regions(amount.bytes, runtime.threads()) > 1;
-        let is_lazy = next == Next::Written && has_regions && !spec.folds() && spec.limit.is_none();
+        let has_regions =
+            write.is_some_and(|write| write.regions(amount.bytes, runtime.threads()) > 1);
+        // Under most folds, and under a limit, the threads share each batch instead.
+        let is_lazy = has_regions && !spec.folds() && spec.limit.is_none();
         let mut sorted = Self {
             split: split.clone(),
             chunk,
@@ -172,7 +167,7 @@ impl SortedChunk {
             let run = run::hold(&mut *self.reduced()?)?;
             return Ok((run, self.chunk));
         }
-        self.sort_buckets(|_| true)?;
+        assert!(self.buckets.is_empty(), "only a chunk that is written has buckets left");
         let amount = self.amount();
         drop(self.workspace);
         let (block, start) = self.chunk.into_block();

@@ -3,7 +3,7 @@
 use super::Split;
 use super::chunk::Chunk;
 use super::pool::ChunkPool;
-use super::sorted::{Next, SortedChunk};
+use super::sorted::SortedChunk;
 use super::top_k::{Kept, TopK};
 use crate::Result;
 use crate::amount::Amount;
@@ -64,6 +64,7 @@ impl<S: RunSink> Spiller<S> {
                 }
                 Kept::TooLarge(sorted) => {
                     self.split.plan.keeps_best = false;
+                    // The sort now spills, which the pool must know.
                     self.pool = ChunkPool::new(&self.split.plan);
                     self.write(*sorted)?
                 }
@@ -79,8 +80,8 @@ impl<S: RunSink> Spiller<S> {
         Ok(())
     }
 
-    /// Takes the last chunk.
-    pub fn finish(mut self, last: Chunk) -> Result<Outcome<S>> {
+    /// Takes the last chunk. `is_for_file` says that the result goes to one file.
+    pub fn finish(mut self, last: Chunk, is_for_file: bool) -> Result<Outcome<S>> {
         self.pool.lend_none();
         if self.has_made_runs {
             let is_held = self.split.plan.can_hold(last.memory(), last.records().len());
@@ -92,7 +93,8 @@ impl<S: RunSink> Spiller<S> {
         if amount.records < SERIAL_RECORDS && amount.bytes < SERIAL_BYTES {
             split.runtime = split.runtime.with_threads(1);
         }
-        let sorted = SortedChunk::new(&split, last, self.pool.workspace, Next::Written)?;
+        let write = is_for_file.then_some(split.write);
+        let sorted = SortedChunk::new(&split, last, self.pool.workspace, write)?;
         Ok(Outcome { sink: self.sink, only_chunk: Some(sorted) })
     }
 
@@ -110,7 +112,8 @@ impl<S: RunSink> Spiller<S> {
         // Once a chunk is written, no earlier one can stay to the end.
         self.shrink_held_to(0)?;
         let workspace = std::mem::take(&mut self.pool.workspace);
-        self.write(SortedChunk::new(&self.split, chunk, workspace, Next::Written)?)
+        let write = Some(self.split.write.for_regions_of_run());
+        self.write(SortedChunk::new(&self.split, chunk, workspace, write)?)
     }
 
     fn write(&mut self, mut sorted: SortedChunk) -> Result<()> {
@@ -128,7 +131,7 @@ impl<S: RunSink> Spiller<S> {
         self.pool.workspace = Block::default();
         let (while_sorting, while_copying) = self.pool.room_beside(&chunk);
         self.shrink_held_to(while_sorting)?;
-        let sorted = SortedChunk::new(&self.split, chunk, Block::default(), Next::KeptInMemory)?;
+        let sorted = SortedChunk::new(&self.split, chunk, Block::default(), None)?;
         if sorted.needs_copy() {
             self.shrink_held_to(while_copying)?;
         }

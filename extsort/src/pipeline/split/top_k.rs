@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use super::Split;
 use super::chunk::Chunk;
-use super::sorted::{Next, SortedChunk};
+use super::sorted::SortedChunk;
 use crate::Result;
 use crate::amount::Amount;
 use crate::io::Block;
@@ -46,8 +46,7 @@ impl TopK {
         if free > for_new / FREE_SHARE as u64 && free >= plan.smallest_chunk {
             return Ok(Kept::Best(chunk));
         }
-        let mut sorted =
-            SortedChunk::new(split, chunk, std::mem::take(workspace), Next::KeptInMemory)?;
+        let mut sorted = SortedChunk::new(split, chunk, std::mem::take(workspace), None)?;
         let Some(best) = best_of(split, &mut sorted)? else {
             return Ok(Kept::TooLarge(Box::new(sorted)));
         };

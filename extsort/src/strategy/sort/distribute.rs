@@ -4,7 +4,7 @@
 //!    writes a block that fills back over the items that it has read.
 //! 2. The full blocks are permuted, so that each bucket's are in order, at about its place.
 //! 3. Each bucket moves its blocks to their exact place, and puts the items that were left in each
-//!    stripe's open block between them. That brings it into the cache, where it is sorted.
+//!    stripe's open block between them. That brings it into the cache, and it is handed on.
 //!
 //! A key is looked at once, so no answer of a key function can make one item overwrite another.
 
@@ -118,7 +118,7 @@ impl Pass {
     ///
     /// - `deal` calls [`Pass::deal`], compiled for the items at hand.
     /// - `word_of` gives the first word in which the keys of a bucket may differ.
-    /// - `sort_leaf` finishes the items of a bucket, given that word.
+    /// - `sort_leaf` takes the items of a bucket that fits in a leaf, and that word.
     pub fn run<'a>(
         &self,
         whole: Unsorted<'a>,
