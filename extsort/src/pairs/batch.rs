@@ -1,6 +1,6 @@
 //! Batches: pairs that lie side by side.
 
-use super::{HEADER_SIZE, Pair, WALK_AHEAD, append};
+use super::{HEADER_SIZE, MEDIUM, Pair, WALK_AHEAD, append};
 use crate::amount::Amount;
 use crate::strategy::prefetch;
 
@@ -40,6 +40,8 @@ impl PairBatch {
     /// If `record` is shorter than the key.
     #[inline]
     pub fn push_split(&mut self, record: &[u8], key_size: usize) {
+        prefetch(record.as_ptr().wrapping_add(WALK_AHEAD));
+        prefetch(record.as_ptr().wrapping_add(WALK_AHEAD + MEDIUM));
         self.bytes.extend_from_slice(&Pair::header(key_size, record[key_size..].len()));
         self.bytes.extend_from_slice(record);
         self.count_in(HEADER_SIZE + record.len());

@@ -73,6 +73,9 @@ pub const GOOD_DECODE_BATCH: u64 = 64 * KIB;
 pub const LARGE_DECODE_BATCH: u64 = 256 * KIB;
 /// With so many of them for each thread, the threads end a round at about the same time.
 pub const DECODE_BATCHES_PER_THREAD: u64 = 4;
+/// So much of what decoding the largest record takes is within what a sort may add beyond its budget.
+/// Few inputs have such a record, and the runs of all would be shorter for it.
+pub const LARGE_RECORD_ALLOWANCE: u64 = 2 * MIB;
 /// A file's pairs are expected to fit in one chunk only if they leave this share of it free.
 pub const FORECAST_MARGIN_SHARE: u64 = 8;
 /// Beyond this, larger requests are no faster.

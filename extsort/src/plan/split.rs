@@ -9,8 +9,9 @@
 //! from the pairs that it has given so far.
 
 use super::budget::{
-    DECODE_REQUESTS, DECODE_SHARE, FORECAST_MARGIN_SHARE, HELD_CHUNK_SHARE, LATENESS_SHARE,
-    LONG_STREAM, LONG_STREAM_OF_PAIRS, NEW_RECORDS_SHARE, SHORT_RUNS_SHARE, SMALLEST, SURELY_HELD,
+    DECODE_REQUESTS, DECODE_SHARE, FORECAST_MARGIN_SHARE, HELD_CHUNK_SHARE, LARGE_RECORD_ALLOWANCE,
+    LATENESS_SHARE, LONG_STREAM, LONG_STREAM_OF_PAIRS, NEW_RECORDS_SHARE, SHORT_RUNS_SHARE,
+    SMALLEST, SURELY_HELD,
 };
 use super::{DecodePlan, MergePlan, PlanInput, Shares, StrategyChoice, largest};
 use crate::amount::Amount;
@@ -71,8 +72,10 @@ impl SplitPlan {
         let for_reads = for_reads.min(shares.room / DECODE_SHARE).max(SMALLEST);
         let alignment = request.backend.alignment();
         let decode = DecodePlan::with_reads_of(for_reads, alignment as u64, shares.split_threads);
+        // The largest record is joined, and then decoded.
+        let largest = request.largest_decoded() + request.largest_pair();
         let decoder_memory = match request.decoder {
-            Some(_) => decode.memory() + request.largest_decoded() + request.largest_pair(),
+            Some(_) => decode.memory() + largest.saturating_sub(LARGE_RECORD_ALLOWANCE),
             None => 0,
         };
         let words = request.run_strategy.scratch_words(request.record_size, SAMPLE_LEN);

@@ -5,7 +5,7 @@
 
 use super::codes::{Code, Coder};
 use super::{Handle, Heaps};
-use crate::pairs::{Form, HEADER_SIZE, KeyBytes, MEDIUM, Pair, copy_over, with_block};
+use crate::pairs::{Form, HEADER_SIZE, KeyBytes, MEDIUM, Pair, WALK_AHEAD, copy_over, with_block};
 use crate::strategy::{prefetch, vectorised};
 
 /// A run's pairs and codes are asked for this many bytes ahead. The processor follows only a few
@@ -118,6 +118,8 @@ impl<'a> Tree<'a> {
             self.losers[number] = coder.first(base, number);
             for (code, &handle) in codes.iter_mut().zip(later) {
                 let key = slice.key(handle);
+                prefetch(key.tail.as_ptr().wrapping_add(WALK_AHEAD));
+                prefetch(key.tail.as_ptr().wrapping_add(WALK_AHEAD + MEDIUM));
                 *code = coder.against(base, key, number);
                 base = key;
             }

@@ -2,9 +2,10 @@
 
 use super::cut::InMemory;
 use crate::pairs::handles::{Handle, HandleLayout, Heaps};
-use crate::pairs::{KeyBytes, Pair};
+use crate::pairs::{KeyBytes, Pair, WALK_AHEAD};
 use crate::pipeline::run::RunReader;
 use crate::pipeline::spec::Spec;
+use crate::strategy::prefetch;
 use crate::{Layout, Result};
 
 pub struct Cursor {
@@ -56,6 +57,7 @@ impl Handles {
         self.list.reserve_exact(room);
         self.list.extend((0..room).map_while(|_| {
             let rest = heap.get(end..).filter(|rest| !rest.is_empty())?;
+            prefetch(rest.as_ptr().wrapping_add(WALK_AHEAD));
             let key = KeyBytes::of_first(rest);
             let handle = Handle::in_heap(key, end, number);
             end += Pair::size_of_first(rest);

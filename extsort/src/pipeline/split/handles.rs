@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::amount::Amount;
 use crate::pairs::handles::{Handle, HandleLayout, Heaps};
-use crate::pairs::{KeyBytes, KeyOrder, Pair, WALK_AHEAD};
+use crate::pairs::{KeyBytes, KeyOrder, MEDIUM, Pair, WALK_AHEAD};
 use crate::parallel;
 use crate::strategy::prefetch;
 
@@ -62,6 +62,7 @@ impl Task<'_> {
         let Self { mut offset, mut longest_key, mut largest_pair, .. } = *self;
         for (number, handle) in self.handles.iter_mut().enumerate() {
             prefetch(heap.as_ptr().wrapping_add(offset + WALK_AHEAD));
+            prefetch(heap.as_ptr().wrapping_add(offset + WALK_AHEAD + MEDIUM));
             let key = KeyBytes::of_first(&heap[offset..]);
             let size = Pair::size_of_first(&heap[offset..]);
             if shared.size > 0 && key.shared_with(shared, 0) < shared.size {

@@ -160,14 +160,14 @@ pub fn decode(mut stored: &[u8], records: &mut [u8]) -> Result<(), Malformed> {
     }
     let columns = [&*sizes, &*suffixes, &*values];
     vectorised!(|| match suffixes.len() > values.len() {
-        true => join::<LONG, SHORT>(columns, records),
-        false => join::<SHORT, MEDIUM>(columns, records),
+        true => join::<MEDIUM, LONG, SHORT>(columns, records),
+        false => join::<SHORT, SHORT, MEDIUM>(columns, records),
     })
 }
 
 /// Fills `records` from the columns, in blocks of these sizes.
 #[inline(always)]
-fn join<const SUFFIX: usize, const VALUE: usize>(
+fn join<const SHARED: usize, const SUFFIX: usize, const VALUE: usize>(
     columns: [&[u8]; 3],
     records: &mut [u8],
 ) -> Result<(), Malformed> {
@@ -184,7 +184,7 @@ fn join<const SUFFIX: usize, const VALUE: usize>(
         }
         records[filled..key.start].copy_from_slice(&Pair::header(key.len(), value));
         let (before, from_key) = records.split_at_mut(key.start);
-        copy_over::<SHORT>(from_key, &before[previous_key.start..], shared);
+        copy_over::<SHARED>(from_key, &before[previous_key.start..], shared);
         copy_over::<SUFFIX>(&mut from_key[shared..], suffixes, suffix);
         copy_over::<VALUE>(&mut from_key[key.len()..], values, value);
         suffixes = &suffixes[suffix..];
