@@ -12,6 +12,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Handle, Heaps};
 use crate::pairs::{HEADER_SIZE, KeyBytes, WORD};
+use crate::strategy::cpu::COMPARED;
 use crate::strategy::{BucketSort, Buffer, LEAF_LEN, Leaf, prefetch, vectorised};
 
 /// The bytes of a key in an entry.
@@ -192,11 +193,22 @@ impl Levels<'_> {
         depth
     }
 
-    /// Prefetches the next bytes of the keys of a tie. Returns the number of keys.
+    /// Prefetches the key that comes a little after entry `at`, from `depth` on. A long tie would not
+    /// stay in the cache if all its keys were asked for at once.
+    #[inline(always)]
+    fn prefetch_ahead(&self, entries: &[u64], at: usize, depth: usize) {
+        if let Some(&ahead) = entries.get(at + KEYS_AHEAD) {
+            let start = self.keys.start(self.handle(ahead)).wrapping_add(depth);
+            prefetch(start);
+            prefetch(start.wrapping_add(2 * WORD));
+        }
+    }
+
+    /// Prefetches the next bytes of the first keys of a tie. Returns the number of its keys.
     #[inline(always)]
     fn prefetch_keys(&self, entries: &[u64], tie: Tie) -> usize {
         if self.goes_on(entries[0]) {
-            for &entry in entries {
+            for &entry in entries.iter().take(KEYS_AHEAD) {
                 let start = self.keys.start(self.handle(entry));
                 prefetch(start.wrapping_add(tie.depth as usize));
                 prefetch(start.wrapping_add(tie.depth as usize + 2 * WORD));
@@ -214,9 +226,11 @@ impl Levels<'_> {
             return 0;
         }
         let mut depth = tie.depth as usize + STEP;
-        for entry in &mut *entries {
-            let key = self.keys.key(self.handle(*entry));
-            *entry = self.entry(key.word_at(depth - STEP), key.size > depth, *entry & NUMBER);
+        for at in 0..entries.len() {
+            self.prefetch_ahead(entries, at, tie.depth as usize);
+            let key = self.keys.key(self.handle(entries[at]));
+            entries[at] =
+                self.entry(key.word_at(depth - STEP), key.size > depth, entries[at] & NUMBER);
         }
         self.order(entries);
         let (first, last) = (entries[0], entries[entries.len() - 1]);
@@ -236,7 +250,8 @@ impl Levels<'_> {
         loop {
             let end = known + window;
             let mut common = KeyBytes { size: first.size.min(end), ..first };
-            for &entry in &entries[1..] {
+            for (at, &entry) in entries.iter().enumerate().skip(1) {
+                self.prefetch_ahead(entries, at, known + COMPARED);
                 common.size = common.shared_with(self.keys.key(self.handle(entry)), known);
                 if common.size == known {
                     return known;
