@@ -14,7 +14,8 @@ libfuzzer_sys::fuzz_target!(|input: (u8, KeysAndValues<'_>, &[u8])| {
     list.into_iter().for_each(|(key, value)| Pair { key, value }.append_to(&mut records));
     let mut restored = vec![0; records.len()];
     let mut stored = vec![0; 2 * records.len() + 100];
-    let stored_size = PairCompressor::default().encode(&records, &mut stored).expect("there is room");
+    let stored_size =
+        PairCompressor::default().encode(&records, &mut stored).expect("there is room");
     decode(&stored[..stored_size], &mut restored).expect("it was just encoded");
     assert!(restored == records);
 
