@@ -7,21 +7,23 @@ use std::time::Duration;
 use rustix::time::{ClockId, clock_gettime};
 
 thread_local! {
-    /// The time that this thread has spent in parallel loops.
-    static PARALLEL_TIME: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    /// The time that this thread has spent in parallel loops, from when it first read its clock.
+    static PARALLEL_TIME: Cell<Option<Duration>> = const { Cell::new(None) };
 }
 
 /// A clock that runs while this thread works outside of [`shared`].
 pub(crate) fn serial_time() -> Duration {
-    thread_time().saturating_sub(PARALLEL_TIME.get())
+    let parallel = PARALLEL_TIME.get().unwrap_or_default();
+    PARALLEL_TIME.set(Some(parallel));
+    thread_time().saturating_sub(parallel)
 }
 
 /// Runs `work`, which all threads share.
 pub(crate) fn shared<T>(work: impl FnOnce() -> T) -> T {
-    let before = PARALLEL_TIME.get();
+    let Some(before) = PARALLEL_TIME.get() else { return work() };
     let start = thread_time();
     let outcome = work();
-    PARALLEL_TIME.set(before + (thread_time() - start));
+    PARALLEL_TIME.set(Some(before + (thread_time() - start)));
     outcome
 }
 

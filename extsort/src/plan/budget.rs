@@ -93,6 +93,8 @@ pub const MOST_READS: u64 = 4;
 pub const SEGMENT_SHARE: u64 = 2048;
 /// If there will be very many runs, each leaves room for this many segments.
 pub const SEGMENTS_PER_RUN: u64 = 8;
+/// However small the reads are, they cut a run into no more. Its entries are in memory while it is written.
+pub const MOST_SEGMENTS_PER_RUN: u64 = 32 << 10;
 /// A run is expected to be at least this share, for that purpose.
 pub const RUN_SHARE: u64 = 3;
 /// Beyond this a segment no longer stays in the cache between its checksum and its use.

@@ -4,8 +4,8 @@ use super::PlanInput;
 use super::budget::{
     BATCH_PER_THREAD, BATCHES_PER_DISK, BATCHES_PER_REGION, BATCHES_SHARE, BLOCKS_PER_THREAD,
     BYTES_PER_HANDLE, COMPRESSION_BATCHES, ENCODER_BATCHES, FEW_RUNS_SHARE, INDEX_SHARE,
-    INDEX_SHARE_OF_STREAM, LARGE_REQUEST, LARGE_SEGMENT, MANY_BATCHES_SHARE, PAGE,
-    PAIRS_WRITER_DEPTH, RANGE_BATCH, RANGE_DEPTH, RESERVATION, RUN_IN_TABLE, RUN_SHARE,
+    INDEX_SHARE_OF_STREAM, LARGE_REQUEST, LARGE_SEGMENT, MANY_BATCHES_SHARE, MOST_SEGMENTS_PER_RUN,
+    PAGE, PAIRS_WRITER_DEPTH, RANGE_BATCH, RANGE_DEPTH, RESERVATION, RUN_IN_TABLE, RUN_SHARE,
     SEGMENT_SHARE, SEGMENTS_PER_RUN, SMALLEST, TABLE_SHARE, WRITER_DEPTH,
 };
 
@@ -68,7 +68,8 @@ impl WritePlan {
         let runs = request.input_size.unwrap_or(0) / run_size;
         let share = SEGMENT_SHARE.max(runs.saturating_mul(SEGMENTS_PER_RUN));
         let segment = (scale / share).clamp(SMALLEST, LARGE_SEGMENT);
-        let segment = segment.min(tuning.read_size.unwrap_or(u64::MAX));
+        let for_reads = tuning.read_size.unwrap_or(u64::MAX).max(run_size / MOST_SEGMENTS_PER_RUN);
+        let segment = segment.min(for_reads);
         let table_size = scale / TABLE_SHARE;
         let index_memory = match request.input_size {
             None => table_size / INDEX_SHARE_OF_STREAM,

@@ -149,7 +149,7 @@ fn a_gibibyte_on_the_short_cuts_holds() {
     assert_within_budget(&short_cuts(GIB).into_iter().map(on_many_threads).collect::<Vec<_>>());
 }
 
-/// A segment is no longer than a read, and the index has 20 bytes for each.
+/// Small reads make small segments, and the index has an entry for each.
 #[test]
 fn a_read_size_of_one_record_holds() {
     const BUDGET: u64 = 24 * MIB;

@@ -76,7 +76,13 @@ pub fn scenarios() -> Vec<Scenario> {
     let read = fixed.iter().filter(|scenario| scenario.source != Source::Iterator);
     let decoded = |scenario: &Scenario| Scenario {
         is_decoded: true,
-        data: Data { records: scenario.data.records * 9 / 8, ..scenario.data },
+        // An output that is abandoned needs many writes, and pairs have larger batches.
+        data: match scenario.data.keys {
+            Keys::SortedAtFirst(_) => {
+                Data { records: scenario.data.records * 3 / 2, ..scenario.data }
+            }
+            _ => Data { records: scenario.data.records * 9 / 8, ..scenario.data },
+        },
         budget: scenario.budget * 2,
         is_taken: match scenario.source {
             Source::Streams => {
