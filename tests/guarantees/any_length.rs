@@ -111,7 +111,7 @@ fn damage_to_each_write_is_found() {
 #[cfg(target_os = "linux")]
 #[test]
 fn the_budget_holds() {
-    use crate::memory::{ALLOWANCE, status};
+    use crate::memory::{ALLOWANCE, Baseline};
     use crate::support::{backends, in_children};
 
     /// The budget, threads, the size of most values, and how many pairs come for each of the largest.
@@ -125,7 +125,7 @@ fn the_budget_holds() {
     let cases: Vec<_> = backends().iter().cycle().zip(cases).collect();
     let rises = in_children(&cases, |&(backend, (budget, threads, value_size, giant_every))| {
         let giant = vec![7; budget as usize / 32 - 30];
-        let baseline = status("VmRSS");
+        let baseline = Baseline::now();
         let stage = Stage::new(backend);
         let sort = stage.sorter().memory(budget).threads(threads).pairs();
         let mut pusher = sort.start().unwrap();
@@ -147,7 +147,7 @@ fn the_budget_holds() {
         }
         let report = cursor.finish().unwrap();
         assert!(report.records_out == count && report.runs > 0, "{report}");
-        status("VmHWM") - baseline
+        baseline.rise()
     });
     for (case @ (_, (budget, ..)), rise) in cases.into_iter().zip(rises) {
         println!("memory: {:+7.1} MiB: {case:?}", (rise as f64 - budget as f64) / MIB as f64);

@@ -53,6 +53,7 @@ impl Format for Prefixed {
 
 impl Decoder for Prefixed {
     fn whole_records(&self, bytes: &[u8], _: bool) -> usize {
+        assert!(!bytes.is_empty(), "no record starts here");
         let mut whole = 0;
         while let Some(size) =
             first_size(&bytes[whole..]).filter(|size| whole + size <= bytes.len())
@@ -119,6 +120,14 @@ fn records_of_any_size_are_found_wherever_the_reads_end() {
         assert!(drain(sort.sort([Input::reader("in", Trickle(&input, Rng(seed)))])).0 == expected);
         assert_eq!(sort.check(["out"]).unwrap().checksum, sort.check(["in"]).unwrap().checksum);
     }
+}
+
+#[test]
+fn large_records_may_come_in_order() {
+    let input: Vec<u8> = (0..=250).flat_map(|byte| record(&[byte; 40_000])).collect();
+    let disk = disk_with(&input);
+    sorter(&disk).memory(4 * MIB).format(Prefixed::default()).sort_file("in", "out").unwrap();
+    assert_same(disk.get("out").unwrap(), input);
 }
 
 #[test]

@@ -78,6 +78,21 @@ pub fn status(field: &str) -> u64 {
     line.unwrap().trim_end_matches("kB").trim().parse::<u64>().unwrap() << 10
 }
 
+/// The resident size of this process at one moment.
+pub struct Baseline(u64);
+
+impl Baseline {
+    pub fn now() -> Self {
+        Self(status("VmRSS"))
+    }
+
+    /// How far the peak has risen above it. The kernel notes the peak from counts that lag, so a
+    /// peak that has not risen may read a few pages lower.
+    pub fn rise(&self) -> u64 {
+        status("VmHWM").saturating_sub(self.0)
+    }
+}
+
 impl Case {
     fn sort(&self, sorter: Sorter, budget: u64) -> Sort<Bytes> {
         let sorter = sorter.memory(budget).threads(self.threads);
@@ -109,7 +124,7 @@ impl Case {
 
     /// Sorts, checks the result, and returns how far the RSS rose. The process must be idle.
     pub fn measure(&self) -> u64 {
-        let baseline = status("VmRSS");
+        let baseline = Baseline::now();
         let (stage, budget) = (Stage::new(self.backend), self.accepted_budget());
         let (copies, keys) = match self.source {
             Source::Merge | Source::Streams => (MERGED_FILES, Keys::Sorted),
@@ -127,7 +142,7 @@ impl Case {
             sorter = sorter.temp_dir(dir);
         }
         let report = self.run(&stage, &self.sort(sorter, budget), data).unwrap();
-        let rise = status("VmHWM") - baseline;
+        let rise = baseline.rise();
 
         let spilled = report.scratch_bytes as f64 / self.input_size as f64;
         let trace = Trace { report: report.clone(), spilled, writers: writers.count() };

@@ -8,7 +8,7 @@ use extsort::formats::{self, Encoder, FileFormat, Format, Pairs, Schema};
 use extsort::{Input, Result};
 
 use super::ALLOWANCE;
-use super::case::{Source, status};
+use super::case::{Baseline, Source};
 use crate::support::{Data, MIB, Stage, backends, in_children, lines};
 
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +68,7 @@ impl Case {
 
     /// Sorts, checks the result, and returns how far the RSS rose.
     fn measure(&self, backend: &'static str) -> u64 {
-        let baseline = status("VmRSS");
+        let baseline = Baseline::now();
         let stage = Stage::new(backend);
         let path = stage.path("in");
         self.write(File::create(&path).unwrap());
@@ -84,7 +84,7 @@ impl Case {
         let sorted =
             if self.source == Source::Merge { sort.merge(inputs) } else { sort.sort(inputs) };
         let report = sorted.write_file(stage.path("out")).unwrap();
-        let rise = status("VmHWM") - baseline;
+        let rise = baseline.rise();
 
         stage.assert_served(&report);
         let output = plain.check([stage.path("out")]).unwrap();

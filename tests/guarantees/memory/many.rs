@@ -3,7 +3,7 @@
 use extsort::{Error, Input};
 
 use super::ALLOWANCE;
-use super::case::status;
+use super::case::Baseline;
 use crate::support::{Data, MIB, Stage, in_children, layout};
 
 /// Merges this many inputs of two records. Returns how far the RSS rose, and whether it was refused.
@@ -11,11 +11,11 @@ fn merge_tiny_files(count: u64, budget: u64) -> (u64, bool) {
     let stage = Stage::new("pread");
     let input = stage.put("in", Data::new(16, 2).sorted().to_vec());
     let sort = stage.sorter().memory(budget).layout(layout(16));
-    let baseline = status("VmRSS");
     let sorted = sort.merge((0..count).map(|_| &input));
-    let names = status("VmRSS") - baseline;
+    // The list of the inputs' names is the caller's.
+    let baseline = Baseline::now();
     let outcome = sorted.write_file(stage.path("out"));
-    let rise = status("VmHWM") - baseline - names;
+    let rise = baseline.rise();
     match &outcome {
         Ok(report) => assert_eq!(report.records_out, 2 * count),
         Err(error @ Error::InvalidOption { .. }) => {
@@ -48,7 +48,7 @@ fn many_parts_of_large_records_hold() {
         let stage = Stage::new("pread");
         let input = Input::reader("in", Data::new(1 << 20, 256).reader());
         let sort = stage.sorter().memory(BUDGET).layout(layout(1 << 20));
-        let baseline = status("VmRSS");
+        let baseline = Baseline::now();
         let mut counts = Vec::new();
         let count = |part: extsort::Part<_>| {
             counts.push(part.records);
@@ -57,7 +57,7 @@ fn many_parts_of_large_records_hold() {
         sort.sort([input]).write_parts_with(stage.path("out"), 200, count).unwrap();
         assert_eq!(counts.len(), 200);
         assert_eq!(counts.iter().sum::<u64>(), 256);
-        status("VmHWM") - baseline
+        baseline.rise()
     });
     println!("memory: 200 parts in 32 MiB take {} KiB", rises[0] >> 10);
     assert!(rises[0] <= BUDGET + ALLOWANCE);

@@ -10,7 +10,7 @@ use std::fs::File;
 use extsort::{Compress, Error, Input};
 use rustix::process::{Resource, Rlimit, setrlimit};
 
-pub use self::case::status;
+pub use self::case::Baseline;
 use self::case::{Case, Keep, Sink, Source};
 use self::pairs::pairwise;
 use crate::support::{Data, KIB, Keys, MIB, Payload, Stage};
@@ -160,12 +160,12 @@ fn a_read_size_of_one_record_holds() {
         tuning.chunk_size = Some(CHUNK_SIZE);
         tuning.read_size = Some(2);
         tuning.write_size = Some(64 * KIB);
-        let baseline = status("VmRSS");
+        let baseline = Baseline::now();
         let sorter = stage.sorter().memory(BUDGET).tuning(tuning).compress(Compress::None);
         let mut pusher = sorter.records::<u16>().start().unwrap();
         // The third chunk waits until the first is spilled.
         (0..=CHUNK_SIZE).for_each(|number| pusher.push(number as u16).unwrap());
-        status("VmHWM") - baseline
+        baseline.rise()
     });
     assert!(rises[0] <= BUDGET + ALLOWANCE, "{} MiB", rises[0] / MIB);
 }
@@ -274,7 +274,7 @@ fn a_buffer_that_cannot_be_allocated_is_an_error() {
             let (input, output) = (stage.path("in"), stage.path("out"));
             File::create(&input).unwrap().set_len(GIB).unwrap();
             // Far less than the budget, and enough for the allocator and the threads.
-            let limit = Some(status("VmSize") + 384 * MIB);
+            let limit = Some(case::status("VmSize") + 384 * MIB);
             setrlimit(Resource::As, Rlimit { current: limit, maximum: limit }).unwrap();
 
             let sort = stage.sorter().memory(2 * GIB).layout(layout(1 << 20));

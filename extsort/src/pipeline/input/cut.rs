@@ -105,7 +105,7 @@ impl<B: ByteSupply> RecordCutter<B> {
 
     /// About `size` bytes of records, or one that is longer, if the block in hand has any.
     pub fn next_in_block(&mut self, mut size: usize) -> Option<Stretch> {
-        if !self.joined.is_empty() {
+        if !self.joined.is_empty() || self.uncut.is_empty() {
             return None;
         }
         let reach = self.uncut.bytes().len().min(self.limit);

@@ -13,7 +13,7 @@ const WORTHWHILE_SHARE: usize = 8;
 
 /// A longer segment of pairs is one large record. It is stored as it is, since a codec would need
 /// as much memory again on every thread.
-const LARGEST_CODED_PAIRS: usize = 128 << 10;
+const LARGEST_CODED_PAIRS: usize = crate::plan::LARGE_SEGMENT as usize;
 
 /// The pairs of each run that show whether a format can read its output back.
 const SAMPLE_SIZE: usize = 16 << 10;
@@ -72,11 +72,15 @@ impl Codec {
 }
 
 /// Whether the first of `pairs` come back from what an output has of them. They do not if the format
-/// makes its values of only a part of each record, or turns them into something else.
+/// makes its values of only a part of each record, or turns them into something else. Where
+/// the first pair is too large for a sample, nothing shows that they do.
 pub(in crate::pipeline) fn can_read_back(spec: &Spec, pairs: &[u8]) -> bool {
     let Some(decoder) = spec.decoder() else { return true };
     let amount = first_pairs(pairs, |first| first.size() <= SAMPLE_SIZE);
     let sample = &pairs[..amount.size()];
+    if sample.is_empty() {
+        return false;
+    }
     let mut stored = vec![0; spec.measure(sample, amount).in_output().size()];
     spec.form().copy(sample, &mut stored);
     let mut decoded = vec![0; sample.len()];
