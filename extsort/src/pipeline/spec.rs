@@ -72,6 +72,13 @@ impl Spec {
         self.pairs.as_ref().map_or(record, |pairs| pairs.form.of_first(record))
     }
 
+    /// Records or pairs of this `measure`, as their file has them.
+    pub fn copy_as_in_file(&self, records: &[u8], measure: Measure) -> Vec<u8> {
+        let mut copy = vec![0; measure.in_output().size()];
+        self.form().copy(records, &mut copy);
+        copy
+    }
+
     /// The measure of `records`, which have this `amount`.
     pub fn measure(&self, records: &[u8], amount: Amount) -> Measure {
         Measure { amount, skipped: self.form().skipped_in(records, amount.records) }

@@ -215,18 +215,20 @@ fn median(
     }
     // With the windows laid end to end, a mark at every `spacing` records gives its run a vote.
     let spacing = open.div_ceil(SAMPLES);
-    for (records, window) in runs.iter_mut().zip(windows).filter(|(_, window)| !window.is_empty()) {
-        records.announce(guess(window))?;
-    }
-    let mut samples = Vec::new();
+    let mut voters = Vec::new();
     let mut passed = 0_u64;
     for (run, (records, window)) in runs.iter_mut().zip(windows).enumerate() {
         let marks_before = passed.div_ceil(spacing);
         passed += window.end - window.start;
         let weight = passed.div_ceil(spacing) - marks_before;
         if weight > 0 {
-            samples.push(Sample { record: records.record(guess(window))?, run, weight });
+            records.announce(guess(window))?;
+            voters.push((records, run, weight));
         }
+    }
+    let mut samples = Vec::new();
+    for (records, run, weight) in voters {
+        samples.push(Sample { record: records.record(guess(&windows[run]))?, run, weight });
     }
     samples.sort_unstable_by(|a, b| compare(a.record, b.record).then(a.run.cmp(&b.run)));
     let mut votes = 0;

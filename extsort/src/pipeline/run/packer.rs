@@ -202,9 +202,7 @@ pub fn describe(
         match (codec, measure.amount.records) {
             (Codec::Output, 1) => Entry::in_output(measure, segment, spec.as_in_file(segment)),
             (Codec::Output, _) => {
-                let mut stored = vec![0; measure.in_output().size()];
-                spec.form().copy(segment, &mut stored);
-                Entry::in_output(measure, segment, &stored)
+                Entry::in_output(measure, segment, &spec.copy_as_in_file(segment, measure))
             }
             _ => Entry::new(measure, codec, segment),
         }

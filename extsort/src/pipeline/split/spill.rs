@@ -32,7 +32,7 @@ pub struct Spiller<S> {
 
 impl<S: RunSink> Spiller<S> {
     pub fn new(split: &Split, sink: S) -> Self {
-        let pool = ChunkPool::new(&split.plan);
+        let pool = ChunkPool::default();
         Self { split: split.clone(), sink, pool, top_k: TopK::default(), has_made_runs: false }
     }
 
@@ -49,7 +49,7 @@ impl<S: RunSink> Spiller<S> {
             return None;
         }
         let held = self.sink.held_runs().map_or(0, |held| held.held_memory());
-        self.pool.lend(next, full, held)
+        self.pool.lend(&self.split.plan, next, full, held)
     }
 
     /// Takes a full chunk. If it has lent none, the pool's spare chunk is then the `next`.
@@ -64,14 +64,12 @@ impl<S: RunSink> Spiller<S> {
                 }
                 Kept::TooLarge(sorted) => {
                     self.split.plan.keeps_best = false;
-                    // The sort now spills, which the pool must know.
-                    self.pool = ChunkPool::new(&self.split.plan);
                     self.write(*sorted)?
                 }
             },
         }
         if !self.pool.has_lent() {
-            let room = self.pool.clear_for(next);
+            let room = self.pool.clear_for(&self.split.plan, next);
             self.shrink_held_to(room)?;
         }
         if fills_sink {
@@ -129,7 +127,7 @@ impl<S: RunSink> Spiller<S> {
     fn hold(&mut self, chunk: Chunk) -> Result<()> {
         self.has_made_runs = true;
         self.pool.workspace = Block::default();
-        let (while_sorting, while_copying) = self.pool.room_beside(&chunk);
+        let (while_sorting, while_copying) = self.pool.room_beside(&self.split.plan, &chunk);
         self.shrink_held_to(while_sorting)?;
         let sorted = SortedChunk::new(&self.split, chunk, Block::default(), None)?;
         if sorted.needs_copy() {

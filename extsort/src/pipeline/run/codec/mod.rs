@@ -81,8 +81,7 @@ pub(in crate::pipeline) fn can_read_back(spec: &Spec, pairs: &[u8]) -> bool {
     if sample.is_empty() {
         return false;
     }
-    let mut stored = vec![0; spec.measure(sample, amount).in_output().size()];
-    spec.form().copy(sample, &mut stored);
+    let stored = spec.copy_as_in_file(sample, spec.measure(sample, amount));
     let mut decoded = vec![0; sample.len()];
     decoder.whole_records(&stored, true) == stored.len()
         && decode_output(decoder, &stored, &mut decoded).is_ok()

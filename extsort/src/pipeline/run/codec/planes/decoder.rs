@@ -20,11 +20,11 @@ pub(super) fn decode(
     let mut planes: Aligned<Planes> = Aligned([[0; BLOCK]; LANE_BYTES]);
     for block in records.chunks_mut(BLOCK * stride) {
         let count = block.len() / stride;
-        for window in StripPlace::all(stride) {
-            for lane in &mut strip.0[..window.lanes()] {
+        for place in StripPlace::all(stride) {
+            for lane in &mut strip.0[..place.lanes()] {
                 read_lane(kernels, &mut stored, count, &mut planes.0, lane)?;
             }
-            kernels.scatter(&strip.0, count, window, block);
+            kernels.scatter(&strip.0, count, place, block);
         }
     }
     if stored.len() != tail.len() {

@@ -43,9 +43,8 @@ pub(super) fn encode(
         left -= stretch.len();
         for block in stretch.chunks(BLOCK * stride) {
             let count = block.len() / stride;
-            for (window, transforms) in StripPlace::all(stride).zip(transforms.chunks(STRIP_LANES))
-            {
-                kernels.gather(block, window, count, &mut strip.0);
+            for (place, transforms) in StripPlace::all(stride).zip(transforms.chunks(STRIP_LANES)) {
+                kernels.gather(block, place, count, &mut strip.0);
                 for (lane, &transform) in strip.0.iter_mut().zip(transforms) {
                     encoder.lane(lane, count, transform)?;
                 }

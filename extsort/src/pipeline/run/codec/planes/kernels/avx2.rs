@@ -51,17 +51,17 @@ impl Kernels for Avx2 {
     }
 
     #[inline(always)]
-    fn gather(self, block: &[u8], window: StripPlace, count: usize, strip: &mut Strip) {
+    fn gather(self, block: &[u8], place: StripPlace, count: usize, strip: &mut Strip) {
         // SAFETY: `detect` found the instructions.
-        let done = unsafe { gather(block, window, strip) };
-        portable::gather(block, window, done..count, strip);
+        let done = unsafe { gather(block, place, strip) };
+        portable::gather(block, place, done..count, strip);
     }
 
     #[inline(always)]
-    fn scatter(self, strip: &Strip, count: usize, window: StripPlace, block: &mut [u8]) {
+    fn scatter(self, strip: &Strip, count: usize, place: StripPlace, block: &mut [u8]) {
         // SAFETY: `detect` found the instructions.
-        let done = unsafe { scatter(strip, window, block) };
-        portable::scatter(strip, done..count, window, block);
+        let done = unsafe { scatter(strip, place, block) };
+        portable::scatter(strip, done..count, place, block);
     }
 
     #[inline(always)]
@@ -99,14 +99,14 @@ fn survey_step<T>(work: impl FnOnce() -> T) -> T {
 
 /// Gathers a whole strip from four records at a time, and returns how many records that covered.
 #[target_feature(enable = "avx2")]
-fn gather(block: &[u8], window: StripPlace, strip: &mut Strip) -> usize {
-    if window.width() < STRIP_BYTES {
+fn gather(block: &[u8], place: StripPlace, strip: &mut Strip) -> usize {
+    if place.width() < STRIP_BYTES {
         return 0;
     }
     let mut done = 0;
-    for records in block.chunks_exact(STRIP_LANES * window.stride) {
+    for records in block.chunks_exact(STRIP_LANES * place.stride) {
         let piece = |record: usize| {
-            let start = record * window.stride + window.start;
+            let start = record * place.stride + place.start;
             bytemuck::pod_read_unaligned(&records[start..start + STRIP_BYTES])
         };
         let lanes = transpose_values([piece(0), piece(1), piece(2), piece(3)]);
@@ -120,17 +120,17 @@ fn gather(block: &[u8], window: StripPlace, strip: &mut Strip) -> usize {
 
 /// The inverse of [`gather`].
 #[target_feature(enable = "avx2")]
-fn scatter(strip: &Strip, window: StripPlace, block: &mut [u8]) -> usize {
-    if window.width() < STRIP_BYTES {
+fn scatter(strip: &Strip, place: StripPlace, block: &mut [u8]) -> usize {
+    if place.width() < STRIP_BYTES {
         return 0;
     }
     let mut done = 0;
-    for records in block.chunks_exact_mut(STRIP_LANES * window.stride) {
+    for records in block.chunks_exact_mut(STRIP_LANES * place.stride) {
         let lane =
             |number: usize| cast(strip[number].as_chunks::<STRIP_LANES>().0[done / STRIP_LANES]);
         let pieces = transpose_values([lane(0), lane(1), lane(2), lane(3)]);
         for (record, piece) in pieces.iter().enumerate() {
-            let start = record * window.stride + window.start;
+            let start = record * place.stride + place.start;
             records[start..start + STRIP_BYTES].copy_from_slice(bytemuck::bytes_of(piece));
         }
         done += STRIP_LANES;

@@ -88,14 +88,14 @@ pub(super) trait Kernels: Copy {
 
     /// Copies a strip out of the `count` records of `block`. A short lane is padded with zeros.
     #[inline(always)]
-    fn gather(self, block: &[u8], window: StripPlace, count: usize, strip: &mut Strip) {
-        portable::gather(block, window, 0..count, strip);
+    fn gather(self, block: &[u8], place: StripPlace, count: usize, strip: &mut Strip) {
+        portable::gather(block, place, 0..count, strip);
     }
 
     /// The inverse of [`gather`](Self::gather).
     #[inline(always)]
-    fn scatter(self, strip: &Strip, count: usize, window: StripPlace, block: &mut [u8]) {
-        portable::scatter(strip, 0..count, window, block);
+    fn scatter(self, strip: &Strip, count: usize, place: StripPlace, block: &mut [u8]) {
+        portable::scatter(strip, 0..count, place, block);
     }
 
     /// Turns values into residuals. The first value stands in for the one before it.

@@ -29,7 +29,7 @@ pub(super) fn span(bytes: &[u8], width: usize) -> [u64; SPAN / LANE_BYTES] {
     padded.map(u64::from_le_bytes)
 }
 
-pub(super) fn gather(block: &[u8], window: StripPlace, records: Range<usize>, strip: &mut Strip) {
+pub(super) fn gather(block: &[u8], place: StripPlace, records: Range<usize>, strip: &mut Strip) {
     fn gather_lane<const N: usize>(bytes: &[u8], stride: usize, start: usize, values: &mut [u64]) {
         for (value, record) in values.iter_mut().zip(bytes.chunks_exact(stride)) {
             let mut padded = [0; LANE_BYTES];
@@ -37,25 +37,25 @@ pub(super) fn gather(block: &[u8], window: StripPlace, records: Range<usize>, st
             *value = u64::from_le_bytes(padded);
         }
     }
-    let bytes = &block[records.start * window.stride..];
-    for (number, lane) in strip[..window.lanes()].iter_mut().enumerate() {
-        let start = window.start + number * LANE_BYTES;
+    let bytes = &block[records.start * place.stride..];
+    for (number, lane) in strip[..place.lanes()].iter_mut().enumerate() {
+        let start = place.start + number * LANE_BYTES;
         let values = &mut lane[records.clone()];
-        for_width!(window.stride - start, gather_lane(bytes, window.stride, start, values));
+        for_width!(place.stride - start, gather_lane(bytes, place.stride, start, values));
     }
 }
 
-pub(super) fn scatter(strip: &Strip, records: Range<usize>, window: StripPlace, block: &mut [u8]) {
+pub(super) fn scatter(strip: &Strip, records: Range<usize>, place: StripPlace, block: &mut [u8]) {
     fn scatter_lane<const N: usize>(values: &[u64], stride: usize, start: usize, bytes: &mut [u8]) {
         for (value, record) in values.iter().zip(bytes.chunks_exact_mut(stride)) {
             record[start..start + N].copy_from_slice(&value.to_le_bytes()[..N]);
         }
     }
-    let bytes = &mut block[records.start * window.stride..];
-    for (number, lane) in strip[..window.lanes()].iter().enumerate() {
-        let start = window.start + number * LANE_BYTES;
+    let bytes = &mut block[records.start * place.stride..];
+    for (number, lane) in strip[..place.lanes()].iter().enumerate() {
+        let start = place.start + number * LANE_BYTES;
         let values = &lane[records.clone()];
-        for_width!(window.stride - start, scatter_lane(values, window.stride, start, bytes));
+        for_width!(place.stride - start, scatter_lane(values, place.stride, start, bytes));
     }
 }
 

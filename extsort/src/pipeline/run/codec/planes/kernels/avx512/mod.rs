@@ -99,8 +99,8 @@ impl Kernels for Avx512 {
 
     forward! {
         strips::span(bytes: &[u8], width: usize) -> [u64; SPAN / LANE_BYTES];
-        strips::gather(block: &[u8], window: StripPlace, count: usize, strip: &mut Strip);
-        strips::scatter(strip: &Strip, count: usize, window: StripPlace, block: &mut [u8]);
+        strips::gather(block: &[u8], place: StripPlace, count: usize, strip: &mut Strip);
+        strips::scatter(strip: &Strip, count: usize, place: StripPlace, block: &mut [u8]);
         lanes::accumulate(transform: Transform, first: u64, residuals: &mut [u64]);
         lanes::column_stats(residuals: &[u64]) -> ColumnStats<SPAN>;
         lanes::plane_stats(residuals: &[u64]) -> ColumnStats<LANE_BYTES>;

@@ -23,8 +23,8 @@ static RECORD_SOURCES: [[u8; VECTOR]; 2 * NARROW] = table!(2 * NARROW, |number, 
 });
 
 /// The rows that vectors move. A single lane of a wide record is faster a value at a time.
-fn vector_rows(window: StripPlace, count: usize) -> usize {
-    if window.stride > NARROW && window.lanes() == 1 { 0 } else { count / ROW }
+fn vector_rows(place: StripPlace, count: usize) -> usize {
+    if place.stride > NARROW && place.lanes() == 1 { 0 } else { count / ROW }
 }
 
 avx512! {
@@ -32,43 +32,43 @@ avx512! {
         array(load_front(&bytes[..width]))
     }
 
-    pub(super) fn gather(block: &[u8], window: StripPlace, count: usize, strip: &mut Strip) {
-        let rows = vector_rows(window, count);
-        if window.stride == LANE_BYTES {
+    pub(super) fn gather(block: &[u8], place: StripPlace, count: usize, strip: &mut Strip) {
+        let rows = vector_rows(place, count);
+        if place.stride == LANE_BYTES {
             for (values, records) in
                 strip[0].as_chunks_mut::<ROW>().0.iter_mut().zip(block.as_chunks::<VECTOR>().0)
             {
                 *values = array(load(records));
             }
-        } else if window.stride <= NARROW {
-            gather_narrow(block, window.stride, rows, strip);
-        } else if window.width() == STRIP_BYTES {
-            gather_wide::<true>(block, window, rows, strip);
+        } else if place.stride <= NARROW {
+            gather_narrow(block, place.stride, rows, strip);
+        } else if place.width() == STRIP_BYTES {
+            gather_wide::<true>(block, place, rows, strip);
         } else {
-            gather_wide::<false>(block, window, rows, strip);
+            gather_wide::<false>(block, place, rows, strip);
         }
         if rows * ROW < count {
-            portable::gather(block, window, rows * ROW..count, strip);
+            portable::gather(block, place, rows * ROW..count, strip);
         }
     }
 
-    pub(super) fn scatter(strip: &Strip, count: usize, window: StripPlace, block: &mut [u8]) {
-        let rows = vector_rows(window, count);
-        if window.stride == LANE_BYTES {
+    pub(super) fn scatter(strip: &Strip, count: usize, place: StripPlace, block: &mut [u8]) {
+        let rows = vector_rows(place, count);
+        if place.stride == LANE_BYTES {
             for (records, values) in
                 block.as_chunks_mut::<VECTOR>().0.iter_mut().zip(strip[0].as_chunks::<ROW>().0)
             {
                 *records = array(load(values));
             }
-        } else if window.stride <= NARROW {
-            scatter_narrow(strip, rows, window.stride, block);
-        } else if window.width() == STRIP_BYTES {
-            scatter_wide::<true>(strip, rows, window, block);
+        } else if place.stride <= NARROW {
+            scatter_narrow(strip, rows, place.stride, block);
+        } else if place.width() == STRIP_BYTES {
+            scatter_wide::<true>(strip, rows, place, block);
         } else {
-            scatter_wide::<false>(strip, rows, window, block);
+            scatter_wide::<false>(strip, rows, place, block);
         }
         if rows * ROW < count {
-            portable::scatter(strip, rows * ROW..count, window, block);
+            portable::scatter(strip, rows * ROW..count, place, block);
         }
     }
 
@@ -111,20 +111,20 @@ avx512! {
         }
     }
 
-    /// `WHOLE` says that the window is as wide as a strip, and needs no mask.
+    /// `WHOLE` says that the strip has its full width, and needs no mask.
     fn gather_wide<const WHOLE: bool>(
         block: &[u8],
-        window: StripPlace,
+        place: StripPlace,
         rows: usize,
         strip: &mut Strip,
     ) {
-        let mask = first(window.width()) as u32;
-        assert!(window.start < window.stride && (!WHOLE || mask == u32::MAX));
-        for (row, records) in block.chunks_exact(ROW * window.stride).take(rows).enumerate() {
+        let mask = first(place.width()) as u32;
+        assert!(place.start < place.stride && (!WHOLE || mask == u32::MAX));
+        for (row, records) in block.chunks_exact(ROW * place.stride).take(rows).enumerate() {
             let piece = |record: usize| {
-                let address = records.as_ptr().wrapping_add(record * window.stride + window.start);
+                let address = records.as_ptr().wrapping_add(record * place.stride + place.start);
                 // SAFETY: `records` holds eight records, and the bytes that are read are those of
-                // the window in one of them.
+                // the strip in one of them.
                 unsafe {
                     match WHOLE {
                         true => _mm256_loadu_si256(address.cast()),
@@ -152,19 +152,19 @@ avx512! {
     fn scatter_wide<const WHOLE: bool>(
         strip: &Strip,
         rows: usize,
-        window: StripPlace,
+        place: StripPlace,
         block: &mut [u8],
     ) {
-        let mask = first(window.width()) as u32;
-        assert!(window.start < window.stride && (!WHOLE || mask == u32::MAX));
+        let mask = first(place.width()) as u32;
+        assert!(place.start < place.stride && (!WHOLE || mask == u32::MAX));
         let front = _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11);
         let back = _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15);
-        for (row, records) in block.chunks_exact_mut(ROW * window.stride).take(rows).enumerate() {
+        for (row, records) in block.chunks_exact_mut(ROW * place.stride).take(rows).enumerate() {
             let mut put = |record: usize, piece: __m256i| {
                 let address =
-                    records.as_mut_ptr().wrapping_add(record * window.stride + window.start);
+                    records.as_mut_ptr().wrapping_add(record * place.stride + place.start);
                 // SAFETY: `records` holds eight records, and the bytes that are written are those
-                // of the window in one of them.
+                // of the strip in one of them.
                 unsafe {
                     match WHOLE {
                         true => _mm256_storeu_si256(address.cast(), piece),
