@@ -53,9 +53,9 @@ impl<R> Iter<R> {
             Ok(blocks) => blocks.record_at(self.offset),
             Err(_) => None,
         };
-        let Some(place) = place else { return self.next_beyond_block() };
+        let Some((place, next)) = place else { return self.next_beyond_block() };
         let block = self.blocks.as_ref().ok()?.block();
-        self.offset = place.end;
+        self.offset = next;
         Some(Ok((&*self.records, &block[place])))
     }
 
@@ -77,8 +77,8 @@ impl<R> Iter<R> {
         }
         let record = match (&mut self.blocks, place) {
             (Ok(_), None) => &self.joined[..],
-            (Ok(blocks), Some(place)) => {
-                self.offset = place.end;
+            (Ok(blocks), Some((place, next))) => {
+                self.offset = next;
                 &blocks.block()[place]
             }
             (Err(failure), _) => return failure.unreported.take().map(Err),

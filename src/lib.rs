@@ -136,12 +136,14 @@ pub mod backend {
 /// run-time layouts.
 pub mod formats {
     pub use extsort_core::{
-        Accumulator, AtEnd, Combine, Combiner, CopiedEnvelope, Decoder, Destination, Encoder,
-        Envelope, Excerpt, Fold, Format, HeaderBuilder, Keep, Metadata, Pair, PairBatch, Pairs,
-        PartialFold, Schema, Source, Typed,
+        Accumulator, AtEnd, Combine, Combiner, Container, ContainerWriter, CopiedEnvelope, Decoder,
+        Destination, Encoder, Envelope, Excerpt, Fold, Format, HeaderBuilder, Keep, Metadata, Pair,
+        PairBatch, Pairs, PartialFold, Schema, Source, Typed,
     };
     #[cfg(feature = "formats")]
-    pub use extsort_formats::{ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind};
+    pub use extsort_formats::{
+        ByteOrder, Field, FieldLayout, FieldType, FileFormat, FormatKind, OutputCodec,
+    };
 }
 
 /// `Debug` for types that hold closures or a running sort.

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use extsort_core::pairs::Combine;
-use extsort_core::pipeline::{self, BoundKey, Intake, Job, Settings};
-use extsort_core::{Fold, Format, Keep, Metadata};
+use extsort_core::pipeline::{self, BoundKey, Intake, Job, Place, Settings};
+use extsort_core::{Fold, Format, Metadata};
 
 use crate::buffer::Buffer;
 use crate::combine::{AddRecord, CombineRecords};
@@ -83,7 +83,7 @@ impl<R: 'static> Sort<R> {
 
     /// Starts a sort that takes its records one at a time.
     pub fn start(&self) -> Result<Pusher<R>> {
-        Ok(Pusher::new(self.records.clone(), Intake::open(self.settings(None))?))
+        Ok(Pusher::new(self.records.clone(), Intake::open(self.settings(Place::Caller))?))
     }
 
     /// The fold of fixed-width records.
@@ -120,20 +120,15 @@ impl<R: 'static> Sort<R> {
     /// The result of the job that `job` prepares, once the output is known.
     fn deferred<'a>(&self, job: impl FnOnce(Settings) -> Result<Job<'a>> + 'a) -> Sorted<'a, R> {
         let sort = self.clone();
-        Sorted::new(self.records.clone(), move |output| job(sort.settings(output)))
+        Sorted::new(self.records.clone(), move |place| job(sort.settings(place)))
     }
 
-    fn settings(&self, output: Option<&Path>) -> Settings {
+    fn settings(&self, place: Place) -> Settings {
         let mut format: Arc<dyn Format> = Arc::new(self.framing.clone());
         let mut fold: Option<Arc<dyn Fold>> = None;
         let mut combine: Option<Arc<dyn Combine>> = None;
         match &self.equal_keys {
-            EqualKeys::KeepAll => {}
-            // Only the format knows whether its records are fixed-width or pairs.
-            EqualKeys::KeepFirst => {
-                fold = Some(Arc::new(Keep::First));
-                combine = Some(Arc::new(Keep::First));
-            }
+            EqualKeys::KeepAll | EqualKeys::KeepFirst => {}
             EqualKeys::CombineRecords(add) => {
                 let combining = Arc::new(CombineRecords::new(format, add.clone()));
                 format = combining.clone();
@@ -144,10 +139,12 @@ impl<R: 'static> Sort<R> {
         Settings {
             format,
             reverse: self.reverse,
+            unique: matches!(self.equal_keys, EqualKeys::KeepFirst),
             fold,
             combine,
             limit: self.limit,
-            resources: self.sorter.resources(output),
+            resources: self.sorter.resources(place.path()),
+            place,
         }
     }
 }
@@ -249,7 +246,11 @@ impl<R: Records> Sort<R> {
         inputs: impl IntoIterator<Item: Into<Input<'a>>>,
         dir: impl AsRef<Path>,
     ) -> Result<Report> {
-        pipeline::split(self.settings(Some(dir.as_ref())), collect(inputs), dir.as_ref())
+        pipeline::split(
+            self.settings(Place::Runs(dir.as_ref().into())),
+            collect(inputs),
+            dir.as_ref(),
+        )
     }
 
     /// Reads `inputs` as one sequence, and reports on its order. Disorder is no error.
@@ -257,13 +258,13 @@ impl<R: Records> Sort<R> {
         &self,
         inputs: impl IntoIterator<Item: Into<Input<'a>>>,
     ) -> Result<CheckReport> {
-        pipeline::check(self.settings(None), collect(inputs))
+        pipeline::check(self.settings(Place::Caller), collect(inputs))
     }
 
     /// Whether `inputs`, read as one sequence, are in order. It stops reading soon after the first
     /// record that is not.
     pub fn is_sorted<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Result<bool> {
-        pipeline::is_sorted(self.settings(None), collect(inputs))
+        pipeline::is_sorted(self.settings(Place::Caller), collect(inputs))
     }
 
     /// The numbers of the records of a sorted file whose keys are in `keys`, found with a few dozen
@@ -280,7 +281,7 @@ impl<R: Records> Sort<R> {
         }
         let low = keys.start_bound().map(probe::<R>);
         let high = keys.end_bound().map(probe::<R>);
-        pipeline::lookup(self.settings(None), input.into(), low, high)
+        pipeline::lookup(self.settings(Place::Caller), input.into(), low, high)
     }
 
     /// Opens `inputs` as one sequence, to read their records in the order that they are in. The
@@ -289,7 +290,7 @@ impl<R: Records> Sort<R> {
         &self,
         inputs: impl IntoIterator<Item: Into<Input<'a>>>,
     ) -> Result<crate::Scan<'a>> {
-        crate::Scan::open(self.settings(None), collect(inputs))
+        crate::Scan::open(self.settings(Place::Caller), collect(inputs))
     }
 
     /// Opens `inputs`, to cut them into the pieces of a sort that several machines share.
@@ -298,7 +299,7 @@ impl<R: Records> Sort<R> {
         &self,
         inputs: impl IntoIterator<Item: Into<Input<'a>>>,
     ) -> Result<pipeline::Cutter> {
-        pipeline::Cutter::open(self.settings(None), collect(inputs))
+        pipeline::Cutter::open(self.settings(Place::Caller), collect(inputs))
     }
 }
 

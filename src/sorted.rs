@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use extsort_core::pipeline::{Content, Job, PartFile};
+use extsort_core::pipeline::{Content, Job, PartFile, Place};
 
 use crate::records::{Bytes, Plain, Pushable, Records};
 use crate::{Iter, Key, Report, Result};
 
-type Prepare<'a> = Box<dyn FnOnce(Option<&Path>) -> Result<Job<'a>> + 'a>;
+type Prepare<'a> = Box<dyn FnOnce(Place) -> Result<Job<'a>> + 'a>;
 
 /// Records in order, waiting for a place to go: a file, a writer, parts, a callback or a loop.
 ///
@@ -39,7 +39,7 @@ pub struct Part<K> {
 impl<'a, R> Sorted<'a, R> {
     pub(crate) fn new(
         records: Arc<R>,
-        prepare: impl FnOnce(Option<&Path>) -> Result<Job<'a>> + 'a,
+        prepare: impl FnOnce(Place) -> Result<Job<'a>> + 'a,
     ) -> Self {
         Self { records, prepare: Box::new(prepare) }
     }
@@ -47,7 +47,7 @@ impl<'a, R> Sorted<'a, R> {
     pub(crate) fn start_iter(self) -> Iter<R> {
         Iter::new(
             self.records,
-            (self.prepare)(None).and_then(|job| job.into_blocks(Content::Records)),
+            (self.prepare)(Place::Caller).and_then(|job| job.into_blocks(Content::Records)),
         )
     }
 }
@@ -56,13 +56,13 @@ impl<R: Records> Sorted<'_, R> {
     /// Writes a file, which may be an input. It appears whole and synced, or not at all. A FIFO or a
     /// device is written as a stream.
     pub fn write_file(self, path: impl AsRef<Path>) -> Result<Report> {
-        (self.prepare)(Some(path.as_ref()))?.write_file(path.as_ref())
+        (self.prepare)(Place::File(path.as_ref().into()))?.write_file(path.as_ref())
     }
 
     /// Writes to a stream, in large pieces, on the calling thread. If the sort fails, the stream
     /// has a prefix of the result.
     pub fn write_to(self, mut writer: impl Write) -> Result<Report> {
-        (self.prepare)(None)?.write_stream(Path::new("the output"), &mut writer)
+        (self.prepare)(Place::Stream)?.write_stream(Path::new("the output"), &mut writer)
     }
 
     /// Writes `parts` files, `part-00000` and so on, into the directory `dir`, which must be absent
@@ -102,13 +102,13 @@ impl<R: Records> Sorted<'_, R> {
             let (first, last) = ends.unzip();
             callback(Part { path, records, first_key: key(first)?, last_key: key(last)? })
         };
-        let job = (self.prepare)(Some(dir.as_ref()))?;
+        let job = (self.prepare)(Place::Parts(dir.as_ref().into()))?;
         job.write_parts(dir.as_ref(), parts, describe).map(|(_, report)| report)
     }
 
     fn each_block(self, mut callback: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<Report> {
         let mut number = 0;
-        (self.prepare)(None)?.for_each_block(&mut |block| {
+        (self.prepare)(Place::Caller)?.for_each_block(&mut |block| {
             number += 1;
             callback(number - 1, block)
         })

@@ -29,8 +29,8 @@ pub use compress::Compress;
 pub use error::{Error, Result};
 pub use fold::{Accumulator, Fold, PartialFold};
 pub use format::{
-    CopiedEnvelope, Decoder, Destination, Encoder, Envelope, Format, HeaderBuilder,
-    MAX_HEADER_SIZE, Metadata, Schema,
+    Container, ContainerWriter, CopiedEnvelope, Decoder, Destination, Encoder, Envelope, Format,
+    HeaderBuilder, MAX_HEADER_SIZE, Metadata, Schema,
 };
 pub use keep::Keep;
 pub use key::{FixedKey, Key, KeyEncoder};

@@ -8,13 +8,14 @@ use clap::{Args, Parser, Subcommand, ValueHint};
 use clap_complete::Shell;
 use extsort::options::Group;
 
+use crate::gnu::GnuOptions;
 use crate::help;
 use crate::settings::{Groups, Settings};
 
-/// Sort files of fixed-width records, or of lines, that are far larger than memory
+/// Sort lines, tables and records that are far larger than memory
 #[derive(Parser)]
 #[command(name = "extsort", version, after_help = help::OVERVIEW, max_term_width = 100)]
-#[command(args_override_self = true)]
+#[command(args_override_self = true, infer_long_args = true)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
@@ -22,7 +23,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Sort records; those with equal keys keep their order
+    /// Sort lines, the rows of a table, or records
     #[command(after_help = help::SORT)]
     Sort {
         /// The files to sort, as one sequence [default: -, standard input]
@@ -66,11 +67,10 @@ pub struct SortOptions {
     /// Where the result goes, which may be an input [default: -, standard output]
     #[arg(short, long)]
     pub output: Option<PathBuf>,
-    /// Change nothing: every sort is stable
-    #[arg(short, long)]
-    stable: bool,
     #[command(flatten)]
     pub settings: Settings<Self>,
+    #[command(flatten)]
+    pub gnu: GnuOptions,
     #[command(flatten)]
     pub reporting: Reporting,
 }
@@ -79,6 +79,8 @@ impl Groups for SortOptions {
     const GROUPS: &[Group] = &[
         Group::Inputs,
         Group::Layout,
+        Group::Text,
+        Group::Orderings,
         Group::Direction,
         Group::Result,
         Group::Resources,
@@ -91,9 +93,6 @@ pub struct CheckOptions {
     /// The files to check, as one sequence; - is standard input
     #[arg(value_name = "INPUT", required_unless_present = "files_from")]
     pub inputs: Vec<PathBuf>,
-    /// Change nothing: equal keys are always in order
-    #[arg(short, long)]
-    stable: bool,
     #[command(flatten)]
     pub settings: Settings<Self>,
     #[command(flatten)]
@@ -101,8 +100,15 @@ pub struct CheckOptions {
 }
 
 impl Groups for CheckOptions {
-    const GROUPS: &[Group] =
-        &[Group::Inputs, Group::Layout, Group::Direction, Group::Resources, Group::Tuning];
+    const GROUPS: &[Group] = &[
+        Group::Inputs,
+        Group::Layout,
+        Group::Text,
+        Group::Orderings,
+        Group::Direction,
+        Group::Resources,
+        Group::Tuning,
+    ];
 }
 
 #[derive(Args)]
@@ -118,7 +124,8 @@ pub struct ShowOptions {
 }
 
 impl Groups for ShowOptions {
-    const GROUPS: &[Group] = &[Group::Layout];
+    const GROUPS: &[Group] = &[Group::Layout, Group::Text, Group::Orderings];
+    const OWN_SHORTS: &[char] = &['n'];
 }
 
 #[derive(Args)]

@@ -6,6 +6,7 @@
 mod args;
 mod check;
 mod generate;
+mod gnu;
 mod help;
 mod input;
 mod manual;
@@ -51,18 +52,14 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn run(command: Command) -> Result<u8> {
     signals::install()?;
-    match command {
+    let is_in_order = match command {
         Command::Sort { inputs, options } => sort::run(sort::Mode::Sort, &inputs, &options)?,
         Command::Merge { inputs, options } => sort::run(sort::Mode::Merge, &inputs, &options)?,
-        Command::Check(options) => {
-            if !check::run(&options)? {
-                return Ok(DISORDER);
-            }
-        }
-        Command::Show(options) => show::run(&options)?,
-        Command::Gen(options) => generate::run(&options)?,
-        Command::Completions { shell } => manual::completions(shell)?,
-        Command::Man => manual::man_page()?,
-    }
-    Ok(SUCCESS)
+        Command::Check(options) => check::run(&options)?,
+        Command::Show(options) => show::run(&options).map(|()| true)?,
+        Command::Gen(options) => generate::run(&options).map(|()| true)?,
+        Command::Completions { shell } => manual::completions(shell).map(|()| true)?,
+        Command::Man => manual::man_page().map(|()| true)?,
+    };
+    Ok(if is_in_order { SUCCESS } else { DISORDER })
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint, value_parser};
-use extsort::options::{DEFINITIONS, Definition, Group, Options, Setter};
+use extsort::options::{Definition, Group, Options, Setter, definitions};
 use extsort::{Error, Result, parse_size};
 
 use crate::input;
@@ -17,6 +17,8 @@ const MEMORY: &str = "memory";
 /// The groups of options that a command takes.
 pub trait Groups {
     const GROUPS: &[Group];
+    /// The short options that mean something else to it.
+    const OWN_SHORTS: &[char] = &[];
 }
 
 /// The values of the options that the command `C` takes.
@@ -27,7 +29,7 @@ pub struct Settings<C> {
 
 impl<C: Groups> Settings<C> {
     fn definitions() -> impl Iterator<Item = &'static Definition> {
-        DEFINITIONS.iter().filter(|definition| C::GROUPS.contains(&definition.group))
+        definitions().filter(|definition| C::GROUPS.contains(&definition.group))
     }
 
     pub fn options(&self) -> Result<Options> {
@@ -84,7 +86,9 @@ impl<C: Groups> Settings<C> {
 fn argument(definition: &Definition) -> Arg {
     let heading = match definition.group {
         Group::Inputs => "Inputs",
-        Group::Layout | Group::PythonLayout => "Layout",
+        Group::Layout | Group::PythonLayout => "Key and format",
+        Group::Text => "Text",
+        Group::Orderings => "Orderings of lines, as in GNU sort",
         Group::Direction | Group::Result => "Result",
         Group::Resources => "Resources",
         Group::Tuning => "Tuning",
@@ -110,17 +114,27 @@ fn argument(definition: &Definition) -> Arg {
         Setter::Directories(_) => path.value_hint(ValueHint::DirPath).action(ArgAction::Append),
     };
     match definition.name {
-        // GNU sort's name for it.
+        // GNU sort's names for them.
         "threads" => argument.visible_alias("parallel"),
+        MEMORY => argument.visible_alias("buffer-size"),
+        "temp_dir" => argument.visible_alias("temporary-directory"),
+        "field_separator" | "comment" | "null" => argument.allow_hyphen_values(true),
         // The library refuses the pair too, but only once the inputs are open.
-        "sum" => argument.conflicts_with("unique"),
+        "sum" | "count" => argument.conflicts_with("unique"),
         _ => argument,
     }
 }
 
 impl<C: Groups> Args for Settings<C> {
     fn augment_args(command: Command) -> Command {
-        command.args(Self::definitions().map(argument))
+        let yield_short = |argument: Arg| match argument.get_short() {
+            Some(short) if C::OWN_SHORTS.contains(&short) => argument.short(None),
+            _ => argument,
+        };
+        // GNU sort's -h is an ordering.
+        let help = Arg::new("help").long("help").action(ArgAction::Help).help("Print help");
+        let command = command.disable_help_flag(true).arg(help.help_heading("Options"));
+        command.args(Self::definitions().map(argument).map(yield_short))
     }
 
     fn augment_args_for_update(command: Command) -> Command {

@@ -17,18 +17,24 @@ pub enum Mode {
     Merge,
 }
 
-pub fn run(mode: Mode, named: &[PathBuf], arguments: &SortOptions) -> Result<()> {
-    let SortOptions { settings, reporting, .. } = arguments;
+/// Returns false only if it was to check the order, and found disorder.
+pub fn run(mode: Mode, named: &[PathBuf], arguments: &SortOptions) -> Result<bool> {
+    let SortOptions { settings, gnu, reporting, .. } = arguments;
     let output = arguments.output.as_deref().unwrap_or(Path::new("-"));
-    let mut options = settings.options()?;
-    let paths = &input::paths(named, &options)?;
+    let mut options = gnu.apply(settings.options()?)?;
+    let paths = &input::paths(&gnu.inputs(named)?, &options)?;
+    if let Some(check) = gnu.check() {
+        let verdict = check.run(&options, input::open(paths, reporting.quiet)?);
+        return verdict.map_err(|error| settings.explain(error));
+    }
     if options.parts.is_some() && is_dash(output) {
         return Err(Error::invalid_option("--parts writes a directory; name it with -o"));
     }
     let bar = Bar::new(reporting.quiet || input::is_terminal(paths) || stdout::is_terminal(output));
     options.sorter = options.sorter.progress(bar.callback());
     let sort = if arguments.output.is_none() && stdout::is_terminal(output) {
-        options.sort_as(TextOnly(options.format.clone()))?
+        options
+            .sort_as(TextOnly { format: options.format.clone(), compresses: options.compresses })?
     } else {
         options.sort()?
     };
@@ -36,8 +42,8 @@ pub fn run(mode: Mode, named: &[PathBuf], arguments: &SortOptions) -> Result<()>
 
     let inputs = input::open(paths, reporting.quiet)?;
     let sorted = match mode {
-        Mode::Sort => sort.sort(inputs),
-        Mode::Merge => sort.merge(inputs),
+        Mode::Sort if !gnu.merge => sort.sort(inputs),
+        Mode::Sort | Mode::Merge => sort.merge(inputs),
     };
     let outcome = if options.parts.is_none() && stdout::is_named_by(output) {
         sorted.write_to(Stdout::open()?)
@@ -50,7 +56,7 @@ pub fn run(mode: Mode, named: &[PathBuf], arguments: &SortOptions) -> Result<()>
     if !reporting.quiet {
         messages::warn(&report.warnings);
     }
-    stats.write(&report).map_err(|error| {
+    stats.write(&report).map(|()| true).map_err(|error| {
         Error::other(format!("{error}; the output is complete, and only the report is missing"))
     })
 }

@@ -7,21 +7,29 @@ use extsort::{Error, Result};
 const SAMPLE_SIZE: u64 = 4096;
 
 /// A format that refuses, before any work, inputs that are not text.
-pub struct TextOnly(pub FileFormat);
+pub struct TextOnly {
+    pub format: FileFormat,
+    pub compresses: bool,
+}
 
 impl Format for TextOnly {
     fn open(&self, sources: &mut [Source<'_>]) -> Result<Schema> {
+        // A mistake in the layout is the more useful message, so it comes first.
+        let (kind, schema) = self.format.open_with_kind(sources)?;
         let mut sample = Vec::new();
-        for source in &mut *sources {
+        for source in sources {
             sample = source.peek(0..SAMPLE_SIZE)?;
             if !sample.is_empty() {
                 break;
             }
         }
-        // A mistake in the layout is the more useful message, so it comes first.
-        let schema = self.0.open(sources)?;
-        let is_text = matches!(self.0.stated_kind(), Some(FormatKind::Text | FormatKind::Lines));
-        if !is_text && is_binary(&sample) {
+        let has_binary = match kind {
+            FormatKind::Raw | FormatKind::Gensort => {
+                is_binary(&schema.header_for(0)) || is_binary(&sample)
+            }
+            _ => !kind.is_text(),
+        };
+        if has_binary || self.compresses {
             return Err(Error::invalid_option(
                 "the records are binary, and standard output is a terminal; name a file with -o, \
                  look at them with `extsort show`, or insist with -o -",

@@ -9,6 +9,7 @@ macro_rules! refuse {
     };
 }
 
+mod compression;
 mod field;
 mod format;
 pub mod gensort;
@@ -16,6 +17,7 @@ pub mod limits;
 mod size;
 mod text;
 
+pub use compression::OutputCodec;
 pub use extsort_core::Metadata;
 pub use field::{ByteOrder, Field, FieldLayout, FieldType, LineKey};
 pub use format::{FileFormat, FormatKind, Keep};

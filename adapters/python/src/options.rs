@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use extsort::options::{DEFINITIONS, Definition, Group, Options, Setter};
+use extsort::options::{Definition, Group, Options, Setter, definitions};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyString};
@@ -22,7 +22,7 @@ pub fn from_keywords_in(
     let mut options = Options::new().map_err(exception)?;
     for (name, value) in keywords {
         let name: String = name.extract()?;
-        let Some(definition) = DEFINITIONS.iter().find(|option| option.name == name) else {
+        let Some(definition) = definitions().find(|option| option.name == name) else {
             return Err(PyTypeError::new_err(format!("{name}: there is no such option")));
         };
         if is_wanted(definition.group) {
@@ -56,7 +56,7 @@ fn apply(options: Options, definition: &Definition, value: &Bound<'_, PyAny>) ->
 /// The name of every option. A test holds the typed keywords to it.
 #[pyfunction]
 pub fn option_names() -> Vec<&'static str> {
-    DEFINITIONS.iter().map(|option| option.name).collect()
+    definitions().map(|option| option.name).collect()
 }
 
 /// The bytes in a size: a number, or text such as `512MiB`. A fraction of a byte is dropped.

@@ -33,6 +33,12 @@ pub trait Decoder: Send + Sync {
         format!("record {}", number + 1)
     }
 
+    /// Why the record with this `start` may go on and on, such as a quote that is not closed. It is
+    /// asked for the error, once a record has outgrown the budget.
+    fn explain_long_record(&self, _start: &[u8]) -> Option<String> {
+        None
+    }
+
     /// A byte that ends every record and is nowhere else, as the LF of lines. With one, a record can
     /// be found from anywhere in a file, and the error for one that is too long states its size.
     fn terminator(&self) -> Option<u8> {
@@ -43,6 +49,18 @@ pub trait Decoder: Send + Sync {
     /// both, and the key takes no memory of its own.
     fn key_starts_record(&self) -> bool {
         false
+    }
+
+    /// Whether each key ends with the start of its record, as [`PairBatch::push_overlapping`] makes
+    /// it. A record that breaks ties by its own bytes is then stored once.
+    fn key_overlaps_record(&self) -> bool {
+        false
+    }
+
+    /// Whether each value is its record, unchanged, so that an output can be an input again. Only then
+    /// can a sort be split into run files.
+    fn keeps_records(&self) -> bool {
+        true
     }
 
     /// The most bytes by which a key and its value exceed their record. Buffers have room for the

@@ -1,5 +1,6 @@
 //! Formats: how files that hold more than bare records get in and out.
 
+mod container;
 mod copied;
 mod decoder;
 mod destination;
@@ -10,6 +11,7 @@ mod metadata;
 use std::fmt;
 use std::sync::Arc;
 
+pub use self::container::{Container, ContainerWriter};
 pub use self::copied::CopiedEnvelope;
 pub use self::decoder::Decoder;
 pub use self::destination::Destination;
@@ -41,7 +43,14 @@ pub struct Schema {
     pub(crate) pairs: Option<PairSchema>,
     /// Their fold.
     pub(crate) combine: Option<Arc<dyn Combine>>,
+    /// The decoder and the fold that `unique` takes, if they are not the usual ones.
+    pub(crate) unique: Option<(Arc<dyn Decoder>, Arc<dyn Combine>)>,
+    pub(crate) choose_container: Option<Arc<ChooseContainer>>,
+    pub(crate) part_extension: String,
+    pub(crate) stream_memory: usize,
 }
+
+type ChooseContainer = dyn Fn(&Destination<'_>) -> Result<Option<Arc<dyn Container>>> + Send + Sync;
 
 impl fmt::Debug for Schema {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -60,6 +69,10 @@ impl Schema {
             warnings: Vec::new(),
             pairs: None,
             combine: None,
+            unique: None,
+            choose_container: None,
+            part_extension: String::new(),
+            stream_memory: 0,
         }
     }
 
@@ -116,6 +129,33 @@ impl Schema {
     /// The same for records of varying length.
     pub fn combine(self, combine: Arc<dyn Combine>) -> Self {
         Self { combine: Some(combine), ..self }
+    }
+
+    /// Has a sort that keeps only the first record of each key use this `decoder`, and this fold to
+    /// keep it. It is for a format whose usual keys have a part that only breaks ties, or that must
+    /// see the records which are dropped.
+    pub fn when_unique(self, decoder: Arc<dyn Decoder>, keep_first: Arc<dyn Combine>) -> Self {
+        Self { unique: Some((decoder, keep_first)), ..self }
+    }
+
+    /// Has `choose` say which [`Container`] an output gets, if any, once its destination is known.
+    /// That is before the sort is planned. Blocks, iterators and run files get none.
+    pub fn contained_in(
+        self,
+        choose: impl Fn(&Destination<'_>) -> Result<Option<Arc<dyn Container>>> + Send + Sync + 'static,
+    ) -> Self {
+        Self { choose_container: Some(Arc::new(choose)), ..self }
+    }
+
+    /// Ends the name of each part in this, such as `.csv`.
+    pub fn part_extension(self, extension: impl Into<String>) -> Self {
+        Self { part_extension: extension.into(), ..self }
+    }
+
+    /// States what a reader that was given to [`Source::replace_with`] allocates while it is read, as
+    /// a decompressor does. It comes out of the budget, once for each input that is read at a time.
+    pub fn stream_memory(self, bytes: usize) -> Self {
+        Self { stream_memory: self.stream_memory.saturating_add(bytes), ..self }
     }
 
     /// Adds to the [warnings](crate::Report::warnings) of the sort.

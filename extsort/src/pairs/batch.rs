@@ -1,6 +1,6 @@
 //! Batches: pairs that lie side by side.
 
-use super::{HEADER_SIZE, MEDIUM, Pair, WALK_AHEAD, append};
+use super::{Form, HEADER_SIZE, MEDIUM, Pair, WALK_AHEAD, append};
 use crate::amount::Amount;
 use crate::strategy::prefetch;
 
@@ -62,6 +62,34 @@ impl PairBatch {
         self.bytes[start..][..HEADER_SIZE].copy_from_slice(&Pair::header(key_size, value.len()));
         append(&mut self.bytes, value);
         self.count_in(HEADER_SIZE + key_size + value.len());
+        Ok(())
+    }
+
+    /// Adds a pair whose key is what `write_key` appends, and then the first `overlap` bytes of `record`.
+    /// Only a decoder whose [keys overlap](crate::Decoder::key_overlaps_record) may call it, and it
+    /// must add all its pairs so. The value is the rest of the record, and a few bytes of the engine's.
+    ///
+    /// # Panics
+    ///
+    /// If `record` is shorter than the overlap.
+    #[inline]
+    pub fn push_overlapping<E>(
+        &mut self,
+        write_key: impl FnOnce(&mut Vec<u8>) -> Result<(), E>,
+        record: &[u8],
+        overlap: usize,
+    ) -> Result<(), E> {
+        assert!(overlap <= record.len(), "a key overlaps only its own record");
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(&[0; HEADER_SIZE]);
+        write_key(&mut self.bytes).inspect_err(|_| self.bytes.truncate(start))?;
+        let written = self.bytes[start + HEADER_SIZE..].len();
+        self.bytes.extend_from_slice(record);
+        Form::mark_record_start(&mut self.bytes, written);
+        let size = self.bytes.len() - start;
+        let header = Pair::header(written + overlap, size - HEADER_SIZE - written - overlap);
+        self.bytes[start..][..HEADER_SIZE].copy_from_slice(&header);
+        self.count_in(size);
         Ok(())
     }
 

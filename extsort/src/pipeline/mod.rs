@@ -20,5 +20,5 @@ mod spec;
 mod split;
 
 pub use ops::{BoundKey, Cutter, Intake, Job, Scan, check, is_sorted, lookup, split};
-pub use settings::{Resources, Settings};
+pub use settings::{Place, Resources, Settings};
 pub use sink::{Blocks, Content, PartFile, part_names};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::amount::Amount;
 use crate::pairs::{Combine, Form, KeyOrder, Measure, Pair, PairCap, pairs};
 use crate::parallel;
-use crate::{Decoder, Encoder, Envelope, Fold, Layout};
+use crate::{Container, Decoder, Encoder, Envelope, Fold, Layout};
 
 /// The bytes in one task of a parallel scan: enough to be worth a task.
 pub(super) const TASK_SIZE: usize = 256 << 10;
@@ -24,6 +24,8 @@ pub(super) struct Spec {
     pub envelope: Arc<dyn Envelope>,
     pub fold: Option<Arc<dyn Fold>>,
     pub limit: Option<u64>,
+    /// What the bytes of each output go through.
+    pub container: Option<Arc<dyn Container>>,
 }
 
 /// Records of any length.

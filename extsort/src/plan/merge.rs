@@ -44,6 +44,8 @@ pub struct MergePlan {
     has_pairs: bool,
     /// The size of the largest record that a decoder is given.
     largest_decoded: u64,
+    /// What the format allocates for each stream.
+    stream_memory: u64,
     write: WritePlan,
 }
 
@@ -143,6 +145,7 @@ impl MergePlan {
             alignment,
             has_pairs: request.pair_cap.is_some(),
             largest_decoded: request.largest_decoded(),
+            stream_memory: request.stream_memory,
             write: *write,
         };
         // Refuses sizes that would overflow below.
@@ -150,8 +153,11 @@ impl MergePlan {
         plan.fan_in = plan.fan_in_of(RunSize::LONG);
         // An output that was begun may become a run, which the decoder then reads.
         let is_decoded = request.decoder.is_some();
-        let kind =
-            if is_decoded && request.merges_inputs { RunKind::Input } else { RunKind::Stored };
+        let kind = match request.merges_inputs {
+            true if request.stream_memory > 0 => RunKind::Stream,
+            true if is_decoded => RunKind::Input,
+            _ => RunKind::Stored,
+        };
         let largest_segment = request.largest_pair();
         let hardest = RunSize { largest_segment, kind, is_decoded, ..RunSize::LONG };
         (plan.fan_in_of(hardest) >= 2).then_some(plan)
@@ -356,13 +362,14 @@ impl MergePlan {
                 joined + 2 * run.largest_segment + decode.batches_memory() + own_block
             }
         };
+        let stream_memory = if run.kind == RunKind::Stream { self.stream_memory } else { 0 };
         Buffers {
             read_size: read_size as usize,
             depth: depth as usize,
             window_size: window_size as usize,
             handles: handles as usize,
             decode,
-            decoder_memory: decoder_memory as usize,
+            decoder_memory: (decoder_memory + stream_memory) as usize,
         }
     }
 }

@@ -38,7 +38,7 @@ pub(crate) use self::write::WritePlan;
 use crate::io::IoBackend;
 use crate::pairs::PairCap;
 use crate::strategy::{MergeStrategy, RunStrategy};
-use crate::{Decoder, Encoder, Error, Result};
+use crate::{Container, Decoder, Encoder, Error, Result};
 
 /// The plans that are tried in order to spill nothing, each with half the batches and threads of the one before.
 const LEANER_PLANS: usize = 4;
@@ -93,6 +93,9 @@ pub(crate) struct PlanInput<'a> {
     /// What makes the pairs, if they come from files.
     pub decoder: Option<&'a dyn Decoder>,
     pub encoder: Option<&'a dyn Encoder>,
+    pub container: Option<&'a dyn Container>,
+    /// What the format allocates for each stream that is being read.
+    pub stream_memory: u64,
     /// Whether the inputs are sorted, and are the runs themselves.
     pub merges_inputs: bool,
     pub memory: u64,
@@ -179,7 +182,10 @@ impl PlanInput<'_> {
             .checked_sub(self.backend.memory(request_size as usize) as u64)?
             .checked_sub(write.memory(self)?)?
             // The thread that reads the input decodes too.
-            .checked_sub(self.format_memory())?;
+            .checked_sub(self.format_memory())?
+            .checked_sub(self.container.map_or(0, Container::memory) as u64)?
+            // A merge counts it with the buffers of each stream.
+            .checked_sub(if self.merges_inputs { 0 } else { self.stream_memory })?;
 
         let shares = Shares { scale, split_threads, merge_threads, read_size, table_size, room };
 
@@ -192,7 +198,9 @@ impl PlanInput<'_> {
         let strategy = self.run_strategy.thread_memory(self.record_size) as u64;
         let codec = if self.pair_cap.is_some() { PAIR_CODEC_MEMORY } else { 0 };
         let records = RECORDS_PER_THREAD * self.record_size as u64;
-        (codec + THREAD_OVERHEAD + records + strategy).saturating_add(self.format_memory())
+        let container = self.container.map_or(0, Container::thread_memory) as u64;
+        let format = self.format_memory().saturating_add(container);
+        (codec + THREAD_OVERHEAD + records + strategy).saturating_add(format)
     }
 
     /// What the format allocates on a thread, which decodes or encodes but never both at once.

@@ -38,6 +38,8 @@ fn request(records: u64, record_size: usize, memory: u64, threads: usize) -> Pla
         pair_cap: None,
         decoder: None,
         encoder: None,
+        container: None,
+        stream_memory: 0,
         merges_inputs: false,
         temp_dirs: 1,
         folds: false,

@@ -156,11 +156,12 @@ impl WritePlan {
     }
 }
 
-/// The writer's batches, and those of compression, of a fold, of handles and of an encoder.
+/// The writer's batches, and those of compression, of a fold, of handles, of an encoder and of a container.
 fn batches(request: &PlanInput<'_>, depth: usize) -> Option<u64> {
     let compression = if request.compresses { COMPRESSION_BATCHES } else { 0 };
     let handles = u64::from(request.pair_cap.is_some());
     let encoding = if request.encoder.is_some() { ENCODER_BATCHES } else { 0 };
-    let others = compression + u64::from(request.folds) + handles + encoding;
+    let container = u64::from(request.container.is_some());
+    let others = compression + u64::from(request.folds) + handles + encoding + container;
     (depth as u64).checked_add(others)
 }

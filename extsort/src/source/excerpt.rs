@@ -1,6 +1,6 @@
 //! Excerpts: bytes of an input that are no records, and are copied to the output.
 
-use std::io::{Cursor, Read};
+use std::io::{self, BufRead, Cursor, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use crate::{Error, MAX_HEADER_SIZE, Result};
 
 /// The bytes that are copied at a time. They are outside the budget, as a header is.
 const PIECE_SIZE: u64 = 256 << 10;
+const FIRST_PIECE_SIZE: u64 = 512;
 
 /// Bytes in memory, or a range of a file that is read only when it is needed.
 #[derive(Clone)]
@@ -62,6 +63,11 @@ impl Excerpt {
         self.read_ranges(starts.map(|start| start..size.min(start + PIECE_SIZE)), take)
     }
 
+    /// A reader of its bytes. It holds a piece of at most 256 KiB, and no descriptor.
+    pub fn reader(&self) -> impl Read + Send + use<> {
+        ExcerptReader { excerpt: self.clone(), position: 0, piece: Cursor::default() }
+    }
+
     /// Hands these ranges of its bytes to `take`, in turn. Several are in memory at once.
     pub fn read_ranges(
         &self,
@@ -80,10 +86,48 @@ impl Excerpt {
     }
 }
 
+struct ExcerptReader {
+    excerpt: Excerpt,
+    /// Where the piece ends.
+    position: u64,
+    piece: Cursor<Vec<u8>>,
+}
+
+impl Read for ExcerptReader {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        if self.piece.fill_buf()?.is_empty() {
+            // The pieces start small, since a format may only glance at thousands of inputs.
+            let size = self.position.clamp(FIRST_PIECE_SIZE, PIECE_SIZE);
+            let range = self.position..self.excerpt.size().min(self.position + size);
+            let mut piece = Vec::new();
+            let take = |bytes: &[u8]| {
+                piece.extend_from_slice(bytes);
+                Ok(())
+            };
+            self.excerpt.slice(range.clone()).read(take).map_err(io::Error::other)?;
+            self.position = range.end;
+            self.piece = Cursor::new(piece);
+        }
+        self.piece.read(out)
+    }
+}
+
 impl<'a> Source<'a> {
     /// Makes the source a stream of what `reader` gives.
     pub fn replace_with(&mut self, reader: impl Read + 'a) {
         self.body = Body::Stream { peeked: Cursor::default(), reader: Box::new(reader) };
+    }
+
+    /// Makes the source a stream of what `filter` makes of the bytes that are left. A file is read a
+    /// piece at a time, and is not open in between.
+    pub fn pass_through<R: Read + 'a>(&mut self, filter: impl FnOnce(Box<dyn Read + 'a>) -> R) {
+        match &self.body {
+            Body::File(file) => {
+                let reader = Excerpt(Place::File(file.clone())).reader();
+                self.replace_with(filter(Box::new(reader)));
+            }
+            Body::Stream { .. } => self.filter(filter),
+        }
     }
 
     /// The first `size` bytes that are left, or all if there are fewer. A stream cannot be read

@@ -62,6 +62,8 @@ impl<P: AsRef<Path>> From<P> for Input<'_> {
 pub struct Source<'a> {
     name: PathBuf,
     pub(crate) body: Body<'a>,
+    /// What [`count_skipped`](Self::count_skipped) has added up.
+    pub(crate) skipped_records: u64,
 }
 
 impl fmt::Debug for Source<'_> {
@@ -88,6 +90,8 @@ pub(crate) struct SourceFile {
     tail: Vec<u8>,
     /// The number in the file of the first record that is left.
     pub first_record: u64,
+    /// That of its source.
+    pub skipped_records: u64,
 }
 
 impl SourceFile {
@@ -135,11 +139,12 @@ impl<'a> Source<'a> {
                         stored: 0..file_size,
                         tail: Vec::new(),
                         first_record: 0,
+                        skipped_records: 0,
                     })
                 }
             },
         };
-        Ok(Self { name: input.name, body })
+        Ok(Self { name: input.name, body, skipped_records: 0 })
     }
 
     /// The path, or the name that a reader was given.
@@ -210,6 +215,20 @@ impl<'a> Source<'a> {
                 skipped.map_err(|error| read_error(&self.name, error))
             }
         }
+    }
+
+    /// Says that what has been skipped counts as so many `records`, such as the lines of a header. The
+    /// numbers that [`Decoder::name_record`](crate::Decoder::name_record) gets start after them.
+    pub fn count_skipped(&mut self, records: u64) {
+        self.skipped_records += records;
+        if let Body::File(file) = &mut self.body {
+            file.skipped_records = self.skipped_records;
+        }
+    }
+
+    /// What [`count_skipped`](Self::count_skipped) has added up.
+    pub fn skipped_records(&self) -> u64 {
+        self.skipped_records
     }
 
     /// Keeps the first `size` bytes of a file and puts `tail` after them, to drop a trailer or

@@ -24,6 +24,8 @@ use extsort_core::Result;
 pub use layout::FieldLayout;
 pub use line_key::LineKey;
 pub(crate) use names::{Member, Names, Shape};
+#[cfg(feature = "tables")]
+pub(crate) use spec::Suffixes;
 pub(crate) use sum::Sums;
 pub use types::{ByteOrder, FieldType};
 pub(crate) use value::Value;

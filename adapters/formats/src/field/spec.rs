@@ -40,6 +40,16 @@ impl Suffixes {
         (!is_repeated).then_some(self)
     }
 
+    #[cfg(feature = "tables")]
+    pub fn is_descending(self) -> bool {
+        self.descending == Some(true)
+    }
+
+    #[cfg(feature = "tables")]
+    pub fn has_nulls_first(self) -> bool {
+        self.nulls == Some(Nulls::First)
+    }
+
     pub fn apply(self, field: Field) -> Field {
         Field { descending: self.descending.unwrap_or(false), nulls: self.nulls, ..field }
     }

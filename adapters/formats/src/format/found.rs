@@ -2,6 +2,8 @@
 
 use extsort_core::Schema;
 
+use super::Preview;
+use super::options::{Options, bytes};
 use crate::Field;
 use crate::field::{Coding, NullValue, Shape};
 
@@ -18,9 +20,28 @@ pub struct Found {
     pub details: String,
     /// The records in the first input, if its header states them.
     pub rows: Option<u64>,
+    /// That of CSV or TSV.
+    pub separator: Option<u8>,
+    /// The first records, if the format has cut them into columns itself.
+    pub preview: Option<Preview>,
 }
 
 impl Found {
+    /// Records that have no fields at fixed places.
+    pub fn of_any_length(schema: Schema, options: &Options) -> Self {
+        Self {
+            schema,
+            record: bytes(0),
+            named: Vec::new(),
+            key_specs: options.keys.clone(),
+            scales: Vec::new(),
+            details: String::new(),
+            rows: None,
+            separator: None,
+            preview: None,
+        }
+    }
+
     pub fn map(self, change: impl FnOnce(Schema) -> Schema) -> Self {
         Self { schema: change(self.schema), ..self }
     }

@@ -23,12 +23,28 @@ pub enum FormatKind {
     Fits,
     /// Lines of any length.
     Lines,
+    /// Rows of cells between commas, or semicolons, tabs or bars. It needs the feature `tables`.
+    Csv,
+    /// The same, where a file with one column is taken to have tabs.
+    Tsv,
+    /// One value of JSON in each line. It needs the feature `tables`.
+    Jsonl,
 }
 
 impl FormatKind {
     /// Every format.
-    pub const ALL: &[Self] =
-        &[Self::Gensort, Self::Raw, Self::Text, Self::Npy, Self::Lines, Self::Las, Self::Fits];
+    pub const ALL: &[Self] = &[
+        Self::Gensort,
+        Self::Raw,
+        Self::Text,
+        Self::Npy,
+        Self::Lines,
+        Self::Las,
+        Self::Fits,
+        Self::Csv,
+        Self::Tsv,
+        Self::Jsonl,
+    ];
 
     /// Its name on the command line and in a layout file.
     pub fn name(self) -> &'static str {
@@ -40,12 +56,25 @@ impl FormatKind {
             Self::Npy => "npy",
             Self::Las => "las",
             Self::Fits => "fits",
+            Self::Csv => "csv",
+            Self::Tsv => "tsv",
+            Self::Jsonl => "jsonl",
         }
     }
 
     /// Whether only the options say what is in a record, and what is around the records.
     pub(crate) fn is_bare(self) -> bool {
         matches!(self, Self::Raw | Self::Text | Self::Lines)
+    }
+
+    /// Whether its keys are columns, and its records vary in length.
+    pub(crate) fn is_table(self) -> bool {
+        matches!(self, Self::Csv | Self::Tsv | Self::Jsonl)
+    }
+
+    /// Whether its files are text.
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Text | Self::Lines | Self::Csv | Self::Tsv | Self::Jsonl)
     }
 
     /// What messages call a file of this format.

@@ -1,5 +1,6 @@
 //! The formats of files, and the options that choose one.
 
+mod choose;
 pub mod descriptor_words;
 mod fits;
 mod found;
@@ -11,32 +12,42 @@ mod layout_file;
 #[cfg(feature = "serde")]
 mod layout_tokens;
 pub mod magic;
+pub mod names;
 mod npy;
 pub mod options;
+mod output;
 mod raw;
 mod show;
+mod text_options;
 
 use std::path::PathBuf;
 
 pub use extsort_core::Keep;
-use extsort_core::{Error, Format, Metadata, Result, Schema, Source};
+use extsort_core::{Format, Metadata, Result, Schema, Source};
 pub use found::Found;
 use found::Scale;
 pub use kind::FormatKind;
-use magic::Signature;
 use options::Options;
+use output::Outputs;
+pub use show::{Preview, quoted};
 
-use crate::Field;
+use crate::compression::{Decompressed, while_decompressed};
+#[cfg(feature = "tables")]
+use crate::text::{csv, jsonl};
 use crate::text::{fixed, lines};
+use crate::{Field, OutputCodec};
 
 /// Describes input files as the layout options of the command line do.
 ///
-/// A record size or a dtype implies raw records, and an .npy, LAS or FITS file needs no option.
-/// Anything else must name its kind: nothing is guessed. Options that contradict each other are an error when
-/// the sort starts, and several inputs must agree with each other.
+/// A record size or a dtype implies raw records. With no [`kind`](Self::kind), the first bytes of an
+/// input, and then its name, say its format; other text is lines. Compressed inputs are known by their
+/// first bytes too. Options that contradict each other are an error when the sort starts, and several
+/// inputs must agree with each other.
 ///
 /// ```
 /// # use extsort_formats::{FileFormat, FormatKind};
+/// let orders = FileFormat::new().key("city").key("day:date:desc");
+/// let intervals = FileFormat::new().keys(["1,1", "2,2n"]);
 /// let trades = FileFormat::new().record_size(24).key("0:bytes8").key("8:i64:desc");
 ///
 /// let totals = FileFormat::new()
@@ -60,7 +71,7 @@ pub struct FileFormat {
 }
 
 impl FileFormat {
-    /// No options, which suits an .npy, LAS or FITS file.
+    /// No options, which suits text and files that describe themselves.
     pub fn new() -> Self {
         Self::default()
     }
@@ -120,8 +131,10 @@ impl FileFormat {
         self
     }
 
-    /// Appends `OFFSET:TYPE[:desc]` or `NAME[:desc]` to the key. With none, the key is the layout
-    /// file's, or gensort's, or else the whole record: its bytes, or the fields of its dtype.
+    /// Appends a part to the key: `OFFSET:TYPE[:desc]`, a field or a column as
+    /// `NAME[:text|:num|:date|:version][:desc]`, or for lines a key of GNU sort such as `2,2n`. With
+    /// none, the key is the layout file's, or gensort's, or else the whole record: its bytes, or all its
+    /// fields or columns.
     pub fn key(mut self, spec: impl Into<String>) -> Self {
         self.given.keys.push(spec.into());
         self
@@ -149,6 +162,13 @@ impl FileFormat {
         self
     }
 
+    /// Compresses the outputs so. By default the name of an output file decides, and one that replaces
+    /// a compressed input stays compressed.
+    pub fn output_codec(mut self, codec: OutputCodec) -> Self {
+        self.given.output_codec = Some(codec);
+        self
+    }
+
     /// Reads and validates a layout file, in TOML or JSON. [`key`](Self::key) replaces its key;
     /// the other options must agree with it.
     #[cfg(feature = "serde")]
@@ -160,7 +180,7 @@ impl FileFormat {
     pub(crate) fn show(&self, source: Source<'_>, records: usize) -> Result<String> {
         let mut sources = [source];
         let mut format = self.clone();
-        format.given.only_shows = true;
+        format.given.shown = Some(records);
         let (kind, found) = format.find(&mut sources)?;
         let counts_chars = self.given.chars || self.filed.chars;
         show::show(kind, &found, counts_chars, &mut sources[0], records)
@@ -172,51 +192,66 @@ impl FileFormat {
         self.given.kind.or(self.filed.kind).or(implies_raw.then_some(FormatKind::Raw))
     }
 
+    /// Opens the inputs as [`Format::open`] does, and says which format they have.
+    pub fn open_with_kind(&self, sources: &mut [Source<'_>]) -> Result<(FormatKind, Schema)> {
+        self.find(sources).map(|(kind, found)| (kind, found.schema))
+    }
+
     fn find(&self, sources: &mut [Source<'_>]) -> Result<(FormatKind, Found)> {
         let options = self.given.clone().with_file(&self.filed)?;
+        let open = |sources: &mut [Source<'_>]| self.open_contents(&options, sources);
+        // Whoever names the raw format insists on the bytes that are there.
+        let ((kind, found), decompressed) = match options.kind {
+            Some(FormatKind::Raw) => (open(sources)?, Decompressed::default()),
+            _ => while_decompressed(sources, open)?,
+        };
+        let memory = decompressed.memory;
+        let part_kind = if found.separator == Some(b'\t') { FormatKind::Tsv } else { kind };
+        let outputs = Outputs {
+            kind,
+            separator: found.separator,
+            named_kind: sources.first().and_then(|first| names::kind(first.name())),
+            stated_codec: options.output_codec,
+            decompressed,
+        };
+        let found = found.map(|schema| {
+            let schema =
+                schema.stream_memory(memory).part_extension(names::part_extension(part_kind));
+            schema.contained_in(move |destination| outputs.container(destination))
+        });
+        Ok((kind, found.warn(options.warning(kind))))
+    }
+
+    fn open_contents(
+        &self,
+        options: &Options,
+        sources: &mut [Source<'_>],
+    ) -> Result<(FormatKind, Found)> {
         let kind = match self.stated_kind() {
             Some(kind) => kind,
-            None => self.described_kind(&options, sources)?,
+            None => choose::kind(options, self.layout_file.as_deref(), sources)?,
         };
         options.check(kind)?;
         let found = match kind {
-            FormatKind::Gensort => raw::open_gensort(&options, sources),
-            FormatKind::Raw => raw::open(&options, sources),
-            FormatKind::Text => fixed::open(&options, sources),
-            FormatKind::Lines => lines::open(&options, sources),
-            FormatKind::Npy => npy::open(&options, sources),
-            FormatKind::Las => las::open(&options, sources),
-            FormatKind::Fits => fits::open(&options, sources),
-        };
-        Ok((kind, found?.warn(options.warning(kind))))
-    }
-
-    /// The format that the first input says it has.
-    fn described_kind(&self, options: &Options, sources: &mut [Source<'_>]) -> Result<FormatKind> {
-        let Some(first) = sources.first_mut() else {
-            refuse!(
-                "pushed records need a layout: give a record size, a dtype or the gensort format"
-            )
-        };
-        match (Signature::of(first)?, &self.layout_file) {
-            (Some(signature @ Signature::Described(_)), _) if options.has_header_or_trailer() => {
-                Err(signature
-                    .refusal(first.name(), "it has its own header and trailer, so drop the option"))
+            FormatKind::Gensort => raw::open_gensort(options, sources),
+            FormatKind::Raw => raw::open(options, sources),
+            FormatKind::Text => fixed::open(options, sources),
+            FormatKind::Lines => lines::open(options, sources),
+            FormatKind::Npy => npy::open(options, sources),
+            FormatKind::Las => las::open(options, sources),
+            FormatKind::Fits => fits::open(options, sources),
+            #[cfg(feature = "tables")]
+            FormatKind::Csv => csv::open(options, sources, b','),
+            #[cfg(feature = "tables")]
+            FormatKind::Tsv => csv::open(options, sources, b'\t'),
+            #[cfg(feature = "tables")]
+            FormatKind::Jsonl => jsonl::open(options, sources),
+            #[cfg(not(feature = "tables"))]
+            FormatKind::Csv | FormatKind::Tsv | FormatKind::Jsonl => {
+                refuse!("this build reads no {kind}; turn on the feature `tables`")
             }
-            (Some(Signature::Described(kind)), _) => Ok(kind),
-            (Some(signature), _) => Err(signature.refusal(first.name(), "")),
-            (None, Some(layout_file)) => refuse!(
-                "{}: it states no format and no record_size, and {} does not describe itself; add \
-                 one of them",
-                layout_file.display(),
-                first.name().display()
-            ),
-            (None, None) => Err(Error::invalid_input(
-                first.name(),
-                "its layout is not known; give a format (gensort, text or lines), a record size or \
-                 a layout file",
-            )),
-        }
+        };
+        Ok((kind, found?))
     }
 }
 

@@ -9,7 +9,8 @@ use extsort_core::{Layout, Metadata, Result, Schema};
 use super::{FormatKind, Found, Keep};
 use crate::field::{Names, Shape, Sums};
 use crate::limits::{MAX_FIELDS, MAX_HEADER_SIZE};
-use crate::{ByteOrder, Field, FieldLayout, FieldType, gensort};
+use crate::text::gnu::{KeySpec, Letters};
+use crate::{ByteOrder, Field, FieldLayout, FieldType, OutputCodec, gensort};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -24,8 +25,18 @@ pub struct Options {
     pub keys: Vec<String>,
     pub sums: Vec<String>,
     pub keep: Option<Keep>,
-    /// The records are only shown, so they need no default key, which some types cannot give.
-    pub only_shows: bool,
+    pub count: bool,
+    /// GNU sort's orderings, for the keys that have none of their own.
+    pub letters: Letters,
+    pub separator: Option<String>,
+    pub zero_terminated: bool,
+    pub stable: bool,
+    pub comment: Option<String>,
+    pub nulls: Vec<String>,
+    pub decimal_mark: Option<char>,
+    pub output_codec: Option<OutputCodec>,
+    /// So many records are only shown. They need no default key, which some types cannot give.
+    pub shown: Option<usize>,
 }
 
 /// The shape of a record that is just this many bytes.
@@ -40,6 +51,25 @@ impl Options {
 
     pub fn has_header_or_trailer(&self) -> bool {
         self.header > Some(0) || self.trailer > Some(0)
+    }
+
+    /// Whether lines would be ordered as GNU sort does it.
+    pub fn has_gnu_keys(&self) -> bool {
+        let is_field = |spec: &String| self.fields.iter().any(|(name, _)| name == spec);
+        !self.letters.is_empty()
+            || self.keys.iter().any(|spec| KeySpec::is_meant(spec) && !is_field(spec))
+    }
+
+    pub fn separator(&self) -> Result<Option<u8>> {
+        match self.separator.as_deref().map(str::as_bytes) {
+            None => Ok(None),
+            Some(&[byte]) => Ok(Some(byte)),
+            Some(b"\\0") => Ok(Some(0)),
+            Some(b"\\t") => Ok(Some(b'\t')),
+            Some(other) => {
+                refuse!("the field separator \"{}\" is not one byte", other.escape_ascii())
+            }
+        }
     }
 
     /// Adds what a layout file says.
@@ -73,7 +103,7 @@ impl Options {
         match (kind, self.record_size) {
             (_, None) | (FormatKind::Gensort, Some(gensort::RECORD_SIZE)) => {}
             (FormatKind::Raw, Some(size)) => FieldLayout::check_record_size(size)?,
-            (FormatKind::Lines, Some(size)) => refuse!(
+            (_, Some(size)) if kind == FormatKind::Lines || kind.is_table() => refuse!(
                 "lines have any length; drop the record size of {size}, or use the raw format"
             ),
             (_, Some(size)) => refuse!(
@@ -91,13 +121,51 @@ impl Options {
         }
         for (what, size) in [("header", self.header), ("trailer", self.trailer)] {
             let size = size.unwrap_or(0);
-            if size > 0 && !kind.is_bare() {
+            if size > 0 && !kind.is_bare() && !kind.is_text() {
                 refuse!("the {kind} format takes no {what} option; drop it, or use the raw format");
             } else if size > MAX_HEADER_SIZE {
                 refuse!("a {what} of {size} is beyond the limit of {MAX_HEADER_SIZE} bytes");
             }
         }
-        Ok(())
+        self.check_options_of_text(kind)
+    }
+
+    fn check_options_of_text(&self, kind: FormatKind) -> Result<()> {
+        use FormatKind::{Csv, Jsonl, Lines, Tsv};
+        const TABLES: &[FormatKind] = &[Csv, Tsv, Jsonl];
+        const ALL: &[FormatKind] = &[Lines, Csv, Tsv, Jsonl];
+        let given = |is_given: bool, name| is_given.then_some(name);
+        let rules: [(_, &[_]); _] = [
+            (self.letters.any_name(), &[Lines]),
+            (given(self.zero_terminated, "zero-terminated"), &[Lines]),
+            (given(self.separator.is_some(), "field-separator"), &[Lines, Csv, Tsv]),
+            (given(self.comment.is_some(), "comment"), ALL),
+            (given(self.count, "count"), ALL),
+            (given(!self.nulls.is_empty(), "null"), TABLES),
+            (given(self.decimal_mark.is_some(), "decimal-mark"), TABLES),
+        ];
+        for (name, kinds) in rules {
+            if let Some(name) = name.filter(|_| !kinds.contains(&kind)) {
+                let kinds: Vec<_> = kinds.iter().map(|kind| kind.name()).collect();
+                refuse!("--{name} is not for the {kind} format, only for {}", kinds.join(", "));
+            }
+        }
+        if self
+            .comment
+            .as_ref()
+            .is_some_and(|prefix| prefix.is_empty() || prefix.contains(['\r', '\n', '\0']))
+        {
+            refuse!("what starts a comment is one character or more, in one line");
+        } else if kind.is_table() && !self.fields.is_empty() {
+            refuse!("the {kind} format has columns, and no fields at offsets");
+        } else if kind.is_table()
+            && matches!(self.separator()?, Some(b'"' | b'\r' | b'\n' | b'0'..=b'9'))
+        {
+            refuse!("a quote, a digit or a line break cannot separate the cells of {kind}");
+        } else if kind == Lines && self.chars && self.has_gnu_keys() {
+            refuse!("chars is for keys at offsets; GNU sort's keys count bytes");
+        }
+        self.separator().map(drop)
     }
 
     /// What is allowed, but may be a mistake.
@@ -125,12 +193,12 @@ impl Options {
         let others = key.iter().copied().chain(sums.fields()).map(|field| (String::new(), field));
         let last = others.chain(named).max_by_key(|(_, field)| field.range().end);
         let last = last.map(|(name, field)| (format!("{name}{field}"), field.range().end));
-        if self.keys.is_empty() && self.only_shows {
+        if self.keys.is_empty() && self.shown.is_some() {
             key.push(Field::new(0, FieldType::Bytes(1)));
         } else if self.keys.is_empty() {
             key = names.everything(sums.fields())?;
         }
-        if !self.only_shows {
+        if self.shown.is_none() {
             sums.check_apart_from(&key)?;
         }
         Ok(Resolved { options: self.clone(), record: record.clone(), key, sums, last })
@@ -200,15 +268,8 @@ impl Resolved {
             Some(keep) => schema.fold(Arc::new(keep)),
             None => schema,
         };
-        Found {
-            schema,
-            record: self.record,
-            named: self.options.fields,
-            key_specs: self.options.keys,
-            scales: Vec::new(),
-            details: String::new(),
-            rows: None,
-        }
+        let found = Found::of_any_length(schema, &self.options);
+        Found { record: self.record, named: self.options.fields, ..found }
     }
 }
 

@@ -1,6 +1,9 @@
 //! Tells text whose lines end in an LF from UTF-16, UTF-32, EBCDIC and binary files.
 
+use std::fmt;
+
 use super::line::CTRL_Z;
+use crate::ByteOrder;
 
 /// That of UTF-8.
 pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
@@ -42,8 +45,21 @@ fn is_utf8(start: &[u8]) -> bool {
     !str::from_utf8(start).is_err_and(|error| error.error_len().is_some())
 }
 
-/// `"UTF-16"` or `"UTF-32"`, if a file with this start is in one of them, with a mark or without.
-pub fn wide_encoding(start: &[u8]) -> Option<&'static str> {
+/// An encoding whose units have several bytes.
+#[derive(Clone, Copy)]
+pub enum Wide {
+    Utf16(ByteOrder),
+    Utf32,
+}
+
+impl fmt::Display for Wide {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if matches!(self, Self::Utf32) { "UTF-32" } else { "UTF-16" })
+    }
+}
+
+/// The encoding of a file with this start, with a mark or without, if it is a wide one.
+pub fn wide_encoding(start: &[u8]) -> Option<Wide> {
     let utf32 = |unit: fn([u8; 4]) -> u32| {
         start.as_chunks().0.iter().map(|&bytes| char::from_u32(unit(bytes))).collect()
     };
@@ -52,10 +68,10 @@ pub fn wide_encoding(start: &[u8]) -> Option<&'static str> {
         char::decode_utf16(units).map(Result::ok).collect()
     };
     let readings: [(_, Vec<_>); 4] = [
-        ("UTF-32", utf32(u32::from_le_bytes)),
-        ("UTF-32", utf32(u32::from_be_bytes)),
-        ("UTF-16", utf16(u16::from_le_bytes)),
-        ("UTF-16", utf16(u16::from_be_bytes)),
+        (Wide::Utf32, utf32(u32::from_le_bytes)),
+        (Wide::Utf32, utf32(u32::from_be_bytes)),
+        (Wide::Utf16(ByteOrder::Little), utf16(u16::from_le_bytes)),
+        (Wide::Utf16(ByteOrder::Big), utf16(u16::from_be_bytes)),
     ];
     readings.into_iter().find(|(_, reading)| is_text(reading, start)).map(|(name, _)| name)
 }

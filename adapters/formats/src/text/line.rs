@@ -19,6 +19,9 @@ const MAX_STEP: u64 = 64 << 10;
 pub enum LineEnd {
     Lf,
     CrLf,
+    /// Old spreadsheets end the rows of a table so.
+    Cr,
+    Nul,
 }
 
 impl LineEnd {
@@ -31,6 +34,27 @@ impl LineEnd {
         match self {
             Self::Lf => b"\n",
             Self::CrLf => b"\r\n",
+            Self::Cr => b"\r",
+            Self::Nul => b"\0",
+        }
+    }
+
+    /// The last byte of every line.
+    #[inline(always)]
+    pub fn terminator(self) -> u8 {
+        match self {
+            Self::Lf | Self::CrLf => b'\n',
+            Self::Cr => b'\r',
+            Self::Nul => 0,
+        }
+    }
+
+    /// A line without its end. A file may mix LF and CR LF.
+    #[inline(always)]
+    pub fn text_of(self, line: &[u8]) -> &[u8] {
+        match self {
+            Self::Lf | Self::CrLf => without_end(line),
+            Self::Cr | Self::Nul => line.strip_suffix(&[self.terminator()]).unwrap_or(line),
         }
     }
 
@@ -38,6 +62,8 @@ impl LineEnd {
         match self {
             Self::Lf => "LF",
             Self::CrLf => "CR LF",
+            Self::Cr => "CR",
+            Self::Nul => "NUL",
         }
     }
 
@@ -62,8 +88,9 @@ pub fn without_end(line: &[u8]) -> &[u8] {
 /// What `line` lacks of a line end.
 pub fn completion(line: &[u8], end: LineEnd) -> &'static [u8] {
     match line.last() {
-        None | Some(b'\n') => b"",
-        Some(b'\r') => b"\n",
+        None => b"",
+        Some(&last) if last == end.terminator() => b"",
+        Some(b'\r') if end.terminator() == b'\n' => b"\n",
         Some(_) => end.bytes(),
     }
 }
@@ -92,18 +119,52 @@ pub fn trim_blank_lines(mut bytes: &[u8], width: usize) -> &[u8] {
     }
 }
 
-/// The next bytes, until they hold this many line ends, or exceed `limit`, or the input ends.
-pub fn peek_lines(source: &mut Source<'_>, lines: u64, limit: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let mut found = 0;
-    loop {
-        let start = bytes.len() as u64;
-        let wanted = start.clamp(GLANCE, MAX_STEP);
-        let more = source.peek(start..start + wanted)?;
-        found += memchr_iter(b'\n', &more).count() as u64;
-        bytes.extend(&more);
-        if found >= lines || (more.len() as u64) < wanted || bytes.len() as u64 > limit {
-            return Ok(bytes);
+/// The next bytes of an input.
+pub struct Start {
+    pub bytes: Vec<u8>,
+    /// Whether the input ends with them.
+    pub is_all: bool,
+}
+
+impl Start {
+    /// Looks at more and more, until that `is_enough`, or exceeds `limit`, or the input ends.
+    pub fn peek(
+        source: &mut Source<'_>,
+        limit: u64,
+        mut is_enough: impl FnMut(&[u8]) -> bool,
+    ) -> Result<Self> {
+        let mut bytes = Vec::new();
+        loop {
+            let start = bytes.len() as u64;
+            let wanted = start.clamp(GLANCE, MAX_STEP);
+            let more = source.peek(start..start + wanted)?;
+            bytes.extend(&more);
+            let is_all = (more.len() as u64) < wanted;
+            if is_all || bytes.len() as u64 > limit || is_enough(&bytes) {
+                return Ok(Self { bytes, is_all });
+            }
         }
     }
+
+    /// The same, until they hold this many ends of lines.
+    pub fn of_lines(source: &mut Source<'_>, lines: u64, end: LineEnd, limit: u64) -> Result<Self> {
+        let (mut found, mut searched) = (0, 0);
+        Self::peek(source, limit, |bytes| {
+            found += memchr_iter(end.terminator(), &bytes[searched..]).count() as u64;
+            searched = bytes.len();
+            found >= lines
+        })
+    }
+
+    /// Its whole lines, with their ends.
+    pub fn lines(&self, end: LineEnd) -> impl Iterator<Item = &[u8]> {
+        let terminator = end.terminator();
+        let lines = self.bytes.split_inclusive(move |&byte| byte == terminator);
+        lines.filter(move |line| self.is_all || line.ends_with(&[terminator]))
+    }
+}
+
+/// The next bytes, until they hold an LF, or exceed `limit`, or the input ends.
+pub fn peek_line(source: &mut Source<'_>, limit: u64) -> Result<Vec<u8>> {
+    Ok(Start::of_lines(source, 1, LineEnd::Lf, limit)?.bytes)
 }

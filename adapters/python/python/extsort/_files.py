@@ -24,25 +24,36 @@ def sort_file(src: Paths | None, dst: AnyPath, **options: Unpack[SortOptions]) -
     as 4e9, or text such as "512MiB" or "25%".
 
     Args:
-        key: "NAME", "OFFSET:TYPE" or the number of a column, or a list of them. Text may end in
-            ":desc", and in ":nulls-first" or ":nulls-last". By default, the whole record.
+        key: "NAME", "OFFSET:TYPE" or the number of a column, or a list of them. In a table a name
+            may be followed by ":text", ":num", ":date" or ":version". Text may end in ":desc", and
+            in ":nulls-first" or ":nulls-last". For lines, also GNU sort's keys, such as "2,2n". By
+            default, the whole record.
         files_from: A file with the names of more inputs, one on each line. `src` may then be None.
         reverse: Puts the largest key first. Equal keys still keep their input order.
         dtype: The NumPy dtype of a raw file. An .npy, LAS or FITS file describes itself.
-        format: "npy", "las", "fits", "raw", "gensort", "text" (lines of one width) or "lines"
-            (of any length).
+        format: "csv", "tsv", "jsonl", "lines", "npy", "las", "fits", "raw", "gensort" or "text"
+            (lines of one width). By default, what the first bytes or the name of an input say.
         record_size: The bytes in a raw record.
         header: The bytes, or lines of text, in front of the records. They are copied.
         trailer: The bytes, or lines of text, after the records. They are copied.
         metadata: "same" refuses inputs whose headers, trailers, coordinate systems or other
             tables differ. "first" keeps those of the first input, and drops the others.
         chars: With "lines", the offsets and sizes of fields count UTF-8 characters.
+        field_separator: The character between fields or cells.
+        comment: Lines that start with this come first, in their order.
+        null: One more spelling of a missing cell, or a list of them.
+        decimal_mark: "." or ",", for a table whose numbers leave it open.
+        numeric_sort, general_numeric_sort, human_numeric_sort, version_sort, month_sort,
+            ignore_case, dictionary_order, ignore_nonprinting, ignore_leading_blanks, stable,
+            zero_terminated: GNU sort's options of these names, for lines.
         layout: A layout file, which names fields.
         unique: Keeps one record of each key.
+        count: Keeps one record of each key, with its count.
         sum: Keeps one record of each key, with the total of this field, or of each in a list.
-        keep: "first" or "last": which record of each key `unique` and `sum` keep.
+        keep: "first" or "last": which record of each key `unique`, `count` and `sum` keep.
         limit: Keeps only this many records.
         parts: Makes `dst` a directory of this many files, "part-00000" and so on.
+        output_codec: "gzip", "zstd" or "none". By default, as the name of `dst` says.
         progress: A function that is called with a `Progress` now and then, on your thread. If it
             raises, the sort is cancelled.
         memory: The budget, a size. By default, a quarter of what the process may use.

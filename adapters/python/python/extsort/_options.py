@@ -35,8 +35,31 @@ class _Format(TypedDict, total=False):
     chars: bool | None
 
 
-class _Inputs(_Format, total=False):
+class _Text(TypedDict, total=False):
+    field_separator: str | None
+    comment: str | None
+    null: str | Iterable[str] | None
+    decimal_mark: str | None
+    zero_terminated: bool | None
+    numeric_sort: bool | None
+    general_numeric_sort: bool | None
+    human_numeric_sort: bool | None
+    version_sort: bool | None
+    month_sort: bool | None
+    ignore_case: bool | None
+    dictionary_order: bool | None
+    ignore_nonprinting: bool | None
+    ignore_leading_blanks: bool | None
+    stable: bool | None
+
+
+class _Inputs(_Format, _Text, total=False):
     files_from: AnyPath | None
+
+
+class _Output(TypedDict, total=False):
+    count: bool | None
+    output_codec: str | None
 
 
 class _Order(_Key, total=False):
@@ -68,7 +91,7 @@ class _Limit(TypedDict, total=False):
     limit: int | None
 
 
-class LayoutOptions(_Key, _Format, total=False):
+class LayoutOptions(_Key, _Format, _Text, total=False):
     """The keywords of `show_file`."""
 
 
@@ -80,7 +103,7 @@ class ArgsortOptions(CheckOptions, _Unique, _Limit, total=False):
     """The keywords of `argsort_file`."""
 
 
-class RayOptions(CheckOptions, _Sum, total=False):
+class RayOptions(CheckOptions, _Sum, _Output, total=False):
     """The keywords of `extsort.ray.sort`, besides `parts`."""
 
 
@@ -92,7 +115,7 @@ class BatchOptions(ArrayOptions, _Inputs, total=False):
     """The keywords of `sort_batches`."""
 
 
-class SortOptions(BatchOptions, total=False):
+class SortOptions(BatchOptions, _Output, total=False):
     """The keywords of `sort_file` and `merge_files`."""
 
     parts: int | None
@@ -172,6 +195,8 @@ def _plain(name: str, value: Any) -> Any:
     match name:
         case "key" | "sum":
             return _field_list(name, value)
+        case "null":
+            return [value] if isinstance(value, str) else list(value)
         case "dtype":
             return np.dtype(value)
         case "layout" | "files_from":

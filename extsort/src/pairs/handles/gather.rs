@@ -1,5 +1,7 @@
 //! The gather of pairs: copies them out of their heaps, in the order of their handles.
 
+use std::ops::Range;
+
 use super::{Handle, Heaps, TASK_LEN};
 use crate::amount::Amount;
 use crate::pairs::{Form, MEDIUM, Measure, copy_over, with_block};
@@ -36,7 +38,7 @@ impl Heaps<'_> {
         let mut first = Measure::default();
         for &handle in handles {
             let amount = Amount::one(self.pair_size(handle));
-            let skipped = form.skipped(self.key_size(handle)) as u64;
+            let skipped = amount.bytes - self.kept(handle, form).len() as u64;
             let more = first.and(Measure { amount, skipped });
             if more.in_output().bytes > size {
                 break;
@@ -48,10 +50,16 @@ impl Heaps<'_> {
 
     /// The bytes that `form` leaves out of the pairs of `handles`.
     pub fn skipped(self, handles: &[Handle], form: Form) -> usize {
-        match form {
-            Form::Value => handles.iter().map(|&handle| form.skipped(self.key_size(handle))).sum(),
-            _ => handles.len() * form.skipped(0),
+        let skipped = |&handle| self.pair_size(handle) - self.kept(handle, form).len();
+        match form.skipped_of_each() {
+            Some(each) => handles.len() * each,
+            None => handles.iter().map(skipped).sum(),
         }
+    }
+
+    #[inline(always)]
+    fn kept(self, handle: Handle, form: Form) -> Range<usize> {
+        form.kept(self.tail(handle), self.key_size(handle), self.pair_size(handle))
     }
 
     /// Puts the pairs of the first `handles` into `out`, as many as fit. The rest of `out` may be
@@ -79,13 +87,13 @@ impl Heaps<'_> {
                     prefetch(start.wrapping_add(last.min(line * MEDIUM)));
                 }
             }
-            let skipped = form.skipped(self.key_size(handle));
-            let size = self.pair_size(handle) - skipped;
+            let kept = self.kept(handle, form);
+            let size = kept.len();
             let place = &mut out[filled.size()..];
             if size > place.len() {
                 break;
             }
-            copy_over::<BLOCK>(place, &self.tail(handle)[skipped..], size);
+            copy_over::<BLOCK>(place, &self.tail(handle)[kept.start..], size);
             filled += Amount { records: 1, bytes: size as u64 };
         }
         filled

@@ -143,10 +143,9 @@ impl<'a> Tree<'a> {
             let Rest { pairs, codes } = &mut runs[number];
             winner = codes.split_off_first().map_or(Code::ended(number), |&code| code);
 
-            let size = Pair::size_of_first(pairs);
-            let skipped = form.skipped(KeyBytes::of_first(pairs).size);
-            copy_over::<BLOCK>(out, &pairs[skipped..], size - skipped);
-            out = &mut out[size - skipped..];
+            let (kept, size) = form.kept_of_first(pairs);
+            copy_over::<BLOCK>(out, &pairs[kept.start..], kept.len());
+            out = &mut out[kept.len()..];
             *pairs = &pairs[size..];
             prefetch(codes.as_ptr().cast::<u8>().wrapping_add(RUN_AHEAD));
             for line in (0..BLOCK.min(RUN_AHEAD)).step_by(MEDIUM) {

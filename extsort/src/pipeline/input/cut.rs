@@ -98,6 +98,11 @@ impl<B: ByteSupply> RecordCutter<B> {
         &mut self.supply
     }
 
+    /// The start of the record that was [too long](Next::TooLong).
+    pub fn long_record(&self) -> &[u8] {
+        self.joined.bytes()
+    }
+
     /// The bytes of the block in hand that have not been cut off.
     pub fn left_in_block(&self) -> usize {
         self.uncut.bytes().len()

@@ -117,13 +117,20 @@ pub struct PairReader<B> {
     /// The pairs that have been handed on, and the records that they were made from.
     pairs: Amount,
     records: Amount,
+    /// The records that the format has taken off the input's start.
+    skipped: u64,
     /// The bytes of pairs for each byte of records, in the last round.
     growth: f64,
 }
 
 impl<B: ByteSupply> PairReader<B> {
-    /// Reads the input `name` from `supply`.
-    pub fn new(name: &Path, supply: B, Decoding { spec, plan, runtime }: Decoding<'_>) -> Self {
+    /// Reads the input `name` from `supply`, which starts after `skipped` records.
+    pub fn new(
+        name: &Path,
+        skipped: u64,
+        supply: B,
+        Decoding { spec, plan, runtime }: Decoding<'_>,
+    ) -> Self {
         let pairs = spec.pairs.as_ref().expect("only pairs are decoded");
         let decoder = pairs.decoder.clone().expect("only records with a decoder are read");
         let batch = |_| Arc::new(PairBatch::of_size(plan.batch_size));
@@ -140,6 +147,7 @@ impl<B: ByteSupply> PairReader<B> {
             failure: None,
             pairs: Amount::default(),
             records: Amount::default(),
+            skipped,
             growth: FIRST_GROWTH,
         }
     }
@@ -259,20 +267,21 @@ impl<B: ByteSupply> PairReader<B> {
 
     /// The error for the next record.
     fn invalid(&self, cause: &str) -> Error {
-        let record = self.decoder.name_record(self.records.records);
+        let record = self.decoder.name_record(self.skipped + self.records.records);
         Error::invalid_input(&self.name, format!("{record}: {cause}"))
     }
 
     fn too_long(&self, size: Option<usize>) -> Error {
-        match size {
-            Some(size) => {
-                Error::invalid_input(&self.name, self.cap.refuse_record(self.records.records, size))
-            }
-            None => self.invalid(&format!(
-                "it does not end within {} bytes, the most that a record may have in this memory \
-                 budget",
-                self.cap.record_size()
-            )),
+        if let Some(size) = size {
+            let refusal = self.cap.refuse_record(self.records.records, size);
+            return Error::invalid_input(&self.name, refusal);
         }
+        let cause = self.decoder.explain_long_record(self.cutter.long_record());
+        self.invalid(&format!(
+            "it does not end within {} bytes, the most that a record may have in this memory \
+             budget{}",
+            self.cap.record_size(),
+            cause.map_or(String::new(), |cause| format!("; {cause}"))
+        ))
     }
 }

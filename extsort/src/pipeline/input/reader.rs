@@ -103,7 +103,7 @@ impl<'a> InputReader<'a> {
         mut self,
         decoding: Decoding<'_>,
     ) -> Result<PairReader<Box<dyn ByteSupply + 'a>>> {
-        let name = self.name().to_owned();
+        let (name, skipped) = (self.name().to_owned(), self.source.skipped_records);
         let DecodePlan { reads, read_size, .. } = decoding.plan;
         let supply: Box<dyn ByteSupply> = match self.extent.take() {
             Some(extent) => Box::new(extent.read_ahead(Block::several(reads, read_size)?)),
@@ -112,13 +112,14 @@ impl<'a> InputReader<'a> {
                 Box::new(StreamBytes { input: self, first, has_ended: false })
             }
         };
-        Ok(PairReader::new(&name, supply, decoding))
+        Ok(PairReader::new(&name, skipped, supply, decoding))
     }
 
     /// The same for a file, which any thread may then read.
     pub fn pairs_of(file: &SourceFile, decoding: Decoding<'_>) -> Result<PairReader<ReadAhead>> {
         let blocks = Block::several(decoding.plan.reads, decoding.plan.read_size)?;
-        Ok(PairReader::new(&file.path, file.open()?.read_ahead(blocks), decoding))
+        let supply = file.open()?.read_ahead(blocks);
+        Ok(PairReader::new(&file.path, file.skipped_records, supply, decoding))
     }
 
     /// Reads on in a stream until `out` is full or the stream ends. Returns the size of what came.

@@ -2,28 +2,40 @@
 
 use std::sync::Arc;
 
+use crate::io::Io;
 use crate::layout::Reversed;
 use crate::pairs::handles::HANDLE_SIZE;
 use crate::pairs::{Combine, Form, KeyOrder, PairCap, PairSchema};
 use crate::pipeline::spec::{PairSpec, Spec};
-use crate::pipeline::{Resources, Settings};
+use crate::pipeline::{Place, Resources, Settings};
 use crate::plan::{PlanInput, StrategyChoice};
 use crate::strategy::{Comparing, Direct, LoserTree, default_merge_strategy, default_run_strategy};
-use crate::{Compress, Error, Result, Schema};
+use crate::{Compress, Container, Destination, Error, Keep, Result, Schema};
 
-pub fn spec(settings: &Settings, schema: &Schema) -> Result<Spec> {
-    if settings.fold.is_some() && (schema.fold.is_some() || schema.combine.is_some()) {
-        let conflict = "a sum cannot be combined with `unique` or another fold";
+pub fn spec(settings: &Settings, schema: &Schema, io: &Io) -> Result<Spec> {
+    let has_own_fold = settings.unique || settings.fold.is_some();
+    if has_own_fold && (schema.fold.is_some() || schema.combine.is_some()) {
+        let conflict = "a sum or a count cannot be combined with `unique` or another fold";
         return Err(Error::invalid_option(conflict));
     }
-    let combine = settings.combine.clone().or(schema.combine.clone());
-    let pairs = schema.pairs.clone().map(|schema| pair_spec(settings, schema, combine));
+    let mut pairs = schema.pairs.clone();
+    let mut combine = settings.combine.clone().or(schema.combine.clone());
+    let mut fold = settings.fold.clone().or(schema.fold.clone());
+    match (&mut pairs, &schema.unique) {
+        _ if !settings.unique => {}
+        (Some(pairs), Some((decoder, keep_first))) => {
+            pairs.decoder = Some(decoder.clone());
+            pairs.extra_size = decoder.largest_key();
+            combine = Some(keep_first.clone());
+        }
+        (Some(_), None) => combine = Some(Arc::new(Keep::First)),
+        (None, _) => fold = Some(Arc::new(Keep::First)),
+    }
+    let pairs = pairs.map(|schema| pair_spec(settings, schema, combine));
     let layout = match settings.reverse {
         true => Arc::new(Reversed(schema.layout.clone())),
         false => schema.layout.clone(),
     };
-    // The front gives a fold for either kind of records, since only the format knows which they are.
-    let fold = settings.fold.clone().or(schema.fold.clone());
     if fold.is_some() && pairs.as_ref().is_some_and(|pairs| pairs.combine.is_none()) {
         return Err(Error::invalid_option(match schema.fold {
             Some(_) => "a `Fold` needs records of one size; give the schema a `Combine`",
@@ -40,7 +52,16 @@ pub fn spec(settings: &Settings, schema: &Schema) -> Result<Spec> {
         pairs,
         limit: settings.limit,
         envelope: schema.envelope.clone(),
+        container: container(schema, &settings.place, io)?,
     })
+}
+
+fn container(schema: &Schema, place: &Place, io: &Io) -> Result<Option<Arc<dyn Container>>> {
+    match (&schema.choose_container, place) {
+        (None, _) | (_, Place::Runs(_) | Place::Caller) => Ok(None),
+        (Some(choose), Place::File(path)) => choose(&Destination::new(io, Some(path))),
+        (Some(choose), Place::Parts(_) | Place::Stream) => choose(&Destination::new(io, None)),
+    }
 }
 
 fn pair_spec(
@@ -52,6 +73,7 @@ fn pair_spec(
     let form = match &schema.decoder {
         None => Form::Whole,
         Some(decoder) if decoder.key_starts_record() => Form::KeyAndValue,
+        Some(decoder) if decoder.key_overlaps_record() => Form::Marked,
         Some(_) => Form::Value,
     };
     PairSpec {
@@ -101,6 +123,8 @@ pub fn plan_input<'a>(
         pair_cap: pairs.map(|pairs| pairs.cap),
         decoder: spec.decoder(),
         encoder: spec.encoder(),
+        container: spec.container.as_deref(),
+        stream_memory: 0,
         merges_inputs: false,
         folds: spec.folds(),
         compresses: resources.compress == Compress::Auto,

@@ -61,7 +61,7 @@ impl Operation {
         let input_memory = input_memory(name_sizes, resources.memory)?;
 
         let (schema, sources) = open_sources(&settings, &io, inputs)?;
-        let spec = spec(&settings, &schema)?;
+        let spec = spec(&settings, &schema, &io)?;
         if is_pushed && spec.decoder().is_some() {
             return Err(Error::invalid_option(
                 "this format's records are read from inputs; push them as byte pairs",
@@ -70,7 +70,8 @@ impl Operation {
         let sizes = sources.iter().map(Source::size);
         let input_size = if is_pushed { None } else { sizes.sum::<Option<u64>>() };
         let described = plan_input(resources, &spec, input_size, input_memory);
-        let plan = Plan::new(&PlanInput { merges_inputs, ..described })?;
+        let stream_memory = schema.stream_memory as u64;
+        let plan = Plan::new(&PlanInput { merges_inputs, stream_memory, ..described })?;
 
         let report = Report {
             record_size: if spec.pairs.is_some() { 0 } else { spec.record_size },

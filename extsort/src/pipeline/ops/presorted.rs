@@ -70,6 +70,7 @@ impl Presorted {
                 && spec.folds_early()
                 && spec.limit.is_none()
                 && is_readable
+                && spec.container.is_none()
                 && file.as_ref().is_none_or(is_safe),
             distance: plan.split.order_distance,
             records: plan.split.input_size.map(|size| size / spec.record_size as u64),

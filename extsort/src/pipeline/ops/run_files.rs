@@ -12,8 +12,10 @@ use crate::{Error, Input, Report, Result};
 /// Runs the split alone, and keeps its runs as files in the new directory `path`.
 pub fn split(settings: Settings, inputs: Vec<Input<'_>>, path: &Path) -> Result<Report> {
     let (operation, sources) = Operation::open(settings, Some(inputs))?;
-    if operation.spec.encoder().is_some() {
-        let cause = "run files must be read again, and this format's encoder writes something else";
+    let spec = &operation.spec;
+    if spec.encoder().is_some() || spec.decoder().is_some_and(|decoder| !decoder.keeps_records()) {
+        let cause = "run files must be read again, and this format's encoder or decoder writes \
+                     something else";
         return Err(Error::invalid_option(cause));
     }
     let directory = Directory::create(operation.output(), path)?;

@@ -92,6 +92,14 @@ impl<'a> Job<'a> {
         space::check(&self.operation, matches!(self.inputs, Inputs::Unsorted(_)), output)
     }
 
+    /// A container needs the header ahead of the records, as a stream does.
+    fn check_header(&self, output: &Path) -> Result<()> {
+        match self.operation.spec.container {
+            Some(_) => self.operation.output().check_streamable(output),
+            None => Ok(()),
+        }
+    }
+
     /// Lets the format refuse the place of the output. `file` is its path, if it is one file.
     fn check_destination(&self, file: Option<&Path>) -> Result<()> {
         let destination = Destination::new(&self.operation.runtime.io, file);
@@ -104,11 +112,14 @@ impl<'a> Job<'a> {
             Opened::File(file) => file,
             Opened::Stream(mut stream) => return self.write_stream(path, &mut stream),
         };
+        self.check_header(path)?;
         self.check_destination(Some(path))?;
         self.check_space(Some(path))?;
         let successor = self.early_successor(&file)?;
         let Self { operation, inputs } = self;
-        let (sorted, streams, target) = sort(&operation, inputs, Some(file), Readiness::None)?;
+        let needs_count = operation.spec.container.is_some() && operation.output().needs_count();
+        let readiness = if needs_count { Readiness::Counted } else { Readiness::None };
+        let (sorted, streams, target) = sort(&operation, inputs, Some(file), readiness)?;
         let serial = operation.meter.serial_work();
         let mut sink = match target {
             Target::Begun(sink) => *sink,
@@ -157,6 +168,7 @@ impl<'a> Job<'a> {
         mut describe: impl FnMut(PartFile) -> Result<P>,
     ) -> Result<(Vec<P>, Report)> {
         Directory::check_parts(parts)?;
+        self.check_header(path)?;
         self.check_destination(None)?;
         let mut directory = Directory::create(self.operation.output(), path)?;
         self.check_space(Some(path))?;

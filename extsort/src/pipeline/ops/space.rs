@@ -12,7 +12,8 @@ pub fn check(operation: &Operation, splits: bool, output: Option<&Path>) -> Resu
     let Operation { spec, plan, resources, .. } = operation;
     // A fold may leave any share of the records, and a limit or an encoder any share of the bytes of pairs.
     let keeps_size = spec.pairs.is_none() || spec.limit.is_none() && spec.encoder().is_none();
-    let is_checked = resources.space_check && !spec.folds() && keeps_size;
+    let is_checked =
+        resources.space_check && !spec.folds() && keeps_size && spec.container.is_none();
     let Some(input_size) = operation.input_size.filter(|_| is_checked) else { return Ok(()) };
     let need = input_size.min(spec.amount(spec.limit.unwrap_or(u64::MAX)).bytes);
     let require = |path: &Path, need: u64, have: Option<u64>| match have {

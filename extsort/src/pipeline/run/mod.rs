@@ -139,7 +139,8 @@ impl Run {
                 if piece_size > 0 && piece_size + pair.size() > MARKED_SIZE {
                     marks.push(passed);
                 }
-                let skipped = spec.form().skipped(pair.key.len()) as u64;
+                let kept = spec.as_in_file(&records[passed.amount.size()..]);
+                let skipped = (pair.size() - kept.len()) as u64;
                 passed = passed.and(Measure { amount: Amount::one(pair.size()), skipped });
             }
             marks.push(passed);

@@ -71,7 +71,8 @@ impl RunReader {
                 let check = OrderCheck::new(&file.path, file.first_record);
                 if spec.pairs.is_some() {
                     let decoding = Decoding { spec, plan: buffers.decode, runtime };
-                    let reader = Box::new(PairReader::new(&file.path, bytes, decoding));
+                    let reader = PairReader::new(&file.path, file.skipped_records, bytes, decoding);
+                    let reader = Box::new(reader);
                     Supply::Pairs { reader, has_ended: file.size() == 0, check }
                 } else {
                     Supply::Input { bytes, unread: run.amount.bytes, check }

@@ -206,16 +206,16 @@ impl Groups {
             let refusal = self.pairs.cap.refuse_pair(self.pairs_out, pair.size());
             return Err(Error::overflow(format!("once it is combined, {refusal}")));
         }
-        let skipped = self.form.skipped(pair.key.len());
         match out.get_mut(filled.size()..filled.size() + pair.size()) {
             Some(place) => {
                 pair.write_to(place);
-                place.copy_within(skipped.., 0);
-                *filled += Amount::one(pair.size() - skipped);
+                *filled += Amount::one(self.form.apply(place));
             }
             None => {
                 pair.append_to(&mut self.waiting);
-                self.handed_on = skipped;
+                let (kept, _) = self.form.kept_of_first(&self.waiting);
+                self.waiting.truncate(kept.end);
+                self.handed_on = kept.start;
             }
         }
         self.open.clear();

@@ -165,16 +165,19 @@ impl Blocks {
     }
 
     /// Where the record that starts at `offset` is, if the current block has all of it. Of a pair that
-    /// came from a file, that is the end which the file had.
+    /// came from a file, that is the part which the file had. It also returns where the next one starts.
     #[inline(always)]
-    pub fn record_at(&self, offset: usize) -> Option<Range<usize>> {
+    pub fn record_at(&self, offset: usize) -> Option<(Range<usize>, usize)> {
         let rest = self.block().get(offset..).filter(|rest| !rest.is_empty())?;
         // Another core has written the block.
         prefetch(rest.as_ptr().wrapping_add(READ_AHEAD));
         let spec = &self.output.spec;
         let record = rest.get(..spec.first_size(rest))?;
-        let end = offset + record.len();
-        Some(end - spec.as_in_file(record).len()..end)
+        let kept = match &spec.pairs {
+            Some(pairs) => pairs.form.kept_of_first(record).0,
+            None => 0..record.len(),
+        };
+        Some((offset + kept.start..offset + kept.end, offset + record.len()))
     }
 
     /// Ends the sort where it is.

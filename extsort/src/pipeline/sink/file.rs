@@ -1,10 +1,11 @@
 //! A regular file, which appears whole or not at all.
 
+use super::container::Contained;
 use super::envelope::{EnvelopeWriter, Write};
 use super::{Output, regions};
 use crate::Result;
 use crate::amount::Amount;
-use crate::io::{File, Stripes};
+use crate::io::{Block, File, Stripes};
 use crate::pipeline::runtime::{Batches, PageWriter, Runtime};
 use crate::pipeline::sequence::{BoxedSequence, Sequence};
 
@@ -13,6 +14,7 @@ pub struct FileSink {
     output: Output,
     file: File,
     envelope: EnvelopeWriter,
+    contained: Contained,
     pages: PageWriter,
     written: Amount,
 }
@@ -30,16 +32,22 @@ impl FileSink {
     /// Starts a file that will get at `most` so many records, if that is known, and exactly so many
     /// unless there is a fold.
     pub fn begin(output: &Output, file: File, most: Option<u64>) -> Result<Self> {
-        let envelope = EnvelopeWriter::new(output, most);
+        let envelope = match output.spec.container {
+            Some(_) => output.stream_envelope(file.path(), most)?,
+            None => EnvelopeWriter::new(output, most),
+        };
+        let mut contained = Contained::new(output)?;
         let most = most.map_or(Amount::UNKNOWN, |records| output.spec.amount(records));
         let start = if envelope.is_header_known() { 0 } else { envelope.header_size() };
         let size = most.bytes.saturating_add(envelope.header_size() - start);
         let mut pages =
             PageWriter::new(output.plan, Stripes::whole(&file), start, size, Batches::default());
         if envelope.is_header_known() {
-            envelope.write_known_header(&mut |bytes| pages.append_bytes(bytes))?;
+            let write = &mut |bytes: &[u8]| pages.append_bytes(bytes);
+            envelope.write_known_header(&mut |bytes| contained.write(bytes, write))?;
         }
-        Ok(Self { output: output.clone(), file, envelope, pages, written: Amount::default() })
+        let written = Amount::default();
+        Ok(Self { output: output.clone(), file, envelope, contained, pages, written })
     }
 
     pub fn written(&self) -> Amount {
@@ -58,7 +66,8 @@ impl FileSink {
 
     /// Whether records may be written in no order, by [`append_regions`](Self::append_regions).
     pub fn takes_regions(&self) -> bool {
-        !self.envelope.needs_records() && self.output.spec.encoder().is_none()
+        let spec = &self.output.spec;
+        !self.envelope.needs_records() && spec.encoder().is_none() && spec.container.is_none()
     }
 
     /// Appends all of `records`: as regions, if they can be divided and are worth it.
@@ -102,13 +111,21 @@ impl FileSink {
         if self.output.spec.pairs.is_some() {
             self.pages.expect(most);
         }
+        let for_container = self.output.spec.container.as_ref().map(|_| Block::new(room));
+        let mut for_container = for_container.transpose()?;
         while count > 0 {
             let mut filled = Amount::default();
-            self.pages.append(room, |batch| {
+            if let Some(batch) = &mut for_container {
                 filled = records.fill(batch, count)?;
-                self.envelope.observe(self.written.records, &batch[..filled.size()]);
-                Ok(filled.size())
-            })?;
+                let write = &mut |bytes: &[u8]| self.pages.append_bytes(bytes);
+                self.contained.write(&batch[..filled.size()], write)?;
+            } else {
+                self.pages.append(room, |batch| {
+                    filled = records.fill(batch, count)?;
+                    self.envelope.observe(self.written.records, &batch[..filled.size()]);
+                    Ok(filled.size())
+                })?;
+            }
             self.written += filled;
             if filled.is_empty() {
                 break;
@@ -123,7 +140,9 @@ impl FileSink {
         let output = self.output.clone();
         let file = self.file.clone();
         let records = self.written.records;
-        self.envelope.write_trailer(records, &mut |bytes| self.pages.append_bytes(bytes))?;
+        let write = &mut |bytes: &[u8]| self.pages.append_bytes(bytes);
+        self.envelope.write_trailer(records, &mut |bytes| self.contained.write(bytes, write))?;
+        self.contained.finish(write)?;
         let size = self.complete(|envelope, write| envelope.write_header(records, write))?;
         output.runtime.stop.check()?;
         file.commit(size)?;

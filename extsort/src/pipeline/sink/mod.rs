@@ -1,6 +1,7 @@
 //! Sinks: the places that sorted records go. Each has a file here, and a method of `ops::Job`.
 
 mod blocks;
+mod container;
 mod encode;
 mod envelope;
 mod file;

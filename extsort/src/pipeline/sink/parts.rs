@@ -13,8 +13,8 @@ use crate::{Error, Result};
 /// Part names have five digits, and must sort as their numbers do.
 const MAX_PARTS: usize = 100_000;
 
-/// The names that `write_parts` gives this many parts, in key order: `part-00000` and so on. It is
-/// an error unless there are 1 to 100,000.
+/// The names that `write_parts` gives this many parts, in key order: `part-00000` and so on. A format
+/// may add an extension. It is an error unless there are 1 to 100,000.
 pub fn part_names(parts: usize) -> Result<Vec<String>> {
     Directory::check_parts(parts)?;
     Ok((0..parts as u64).map(part_name).collect())
@@ -60,7 +60,9 @@ impl Directory {
     /// Writes the next part: an even share of `records` among the `left` parts that are to come.
     pub fn write_part(&mut self, records: &mut dyn Sequence, left: usize) -> Result<PartFile> {
         let count = if left == 1 { u64::MAX } else { records.estimate()?.div_ceil(left as u64) };
-        let file = self.create_file(&part_name(self.files))?;
+        let of_container = self.output.spec.container.as_ref().map_or("", |c| c.extension());
+        let name = part_name(self.files) + &self.output.schema.part_extension + of_container;
+        let file = self.create_file(&name)?;
         let path = file.path().to_owned();
         let spec = &self.output.spec;
         let most = Some(count.min(records.most().records));

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::container::Contained;
 use super::envelope::EnvelopeWriter;
 use super::{Consume, Output};
 use crate::io::retry;
@@ -20,12 +21,12 @@ impl Output {
         self.stream_envelope(name, Some(self.spec.limit.unwrap_or(u64::MAX))).map(drop)
     }
 
-    fn stream_envelope(&self, name: &Path, most: Option<u64>) -> Result<EnvelopeWriter> {
+    pub(super) fn stream_envelope(&self, name: &Path, most: Option<u64>) -> Result<EnvelopeWriter> {
         let envelope = EnvelopeWriter::of_stream(self, most);
         if !envelope.is_header_known() {
             return Err(Error::invalid_option(format!(
                 "{}: this format's header has a count, bounds or a checksum that is known only \
-                 once these records are written; write to a regular file",
+                 once these records are written; write to a regular file that is not compressed",
                 name.display()
             )));
         }
@@ -43,15 +44,18 @@ impl Output {
     ) -> Result<()> {
         let io = &self.runtime.io;
         let failed = |error| Error::io(name, "write", error);
-        let mut write = |bytes: &[u8]| {
+        let mut write_out = |bytes: &[u8]| {
             io.counters().bytes_written.fetch_add(bytes.len() as u64, Relaxed);
             io.waiting(|| stream.write_all(bytes)).map_err(failed)
         };
+        let mut contained = Contained::new(self)?;
+        let mut write = |bytes: &[u8]| contained.write(bytes, &mut write_out);
         let envelope = self.stream_envelope(name, most)?;
         envelope.write_known_header(&mut write)?;
         produce(&mut write)?;
         let records = self.meter.report().records_out;
         envelope.write_trailer(records, &mut write)?;
+        contained.finish(&mut write_out)?;
         retry(|| stream.flush()).map_err(failed)
     }
 }

@@ -35,8 +35,11 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     let name = PathBuf::from(first_source.name());
     let compares = options.metadata == Metadata::Same
         && later.iter().any(|source| !is_same_file(source, first_source));
-    let mut inputs =
-        Inputs { join: Join::default(), verifies: !options.only_shows, file_sums: HashMap::new() };
+    let mut inputs = Inputs {
+        join: Join::default(),
+        verifies: options.shown.is_none(),
+        file_sums: HashMap::new(),
+    };
 
     let rest = AtEnd::default();
     let mut other_units = compares.then(OtherUnits::default);

@@ -2,6 +2,7 @@
 
 mod cell;
 mod lines;
+mod preview;
 mod table;
 
 use std::fmt::Write;
@@ -10,6 +11,8 @@ use extsort_core::printable::printable;
 use extsort_core::{Result, Source};
 
 use self::cell::Column;
+pub use self::cell::quoted;
+pub use self::preview::Preview;
 use self::table::Table;
 use super::{FormatKind, Found};
 use crate::field::Shape;
@@ -32,6 +35,9 @@ pub fn show(
     source: &mut Source<'_>,
     records: usize,
 ) -> Result<String> {
+    if let Some(preview) = &found.preview {
+        return Ok(format!("{}{preview}", facts(kind, found, source)));
+    }
     let mut columns = columns(found);
     let hidden = columns.len().saturating_sub(MAX_COLUMNS);
     columns.truncate(MAX_COLUMNS);
@@ -77,7 +83,7 @@ fn facts(kind: FormatKind, found: &Found, source: &Source<'_>) -> Table {
         if found.key_specs.is_empty() { "the whole record" } else { &found.key_specs.join(", ") };
 
     let mut facts = Table::new(vec!["format".into(), format!("{kind}{details}")]);
-    if kind != FormatKind::Lines {
+    if kind != FormatKind::Lines && !kind.is_table() {
         facts.push(vec!["record size".into(), format!("{record_size} bytes")]);
         facts.push(vec!["records".into(), records]);
     }

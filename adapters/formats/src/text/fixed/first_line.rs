@@ -3,7 +3,7 @@
 use extsort_core::{Error, Result, Source};
 
 use crate::limits::MAX_LINE_WIDTH;
-use crate::text::line::{GLANCE, LineEnd, first_line, peek_lines, trim_line_ends};
+use crate::text::line::{GLANCE, LineEnd, first_line, peek_line, trim_line_ends};
 
 /// An input that is longer and has no line end is taken for records without any, not for a line.
 const MAX_UNENDED_LINE: usize = 4096;
@@ -20,7 +20,7 @@ pub struct FirstLine {
 impl FirstLine {
     /// `None` if the line is empty, or there is none. `header_lines` have been skipped.
     pub fn read(source: &mut Source<'_>, header_lines: u64) -> Result<Option<Self>> {
-        let bytes = peek_lines(source, 1, (MAX_LINE_WIDTH + b"\r\n".len()) as u64)?;
+        let bytes = peek_line(source, (MAX_LINE_WIDTH + b"\r\n".len()) as u64)?;
         Self::parse(first_line(&bytes), header_lines + 1)
             .map_err(|cause| Error::invalid_input(source.name(), cause))
     }

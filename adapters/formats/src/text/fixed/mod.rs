@@ -9,7 +9,7 @@ use extsort_core::{Error, Result, Source};
 
 use self::first_line::{FirstLine, check_line_end};
 use self::width::Lines;
-use super::envelope::TextEnvelope;
+use super::envelope::{Content, TextEnvelope};
 use super::line::LineEnd;
 use crate::FieldLayout;
 use crate::format::Found;
@@ -20,7 +20,7 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     if sources.is_empty() {
         refuse!("text takes its width from an input; give pushed records a record size instead");
     }
-    let mut envelope = TextEnvelope::new(options, true);
+    let mut envelope = TextEnvelope::new(options, Content::FixedWidth);
     let mut survey = Survey {
         header_lines: options.header.unwrap_or(0),
         has_trailer: options.trailer > Some(0),
