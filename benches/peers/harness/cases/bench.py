@@ -161,9 +161,9 @@ class Bench:
             shift = index % max(1, len(entries))
             for entry in entries[shift:] + entries[:shift]:
                 if len(entry.runs) == index:
-                    self._once(entry)
+                    self.once(entry)
 
-    def _once(self, entry: Entry) -> None:
+    def once(self, entry: Entry) -> None:
         shutil.rmtree(self.output.parent, ignore_errors=True)
         self.temp_dir.mkdir(parents=True)
         try:

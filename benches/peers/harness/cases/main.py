@@ -8,7 +8,7 @@ import time
 from .. import BenchError, machine
 from ..arguments import add_shared, count, positive
 from ..tools import Tools
-from . import cliffs, jobs, overlap, text, written
+from . import cliffs, jobs, overlap, tables, text, written
 from .bench import Bench
 
 # Each table's function, and its rounds unless they are given.
@@ -17,6 +17,7 @@ TABLES = {
     "cliffs": (cliffs.measure, 3),
     "jobs": (jobs.measure, 3),
     "overlap": (overlap.measure, 3),
+    "tables": (tables.measure, 3),
     "text": (text.measure, 3),
 }
 

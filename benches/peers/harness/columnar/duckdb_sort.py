@@ -2,26 +2,17 @@
 
 import sys
 
-import duckdb
-
 from . import KEYS
+from .engines import literal, run_duckdb
 
 
 def sort(source: str, output: str, size: str, memory: str, threads: str, temp_dir: str) -> None:
     key = ", ".join(f'"{name}"' for name, _ in KEYS[int(size)])
-    connection = duckdb.connect(
-        config={"memory_limit": f"{memory}B", "threads": threads, "temp_directory": temp_dir}
+    statement = (
+        f"COPY (FROM read_parquet({literal(source)}) ORDER BY {key}) TO {literal(output)} "
+        "(FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0, ROW_GROUP_SIZE 32768)"
     )
-    connection.execute("SET enable_progress_bar = false")
-    connection.execute(
-        f"COPY (FROM read_parquet({_literal(source)}) ORDER BY {key}) TO {_literal(output)} "
-        "(FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0)"
-    )
-    connection.close()
-
-
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+    run_duckdb(statement, int(memory), threads, temp_dir)
 
 
 if __name__ == "__main__":

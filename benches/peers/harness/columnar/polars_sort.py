@@ -1,16 +1,13 @@
 """Polars as a contender, from Arrow IPC to Arrow IPC."""
 
-import os
 import sys
 
 from . import KEYS
+from .engines import tune_polars
 
 
 def sort(source: str, output: str, size: str, memory: str, threads: str, temp_dir: str) -> None:
-    # Polars reads these when it is imported.
-    os.environ["POLARS_MAX_THREADS"] = threads
-    os.environ["POLARS_OOC_MEMORY_BUDGET_MB"] = str(int(memory) // 10**6)
-    os.environ["POLARS_OOC_SPILL_DIR"] = temp_dir
+    tune_polars(int(memory), threads, temp_dir)
     import polars
 
     table = polars.scan_ipc(source).sort([name for name, _ in KEYS[int(size)]])

@@ -2,6 +2,7 @@
 
 mod fixed;
 mod formats;
+mod orders;
 mod varying;
 
 use std::fs::{self, File};
@@ -58,6 +59,10 @@ enum Kind {
     Urls,
     /// Lines of a chromosome, a start, an end, a name, a score and a strand, between tabs
     Intervals,
+    /// Orders of a shop, as CSV
+    OrdersCsv,
+    /// The same as JSON Lines
+    OrdersJsonl,
     /// Lines of one letter, each the start of the one before
     Staircase,
     /// Pairs of a word and a rising document number
@@ -85,6 +90,8 @@ fn write(kind: Kind, amount: u64, seed: u64, path: &Path) -> io::Result<()> {
         Kind::Table => formats::table,
         Kind::Urls => varying::urls,
         Kind::Intervals => varying::intervals,
+        Kind::OrdersCsv => orders::csv,
+        Kind::OrdersJsonl => orders::jsonl,
         Kind::Staircase => varying::staircase,
         Kind::Postings => varying::postings,
         Kind::Tiles => varying::tiles,

@@ -8,13 +8,13 @@ use extsort_peers::random::{Random, Zipf};
 use crate::Output;
 
 /// Made-up words of 2 to 12 letters, drawn by Zipf's law. The common ones are short.
-struct Vocabulary {
+pub struct Vocabulary {
     words: Vec<Vec<u8>>,
     popularity: Zipf,
 }
 
 impl Vocabulary {
-    fn new(random: &mut Random, size: usize) -> Self {
+    pub fn new(random: &mut Random, size: usize) -> Self {
         let mut taken = std::collections::HashSet::new();
         let mut words = Vec::new();
         while words.len() < size {
@@ -28,7 +28,7 @@ impl Vocabulary {
         Self { words, popularity: Zipf::new(size) }
     }
 
-    fn draw(&self, random: &mut Random) -> &[u8] {
+    pub fn draw(&self, random: &mut Random) -> &[u8] {
         &self.words[self.popularity.draw(random)]
     }
 }
