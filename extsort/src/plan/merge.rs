@@ -176,7 +176,12 @@ impl MergePlan {
         let largest_segment = runs.iter().map(|run| run.largest_segment).max().unwrap_or(0);
         let decoded = || runs.iter().filter(|run| run.is_decoded);
         let has_input = decoded().any(|run| run.kind != RunKind::Stored);
-        let kind = if has_input { RunKind::Input } else { RunKind::Stored };
+        let has_stream = runs.iter().any(|run| run.kind == RunKind::Stream);
+        let kind = match (has_stream && self.stream_memory > 0, has_input) {
+            (true, _) => RunKind::Stream,
+            (false, true) => RunKind::Input,
+            (false, false) => RunKind::Stored,
+        };
         let is_decoded = decoded().next().is_some();
         self.fan_in_of(RunSize { largest_segment, kind, is_decoded, ..RunSize::LONG })
     }

@@ -105,6 +105,6 @@ fn a_window_comes_out_of_the_budget() {
     let (dir, sorted) = with_lines();
     dir.ok("zstd --long=26 < in > packed");
     dir.fails("extsort sort packed -S 32M", &["the minimum for this job"]);
-    dir.gives("extsort sort packed -S 80M", &sorted);
+    dir.gives("extsort sort packed -S 128M", &sorted);
     dir.fails("(echo a | zstd; cat packed) | extsort sort", &["needs more memory than its start"]);
 }

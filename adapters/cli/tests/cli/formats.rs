@@ -167,7 +167,7 @@ fn a_missing_or_mistyped_layout_is_never_a_guess() {
     let (dir, _) = Dir::with_records(10);
     dir.fails("extsort sort in", &["in: ", "layout"]);
     dir.fails("extsort sort in --format raw", &["record size"]);
-    dir.fails("extsort sort in --format csv", &["gensort, raw, text, npy, lines, las, fits"]);
+    dir.fails("extsort sort in --format xml", &["gensort, raw, text, npy, lines, las, fits"]);
     dir.fails("extsort sort in --record-size 10 -k 0:int32", &["int32", "i32"]);
     dir.fails("extsort sort in --record-size 10 -k 8:u32", &["10-byte record"]);
     dir.fails("extsort sort in --record-size 7", &["in: ", "1000 bytes", "7-byte", "6 left"]);

@@ -111,7 +111,7 @@ fn a_refusal_names_the_cause() {
     dir.write("latin", b"Zo\xEB 2\n");
     dir.write("wide", b"\xFF\xFEb\0\n\0a\0\n\0");
     dir.write("mac", "H\rb 2\rT\r");
-    dir.ok("gzip -k in");
+    dir.ok("gzip < in | head -c 20 > in.gz");
     let refusals: [(&str, &[&str]); 10] = [
         ("in --header 1 -k 2:dec1", &["in: record 2 (line 3)", "blank", ":nulls-last"]),
         ("in --header 4", &["3 lines, fewer than its 4-line header"]),

@@ -161,7 +161,7 @@ fn mistakes_in_usage_get_a_line_or_two() {
     let dir = Dir::new();
     dir.fails("extsort srt", &["'sort'"]);
     dir.fails("extsort sort --uniqe", &["'--unique'"]);
-    dir.fails("extsort sort -n", &["'-n'", "--help"]);
+    dir.fails("extsort sort -x", &["'-x'", "--help"]);
     dir.fails("extsort sort --backend mmap", &["pread, bypass, glommio"]);
     dir.fails("extsort sort --merger heap", &["loser-tree, priority-queue"]);
     dir.fails("extsort sort --chunk-size 1x", &["--chunk-size", "not a unit"]);

@@ -101,7 +101,7 @@ fn keep_last_keeps_the_latest_record_of_each_key() {
 
     let sum = "printf a1xb2ya3z | extsort sort --record-size 3 -k 0:u8 --sum 1:dec1 --keep last";
     assert_eq!(dir.text(sum), "a4zb2y");
-    dir.fails(&format!("{SPILLING} in --keep last"), &["unique or sum"]);
+    dir.fails(&format!("{SPILLING} in --keep last"), &["unique, count or sum"]);
 }
 
 #[test]

@@ -64,6 +64,43 @@ fn lines() {
 }
 
 #[test]
+fn gnu_keys() {
+    damage(
+        probes::gnu_keys,
+        &["2.2b,3.1n;1Vr\na 10 b\n#\n v1.2~:3", "1g;2,2hf\n0x1.8p3 2k\n-inf:e\n1e9"],
+    );
+}
+
+#[test]
+fn csv() {
+    damage(
+        probes::csv,
+        &[
+            "b:desc;a\nsep=;\ntitle\n\na;b\r\n\"x\"\"\ny\";1.234,5\r\nz;(7 €)\n;NA",
+            "d\nd,n\n3/14/25 9:30 PM,1e3\n\"Jan 5, 2024\",-.5\n#\n",
+            "#0:date=%d.%m.%Y %H;n:version\nd\tn\n1.2.2025 03\t$5\n",
+        ],
+    );
+}
+
+#[test]
+fn json_lines() {
+    damage(
+        probes::jsonl,
+        &[
+            "a.0;b:date\n{\"a\":[1e-2,{}],\"b\":\"2025-01-01\"}\n\n{}",
+            "#0:desc\n[\"\\u00e9\"]\n[true]\n[NaN]\n7",
+        ],
+    );
+}
+
+#[test]
+fn compressed_files() {
+    let gzip = b"\0\0\0\0\0\0\0\x03\x4B\xE2\x4A\xE4\x02\0\xBA\xD6\xCF\x21\x04\0\0\0";
+    damage(probes::compressed, &[&gzip[..], b"\x01\0\x58\x21\0\0b\na\n"]);
+}
+
+#[test]
 fn numbers() {
     damage(
         probes::numbers,

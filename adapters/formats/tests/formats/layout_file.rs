@@ -55,7 +55,7 @@ fn mistakes_are_refused_on_loading() {
         ("fields = [{ name = 'a', offset = -1, type = 'u8' }]", "-1"),
         ("record_size = 2\nfields = [{ name = 'a', offset = 2, type = 'u8' }]", "ends after"),
         ("format = 'text'\nkey = ['a']", "\"a\" is not a field"),
-        ("format = 'csv'", "the formats are"),
+        ("format = 'xml'", "the formats are"),
         ("format = “text”", "line 1"),
         ("record_size = 0", "not 0"),
         ("shiny = true\nversion = 2", "version 2, and this release reads version 1"),

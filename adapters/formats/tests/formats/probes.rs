@@ -157,3 +157,53 @@ pub fn layout_file(bytes: &[u8]) {
         sort(&format, b"0123456789 \n 9876543210\n");
     }
 }
+
+/// The characters of `bytes` that are no blanks, in order.
+fn characters(bytes: &[u8]) -> Vec<u8> {
+    let mut characters: Vec<_> = bytes.iter().copied().filter(u8::is_ascii_graphic).collect();
+    characters.sort_unstable();
+    characters
+}
+
+/// The first line has the keys, with semicolons between them. No character of the rest is lost.
+fn by_keys(format: FileFormat, bytes: &[u8]) -> Option<(FileFormat, &[u8])> {
+    let (keys, input) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n')? + 1);
+    let format = format.keys(String::from_utf8_lossy(keys).trim_end().split(';'));
+    checked(extsort::show(&format, extsort::Input::reader("in", input), 3));
+    let output = checked(engine::sort(&format, &[input], true))?;
+    // A compressed input has other characters than its contents.
+    if !input.starts_with(b"BZh")
+        && !input.contains(&0)
+        && !input.contains(&0x8B)
+        && !input.contains(&0xFD)
+    {
+        assert_eq!(characters(&output), characters(input));
+    }
+    Some((format, input))
+}
+
+pub fn gnu_keys(bytes: &[u8]) {
+    by_keys(FileFormat::new().kind(FormatKind::Lines), bytes);
+    by_keys(FileFormat::new().kind(FormatKind::Lines).field_separator(":").comment("#"), bytes);
+}
+
+pub fn csv(bytes: &[u8]) {
+    if let Some((format, input)) = by_keys(FileFormat::new().kind(FormatKind::Csv), bytes) {
+        checked(engine::sort(&format.clone().comment("#").count(), &[input, input], false));
+        checked(engine::sort(&format.header(1).sum("#1"), &[input, input], false));
+    }
+}
+
+pub fn jsonl(bytes: &[u8]) {
+    if let Some((format, input)) = by_keys(FileFormat::new().kind(FormatKind::Jsonl), bytes) {
+        checked(engine::sort(&format.count(), &[input, input], false));
+    }
+}
+
+/// The first byte chooses the magic that the rest gets.
+pub fn compressed(bytes: &[u8]) {
+    const MAGICS: [&[u8]; 4] = [b"\x1F\x8B\x08", b"\x28\xB5\x2F\xFD", b"\xFD7zXZ\0", b"BZh1"];
+    let Some((first, rest)) = bytes.split_first() else { return };
+    let input = [MAGICS[usize::from(*first) % MAGICS.len()], rest].concat();
+    checked(engine::sort(&FileFormat::new().kind(FormatKind::Lines), &[&input], first & 4 == 0));
+}

@@ -74,17 +74,21 @@ fn gensort_sorts_by_its_key_or_by_another() {
 }
 
 #[test]
-fn the_format_follows_from_the_options_and_is_never_guessed() {
+fn the_layout_of_binary_records_is_never_guessed() {
     let kind = |name: &str| FileFormat::new().kind(name.parse().unwrap());
     assert_eq!(sorted(&kind("GenSort").record_size(100), &[&[7; 100]]), [7; 100]);
-    assert_says(&"csv".parse::<FormatKind>().unwrap_err(), &["gensort, raw, text, npy"]);
+    assert_says(&"xml".parse::<FormatKind>().unwrap_err(), &["gensort, raw, text, npy"]);
 
     let npy = fixture("npy/plain.npy");
     let twice =
         |name| raw(2).field(name, "0:u8".parse().unwrap()).field("a", "2:u8".parse().unwrap());
     let cases: [(FileFormat, &[&[u8]], &str); 18] = [
-        (FileFormat::new(), &[b"b\na\n"], "in1: its layout is not known"),
-        (FileFormat::new().header(2), &[b""], "its layout is not known"),
+        (
+            FileFormat::new(),
+            &[b"b\0\n\x93a\n\x01"],
+            "in1: it is binary, and its layout is not known",
+        ),
+        (FileFormat::new().header(2), &[b"\0\0\0"], "its layout is not known"),
         (FileFormat::new(), &[], "need a layout"),
         (FileFormat::new().header(128), &[&npy], "its own header"),
         (raw(8), &[&npy], "is an .npy file"),
@@ -110,7 +114,7 @@ fn the_format_follows_from_the_options_and_is_never_guessed() {
 }
 
 #[test]
-fn compressed_and_foreign_files_are_refused_by_name_unless_raw_is_named() {
+fn damaged_and_foreign_files_are_refused_by_name_unless_raw_is_named() {
     let starts: [(&[u8], &str); _] = [
         (b"\x1F\x8B\x08\x08\x10\x32\x54\x76\0\x03", "gzip"),
         (b"\xFD7zXZ\0\0\x04\xE6\xD6", "xz"),
@@ -134,7 +138,7 @@ fn compressed_and_foreign_files_are_refused_by_name_unless_raw_is_named() {
         let named = [FormatKind::Gensort, FormatKind::Text, FormatKind::Lines]
             .map(|kind| FileFormat::new().kind(kind));
         for format in named.iter().chain([&raw(5), &FileFormat::new()]) {
-            assert_refused(format, &[&input], &["in1: it is", name]);
+            assert_refused(format, &[&input], &["in1: it", name]);
         }
         assert_eq!(sorted(&raw(start.len()).kind(FormatKind::Raw), &[&input]), input);
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Handle, Heaps, TASK_LEN};
 use crate::amount::Amount;
-use crate::pairs::{Form, MEDIUM, Measure, copy_over, with_block};
+use crate::pairs::{Form, HEADER_SIZE, MEDIUM, Measure, copy_over, with_block};
 use crate::parallel;
 use crate::strategy::prefetch;
 
@@ -50,7 +50,14 @@ impl Heaps<'_> {
 
     /// The bytes that `form` leaves out of the pairs of `handles`.
     pub fn skipped(self, handles: &[Handle], form: Form) -> usize {
-        let skipped = |&handle| self.pair_size(handle) - self.kept(handle, form).len();
+        let skipped = |&handle| match form {
+            // The handle alone tells this.
+            Form::Value => HEADER_SIZE + self.key_size(handle),
+            _ => {
+                let (kept, size) = form.kept_of_first(self.tail(handle));
+                size - kept.len()
+            }
+        };
         match form.skipped_of_each() {
             Some(each) => handles.len() * each,
             None => handles.iter().map(skipped).sum(),

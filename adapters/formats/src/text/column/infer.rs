@@ -169,5 +169,17 @@ fn choose(candidates: [Column; 2], values: &[Cell<'_>]) -> Result<(Column, Optio
             )),
         };
     }
-    Ok((text, None))
+    let is_padded = |cell: &&Cell<'_>| cell.text.starts_with(b" ");
+    let padded =
+        values.iter().find(is_padded).filter(|_| !values.iter().all(|cell| is_padded(&cell)));
+    let warning = padded.map(|Cell { text: cell, input, line }| {
+        format!(
+            "{}: {} in line {line} starts with a space, and so goes before other text; if that is \
+             right, give -k '{name}:text'",
+            input.display(),
+            quoted(cell),
+            name = text.name,
+        )
+    });
+    Ok((text, warning))
 }

@@ -13,6 +13,7 @@ use super::column::{Cell, ColumnSpec, DecimalMark, Evidence, Nulls, count_name};
 use super::decoder::KeyEnd;
 use super::envelope::{Content, TextEnvelope};
 use super::fold::CountStyle;
+use super::key::Number;
 use super::line::Start;
 use super::schema::TextSchema;
 use crate::format::options::Options;
@@ -39,7 +40,8 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     let preview = options.shown.map(|count| sample.preview(&syntax, count));
     let count = CountStyle::Member(count_name(|name| options.count && sample.has(name)));
     let schema = TextSchema { syntax, key_end: KeyEnd::Nothing, count, group: None, envelope };
-    Ok(Found { preview, ..Found::of_any_length(schema.build(options), options) })
+    let warnings = specs.iter().filter_map(|spec| sample.warn_of_quoted_numbers(spec));
+    Ok(Found { preview, ..Found::of_any_length(schema.build(options), options) }.warn(warnings))
 }
 
 /// The first lines of all inputs, up to one that is no JSON.
@@ -121,6 +123,22 @@ impl Sample {
             ),
         };
         Err(Error::invalid_input(&self.inputs[first.input], cause))
+    }
+
+    /// Numbers in strings order as text, so that "10" goes before "9".
+    fn warn_of_quoted_numbers(&self, spec: &ColumnSpec<'_>) -> Option<String> {
+        let name = spec.name;
+        let string =
+            |(_, value): (_, &[u8])| Some(value.strip_prefix(b"\"")?.strip_suffix(b"\"")?.to_vec());
+        let strings: Vec<_> = self.values(name).filter_map(string).collect();
+        let are_numbers = strings.iter().all(|text| Number::parse(text, b'.').is_some());
+        let differ_in_size = strings.iter().any(|text| text.len() != strings[0].len());
+        (spec.stated.is_none() && are_numbers && differ_in_size).then(|| {
+            format!(
+                "the field {name} has numbers in quotes, which were sorted as text; give \
+                 -k '{name}:num' or -k '{name}:text'"
+            )
+        })
     }
 
     fn field(&self, spec: &ColumnSpec<'_>, options: &Options) -> Result<Field> {
