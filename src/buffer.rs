@@ -105,7 +105,6 @@ impl Buffer {
     }
 
     /// Pushes the pair that `encode` appends: a key, whose end it returns, and then a value.
-    #[cfg(feature = "serde")]
     #[inline]
     pub fn push_encoded_pair(
         &mut self,
@@ -128,7 +127,6 @@ impl Buffer {
         if end > BUFFER_SIZE / 2 { self.flush(inlet) } else { Ok(()) }
     }
 
-    #[cfg(feature = "serde")]
     #[cold]
     fn drop_refused(&mut self) {
         self.bytes.truncate(self.pairs_size);

@@ -52,7 +52,11 @@ impl Framing {
     }
 
     pub fn pairs(pairs: PairSchema) -> Self {
-        let schema = Schema::of_pairs(pairs);
+        Self::of(Schema::of_pairs(pairs))
+    }
+
+    /// Records that need no look at the inputs.
+    pub fn of(schema: Schema) -> Self {
         Self::new(move |_, _| Ok(schema.clone()))
     }
 

@@ -12,10 +12,11 @@ use crate::{Error, Report, Result};
 
 /// The records of a [`Sorted`](crate::Sorted), in order. It is `Send`, and ends after an error.
 ///
-/// The merge runs ahead of it in the background. Dropping it stops the sort and frees its scratch.
+/// A large merge runs ahead of it in the background. Dropping it stops the sort and frees its scratch.
 pub struct Iter<R> {
     records: Arc<R>,
     blocks: Result<Blocks, Failure>,
+    known_len: Option<u64>,
     /// Where the next record is in the current block.
     offset: usize,
     /// A combined pair that came in several blocks.
@@ -28,11 +29,18 @@ impl<R> Iter<R> {
     pub(crate) fn new(records: Arc<R>, blocks: Result<Blocks>) -> Self {
         Self {
             records,
+            known_len: blocks.as_ref().ok().and_then(|blocks| blocks.records),
             blocks: blocks.map_err(Failure::unreported),
             offset: 0,
             joined: Vec::new(),
             report_at_failure: None,
         }
+    }
+
+    /// The number of all its records, those that it has given too. A fold hides it, and so does an input
+    /// of a merge that does not state its own.
+    pub fn known_len(&self) -> Option<u64> {
+        self.known_len
     }
 
     /// Ends the sort wherever it is, and returns its report. It is an error if the sort has failed.

@@ -70,6 +70,7 @@
 //! give that package `opt-level = 3` in your `[profile.dev.package]`.
 
 mod buffer;
+pub mod codec;
 mod combine;
 #[cfg(feature = "serde")]
 mod encoding;
@@ -85,14 +86,15 @@ pub mod pairs;
 mod push;
 pub mod records;
 mod scan;
+mod shared;
 #[cfg(feature = "formats")]
 mod show;
 #[cfg(feature = "serde")]
 mod slots;
 mod sort;
 mod sorted;
+pub mod sorted_file;
 mod sorter;
-#[cfg(feature = "serde")]
 mod values;
 
 pub use extsort_core::{
@@ -102,7 +104,7 @@ pub use extsort_core::{FixedKey, Key, KeyEncoder, KeyPart, KeyWriter, Layout, st
 #[doc(inline)]
 pub use extsort_core::{pipeline::part_names, printable::printable};
 #[cfg(feature = "derive")]
-pub use extsort_derive::FixedKey;
+pub use extsort_derive::{FixedKey, KeyPart};
 #[cfg(feature = "formats")]
 pub use extsort_formats::{gensort, limits};
 pub use files_from::files_from;
@@ -115,6 +117,7 @@ pub use scan::Scan;
 pub use show::show;
 pub use sort::Sort;
 pub use sorted::{Part, Sorted};
+use sorted_file::{FileCursor, FileIter, SortedFile, SortedFileWriter, SortedInput};
 pub use sorter::Sorter;
 
 /// I/O backends, and the traits for one of your own.
@@ -136,9 +139,9 @@ pub mod backend {
 /// run-time layouts.
 pub mod formats {
     pub use extsort_core::{
-        Accumulator, AtEnd, Combine, Combiner, Container, ContainerWriter, CopiedEnvelope, Decoder,
-        Destination, Encoder, Envelope, Excerpt, Fold, Format, HeaderBuilder, Keep, Metadata, Pair,
-        PairBatch, Pairs, PartialFold, Schema, Source, Typed,
+        Accumulator, AtEnd, BatchSource, Combine, Combiner, Container, ContainerWriter,
+        CopiedEnvelope, Decoder, Destination, Encoder, Envelope, Excerpt, Fold, Format,
+        HeaderBuilder, Keep, Metadata, Pair, PairBatch, Pairs, PartialFold, Schema, Source, Typed,
     };
     #[cfg(feature = "formats")]
     pub use extsort_formats::{
@@ -158,6 +161,7 @@ macro_rules! opaque_debug {
 }
 opaque_debug!(Sort<R>, Sorted<'a, R>, Pusher<R>, Lane<'a, R>, Iter<R>, Scan<'a>, OutputFile);
 opaque_debug!(PairSort, SortedPairs<'a>, PairPusher, PairLane<'a>, PairCursor);
+opaque_debug!(SortedFile, SortedFileWriter, SortedInput<T>, FileCursor, FileIter<T, C>);
 
 /// Reads a size such as `512M` or `512MiB` (both binary), `1.5g`, `400MB` (decimal), or `25%` of
 /// the memory that this process may use.

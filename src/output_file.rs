@@ -54,6 +54,10 @@ impl OutputFile {
         Ok(Self { path: path.into(), target, cancel })
     }
 
+    pub(crate) fn is_regular(&self) -> bool {
+        matches!(self.target, Opened::File(_))
+    }
+
     /// Syncs the file and gives it its name. It is an error if a write has failed, or if the
     /// sorter has been cancelled.
     pub fn commit(self) -> Result<()> {

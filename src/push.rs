@@ -1,23 +1,25 @@
 //! Records that arrive one at a time, from one thread or from several.
 
 use std::borrow::Borrow;
+use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
 use extsort_core::pairs::Pair;
-use extsort_core::pipeline::{Intake, Job};
+use extsort_core::pipeline::Intake;
 
 use crate::buffer::{Buffer, Inlet};
 use crate::failure::Failure;
 use crate::records::{Bytes, Plain, Pushable};
-use crate::{Error, Result, Sorted};
+use crate::{Error, Result, Sort, Sorted};
 
 /// A sort that is taking in records. Full chunks are sorted and spilled in the background.
 ///
 /// An input that fits the budget stays in memory. Dropping it abandons the sort.
 #[must_use = "call `finish` to get the sorted records"]
 pub struct Pusher<R> {
-    shared: Shared<R>,
+    sort: Sort<R>,
+    shared: Arc<Shared<R>>,
     buffer: Buffer,
     /// The size of a fixed-width record.
     record_size: usize,
@@ -43,11 +45,11 @@ impl<R: Pushable> Pusher<R> {
     /// on. After any other error the sort has failed.
     #[inline]
     pub fn push(&mut self, record: impl Borrow<R::Record>) -> Result<()> {
-        self.shared.records.push(record.borrow(), &mut self.buffer, &self.shared)
+        self.shared.records.push(record.borrow(), &mut self.buffer, &*self.shared)
     }
 }
 
-impl<T: Pod, K> Pusher<Plain<T, K>> {
+impl<T: Pod, K: 'static> Pusher<Plain<T, K>> {
     /// Adds many records at once, which spares each a copy. It takes a lock, so for a few records
     /// [`push`](Self::push) is faster.
     pub fn push_block(&mut self, records: &[T]) -> Result<()> {
@@ -70,22 +72,23 @@ impl Pusher<Bytes> {
     }
 }
 
-impl<R> Pusher<R> {
-    pub(crate) fn new(records: Arc<R>, intake: Intake) -> Self {
+impl<R: 'static> Pusher<R> {
+    pub(crate) fn new(sort: Sort<R>, intake: Intake) -> Self {
         let buffer = Buffer::new(&intake);
         let record_size = intake.record_size();
-        Self { shared: Shared { records, intake: Mutex::new(Ok(intake)) }, buffer, record_size }
+        let shared = Shared { records: sort.records().clone(), intake: Mutex::new(Ok(intake)) };
+        Self { sort, shared: Arc::new(shared), buffer, record_size }
     }
 
     #[inline]
     pub(crate) fn push_pair(&mut self, pair: Pair<'_>) -> Result<()> {
-        self.buffer.push_pair(pair, &self.shared)
+        self.buffer.push_pair(pair, &*self.shared)
     }
 
     /// Adds whole fixed-width records, after those that wait in the buffer.
     fn push_unbuffered(&mut self, records: &[u8]) -> Result<()> {
-        self.buffer.flush(&self.shared)?;
-        (&self.shared).enter(|intake| intake.push(records))
+        self.buffer.flush(&*self.shared)?;
+        (&*self.shared).enter(|intake| intake.push(records))
     }
 
     /// A way in for one more thread.
@@ -105,37 +108,47 @@ impl<R> Pusher<R> {
     /// # Ok::<(), extsort::Error>(())
     /// ```
     pub fn lane(&self) -> Lane<'_, R> {
-        Lane { shared: &self.shared, buffer: self.buffer.another() }
+        self.owned_lane()
     }
 
-    /// Ends the input. It is an error if the sort has failed, on any lane.
+    /// A [`lane`](Self::lane) that borrows nothing, and so can move into a task. It must be dropped before
+    /// [`finish`](Self::finish).
+    pub fn owned_lane(&self) -> Lane<'static, R> {
+        Lane { shared: self.shared.clone(), buffer: self.buffer.another(), pusher: PhantomData }
+    }
+
+    /// Ends the input. It is an error if the sort has failed on any lane, or if a lane is still open.
     pub fn finish(mut self) -> Result<Sorted<'static, R>> {
-        self.buffer.flush(&self.shared)?;
-        let Shared { records, intake } = self.shared;
+        self.buffer.flush(&*self.shared)?;
+        let Some(Shared { intake, .. }) = Arc::into_inner(self.shared) else {
+            let cause = "a lane is still open, and may hold records; drop it before `finish`";
+            return Err(Error::invalid_option(cause));
+        };
         let intake = intake.into_inner().unwrap_or_else(|_| Err(Failure::panic()));
         let intake = intake.map_err(|mut failure| failure.report())?;
-        Ok(Sorted::new(records, |_| Ok(Job::pushed(intake, |_| Ok(())))))
+        Ok(Sorted::pushed(self.sort, intake))
     }
 }
 
 /// One thread's way into a [`Pusher`]. It buffers 32 KiB, and hands the rest over when dropped.
 pub struct Lane<'a, R> {
-    shared: &'a Shared<R>,
+    shared: Arc<Shared<R>>,
     buffer: Buffer,
+    pusher: PhantomData<&'a ()>,
 }
 
 impl<R: Pushable> Lane<'_, R> {
     /// As [`Pusher::push`].
     #[inline]
     pub fn push(&mut self, record: impl Borrow<R::Record>) -> Result<()> {
-        self.shared.records.push(record.borrow(), &mut self.buffer, self.shared)
+        self.shared.records.push(record.borrow(), &mut self.buffer, &*self.shared)
     }
 }
 
 impl<R> Lane<'_, R> {
     #[inline]
     pub(crate) fn push_pair(&mut self, pair: Pair<'_>) -> Result<()> {
-        self.buffer.push_pair(pair, self.shared)
+        self.buffer.push_pair(pair, &*self.shared)
     }
 }
 
@@ -144,7 +157,7 @@ impl<R> Drop for Lane<'_, R> {
         // A push may continue a panic of the key function, which must not happen during another.
         let outcome = match std::thread::panicking() {
             true => Err(Failure::panic()),
-            false => self.buffer.flush(self.shared).map_err(Failure::unreported),
+            false => self.buffer.flush(&*self.shared).map_err(Failure::unreported),
         };
         if let (Err(failure), Ok(mut state)) = (outcome, self.shared.intake.lock()) {
             match &mut *state {

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use crate::buffer::{Buffer, Inlet};
-use crate::{Error, Key, KeyEncoder, Layout, Result, Sort};
 #[cfg(feature = "serde")]
-pub use crate::{slots::Serde, values::Values};
+pub use crate::slots::Serde;
+pub use crate::values::Values;
+use crate::{Error, Key, KeyEncoder, Layout, Result, Sort};
 
 /// Any kind of records: they can be pushed, combined, and taken from an iterator. It cannot be
 /// implemented outside this crate.
@@ -22,7 +23,7 @@ pub trait Pushable:
     type Item;
 }
 
-/// A kind of records that files can hold too: all but serde values of any length. It cannot be
+/// A kind of records that files can hold too: all but values of any length. It cannot be
 /// implemented outside this crate.
 pub trait Records: Pushable + sealed::ConvertKey<<Self as Records>::Key> {
     /// What a lookup takes, and a part reports.
@@ -31,12 +32,25 @@ pub trait Records: Pushable + sealed::ConvertKey<<Self as Records>::Key> {
 
 /// The methods behind the public traits, which no other crate can name.
 pub(crate) mod sealed {
+    use extsort_core::pairs::PairSchema;
+
     use super::{Buffer, Inlet, Layout, Result, Sort};
 
+    /// Any kind of records, byte pairs too.
+    pub trait Kind {
+        /// What the engine is told of them, if they are pushed as pairs.
+        fn pair_schema(&self) -> Option<PairSchema> {
+            None
+        }
+    }
+
     /// Turns a `Record` into the engine's bytes, and those into an `Item`.
-    pub trait Convert<Record: ?Sized, Item>: Sized {
+    pub trait Convert<Record: ?Sized, Item>: Kind + Sized {
         /// Adds the bytes of `record` to `buffer`, which empties into `inlet` when it is full.
         fn push(&self, record: &Record, buffer: &mut Buffer, inlet: impl Inlet) -> Result<()>;
+
+        /// The same bytes on their own, for a record that stands for its key.
+        fn encode(&self, record: &Record) -> Result<Vec<u8>>;
 
         /// The item in the bytes of one record.
         fn decode(&self, bytes: &[u8]) -> Result<Item>;
@@ -44,7 +58,7 @@ pub(crate) mod sealed {
         /// Gives `sort` the fold that calls `combine` on records of this kind.
         fn with_combine(
             sort: Sort<Self>,
-            combine: impl Fn(&mut Record, &Record) + Send + Sync + 'static,
+            combine: impl Fn(&mut Record, &Record) -> Result<()> + Send + Sync + 'static,
         ) -> Sort<Self>;
     }
 
@@ -67,6 +81,8 @@ impl<T, K> Plain<T, K> {
     }
 }
 
+impl<T, K> sealed::Kind for Plain<T, K> {}
+
 impl<T: Pod, K: Key> Pushable for Plain<T, K> {
     type Record = T;
     type Item = T;
@@ -82,6 +98,10 @@ impl<T: Pod, K: Key> sealed::Convert<T, T> for Plain<T, K> {
         buffer.push_record(bytemuck::bytes_of(record), inlet)
     }
 
+    fn encode(&self, record: &T) -> Result<Vec<u8>> {
+        Ok(bytemuck::bytes_of(record).into())
+    }
+
     #[inline]
     fn decode(&self, bytes: &[u8]) -> Result<T> {
         Ok(bytemuck::pod_read_unaligned(bytes))
@@ -89,11 +109,11 @@ impl<T: Pod, K: Key> sealed::Convert<T, T> for Plain<T, K> {
 
     fn with_combine(
         sort: Sort<Self>,
-        combine: impl Fn(&mut T, &T) + Send + Sync + 'static,
+        combine: impl Fn(&mut T, &T) -> Result<()> + Send + Sync + 'static,
     ) -> Sort<Self> {
         sort.combine_records(move |first, next| {
             let mut total = bytemuck::pod_read_unaligned(first);
-            combine(&mut total, &bytemuck::pod_read_unaligned(next));
+            combine(&mut total, &bytemuck::pod_read_unaligned(next))?;
             first.copy_from_slice(bytemuck::bytes_of(&total));
             Ok(())
         })
@@ -125,6 +145,8 @@ pub(crate) fn check_key_size<K: Key>(key: &K) -> Result<()> {
 /// that key; its other bytes do not matter.
 pub struct Bytes(pub(crate) ());
 
+impl sealed::Kind for Bytes {}
+
 impl Pushable for Bytes {
     type Record = [u8];
     type Item = Vec<u8>;
@@ -140,18 +162,19 @@ impl sealed::Convert<[u8], Vec<u8>> for Bytes {
         buffer.push_record(record, inlet)
     }
 
+    fn encode(&self, record: &[u8]) -> Result<Vec<u8>> {
+        Ok(record.into())
+    }
+
     fn decode(&self, bytes: &[u8]) -> Result<Vec<u8>> {
         Ok(bytes.to_vec())
     }
 
     fn with_combine(
         sort: Sort<Self>,
-        combine: impl Fn(&mut [u8], &[u8]) + Send + Sync + 'static,
+        combine: impl Fn(&mut [u8], &[u8]) -> Result<()> + Send + Sync + 'static,
     ) -> Sort<Self> {
-        sort.combine_records(move |first, next| {
-            combine(first, next);
-            Ok(())
-        })
+        sort.combine_records(combine)
     }
 }
 

@@ -43,7 +43,7 @@ use crate::{Error, Key, KeyEncoder, Layout, Result, Sort, Sorter};
 pub struct Serde<T, K>(Arc<Slots<T, K>>);
 
 impl Sorter {
-    /// Values of any serde type, ordered by what `key` returns.
+    /// Values of any serde type, ordered by what `key` returns. It needs the feature `serde`.
     ///
     /// Every value takes `capacity` bytes, and its key's, in memory and on disk. One that encodes to
     /// more is refused with [`Error::Overflow`]. The key is stored, so comparisons decode nothing.
@@ -78,7 +78,7 @@ impl Sorter {
 struct Slots<T, K> {
     size: usize,
     key: Box<dyn Fn(&T) -> K + Send + Sync>,
-    round_trip: RoundTrip<T>,
+    round_trip: RoundTrip,
 }
 
 /// Each word of `key`, and how many of its bytes a slot holds.
@@ -117,9 +117,14 @@ impl<T: Serialize + DeserializeOwned, K: Key> Slots<T, K> {
     }
 
     /// The stored key stays, since a decoded value may lack what it was made from.
-    fn combine(&self, first: &mut [u8], next: &[u8], combine: impl Fn(&mut T, &T)) -> Result<()> {
+    fn combine(
+        &self,
+        first: &mut [u8],
+        next: &[u8],
+        combine: impl Fn(&mut T, &T) -> Result<()>,
+    ) -> Result<()> {
         let mut total = self.decode(first)?;
-        combine(&mut total, &self.decode(next)?);
+        combine(&mut total, &self.decode(next)?)?;
         if !self.has_stored_key(&total, first)? {
             // It may be decoding that changed the key, and not `combine`.
             let before = (self.key)(&self.decode(first)?);
@@ -132,6 +137,8 @@ impl<T: Serialize + DeserializeOwned, K: Key> Slots<T, K> {
         encoding::read_back(&total, &first[K::SIZE..], written).map(drop)
     }
 }
+
+impl<T, K> sealed::Kind for Serde<T, K> {}
 
 impl<T: Serialize + DeserializeOwned + 'static, K: Key> Pushable for Serde<T, K> {
     type Record = T;
@@ -147,13 +154,18 @@ impl<T: Serialize + DeserializeOwned + 'static, K: Key> sealed::Convert<T, T> fo
         buffer.push_encoded_record(|slot| self.0.encode(value, slot), inlet)
     }
 
+    fn encode(&self, value: &T) -> Result<Vec<u8>> {
+        let mut slot = vec![0; self.0.size];
+        self.0.encode(value, &mut slot).map(|()| slot)
+    }
+
     fn decode(&self, slot: &[u8]) -> Result<T> {
         self.0.decode(slot)
     }
 
     fn with_combine(
         sort: Sort<Self>,
-        combine: impl Fn(&mut T, &T) + Send + Sync + 'static,
+        combine: impl Fn(&mut T, &T) -> Result<()> + Send + Sync + 'static,
     ) -> Sort<Self> {
         let slots = sort.records().0.clone();
         sort.combine_records(move |first, next| slots.combine(first, next, &combine))

@@ -8,11 +8,13 @@ use std::sync::Arc;
 
 use extsort_core::pairs::Combine;
 use extsort_core::pipeline::{self, BoundKey, Intake, Job, Place, Settings};
+use extsort_core::thread_bound::ThreadBound;
 use extsort_core::{Fold, Format, Metadata};
 
 use crate::buffer::Buffer;
 use crate::combine::{AddRecord, CombineRecords};
 use crate::framing::Framing;
+use crate::records::sealed::Kind;
 use crate::records::{Pushable, Records};
 use crate::{CheckReport, Error, Input, Pusher, Report, Result, Sorted, Sorter};
 
@@ -81,11 +83,6 @@ impl<R: 'static> Sort<R> {
         Self { limit: Some(records), ..self }
     }
 
-    /// Starts a sort that takes its records one at a time.
-    pub fn start(&self) -> Result<Pusher<R>> {
-        Ok(Pusher::new(self.records.clone(), Intake::open(self.settings(Place::Caller))?))
-    }
-
     /// The fold of fixed-width records.
     pub(crate) fn combine_records(
         self,
@@ -94,7 +91,6 @@ impl<R: 'static> Sort<R> {
         Self { equal_keys: EqualKeys::CombineRecords(Arc::new(add)), ..self }
     }
 
-    #[cfg(feature = "serde")]
     pub(crate) fn records(&self) -> &Arc<R> {
         &self.records
     }
@@ -104,27 +100,51 @@ impl<R: 'static> Sort<R> {
         Self { equal_keys: EqualKeys::CombinePairs(Arc::new(combine)), ..self }
     }
 
+    pub(crate) fn combines_pairs(&self) -> bool {
+        matches!(self.equal_keys, EqualKeys::CombinePairs(_))
+    }
+
+    pub(crate) fn is_reversed(&self) -> bool {
+        self.reverse
+    }
+
+    pub(crate) fn sorter(&self) -> &Sorter {
+        &self.sorter
+    }
+
+    /// The same sort, of another kind of records.
+    pub(crate) fn with_records<Q>(self, records: Q) -> Sort<Q> {
+        let Self { sorter, framing, reverse, equal_keys, limit, .. } = self;
+        Sort { sorter, records: Arc::new(records), framing, reverse, equal_keys, limit }
+    }
+}
+
+impl<R: Kind + 'static> Sort<R> {
+    /// Starts a sort that takes its records one at a time.
+    pub fn start(&self) -> Result<Pusher<R>> {
+        Ok(Pusher::new(self.clone(), Intake::open(self.settings(Place::Caller)?)?))
+    }
+
     /// Sorts what `push` pushes, once the result has a place to go.
     pub(crate) fn sort_pushes<'a>(
         &self,
         push: impl FnOnce(&mut Buffer, &mut Intake) -> Result<()> + 'a,
     ) -> Sorted<'a, R> {
-        let fill = |intake: &mut Intake| {
-            let mut buffer = Buffer::new(intake);
-            push(&mut buffer, intake)?;
-            buffer.flush(intake)
-        };
-        self.deferred(|settings| Ok(Job::pushed(Intake::open(settings)?, fill)))
+        let push = ThreadBound::new(push);
+        Sorted::deferred(self, |settings| {
+            let push = push.into_inner()?;
+            Ok(Job::pushed(Intake::open(settings)?, |intake| {
+                let mut buffer = Buffer::new(intake);
+                push(&mut buffer, intake)?;
+                buffer.flush(intake)
+            }))
+        })
     }
 
-    /// The result of the job that `job` prepares, once the output is known.
-    fn deferred<'a>(&self, job: impl FnOnce(Settings) -> Result<Job<'a>> + 'a) -> Sorted<'a, R> {
-        let sort = self.clone();
-        Sorted::new(self.records.clone(), move |place| job(sort.settings(place)))
-    }
-
-    fn settings(&self, place: Place) -> Settings {
-        let mut format: Arc<dyn Format> = Arc::new(self.framing.clone());
+    pub(crate) fn settings(&self, place: Place) -> Result<Settings> {
+        let framing =
+            self.records.pair_schema().map_or_else(|| self.framing.clone(), Framing::pairs);
+        let mut format: Arc<dyn Format> = Arc::new(framing);
         let mut fold: Option<Arc<dyn Fold>> = None;
         let mut combine: Option<Arc<dyn Combine>> = None;
         match &self.equal_keys {
@@ -136,16 +156,16 @@ impl<R: 'static> Sort<R> {
             }
             EqualKeys::CombinePairs(pairs) => combine = Some(pairs.clone()),
         }
-        Settings {
+        Ok(Settings {
             format,
             reverse: self.reverse,
             unique: matches!(self.equal_keys, EqualKeys::KeepFirst),
             fold,
             combine,
             limit: self.limit,
-            resources: self.sorter.resources(place.path()),
+            resources: self.sorter.resources(place.path())?,
             place,
-        }
+        })
     }
 }
 
@@ -159,13 +179,25 @@ impl<R: Pushable> Sort<R> {
     ///
     /// If it changes the key, the sort fails with an [`Error::InvalidOption`].
     ///
-    /// A serde value with no capacity may grow to 4 GiB. It is finished on the way out, where the value
+    /// A value of any length may grow to 4 GiB. It is finished on the way out, where the value
     /// of one key is held outside the budget: decoded, and up to three times encoded.
     pub fn combine(
         self,
         combine: impl Fn(&mut R::Record, &R::Record) + Send + Sync + 'static,
     ) -> Self {
-        R::with_combine(self, combine)
+        self.try_combine(move |total, next| {
+            combine(total, next);
+            Ok::<_, Infallible>(())
+        })
+    }
+
+    /// As [`combine`](Self::combine), for a fold that can fail. Its error ends the sort, as an
+    /// [`Error::Other`].
+    pub fn try_combine<E: Into<Box<dyn std::error::Error + Send + Sync>>>(
+        self,
+        combine: impl Fn(&mut R::Record, &R::Record) -> Result<(), E> + Send + Sync + 'static,
+    ) -> Self {
+        R::with_combine(self, move |total, next| combine(total, next).map_err(Error::other))
     }
 
     /// Sorts the records of an iterator, which runs on the calling thread.
@@ -226,16 +258,16 @@ impl<R: Records> Sort<R> {
 
     /// Sorts `inputs`, paths or [`Input`]s, as one sequence.
     pub fn sort<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
-        let inputs = collect(inputs);
-        self.deferred(|settings| Job::sort(settings, inputs))
+        let inputs = sendable(inputs);
+        Sorted::deferred(self, |settings| Job::sort(settings, inputs()?))
     }
 
     /// Merges `inputs` that are sorted already; among equal keys, an earlier input goes first. An
     /// input that turns out unsorted is an error, even beyond a limit. Streams are merged as they come, but
     /// go through scratch for parts, an iterator, or a stream whose header states its count.
     pub fn merge<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Sorted<'a, R> {
-        let inputs = collect(inputs);
-        self.deferred(|settings| Job::merge(settings, inputs))
+        let inputs = sendable(inputs);
+        Sorted::deferred(self, |settings| Job::merge(settings, inputs()?))
     }
 
     /// Sorts each chunk of `inputs` into a lasting file in the directory `dir`, which must be absent
@@ -247,7 +279,7 @@ impl<R: Records> Sort<R> {
         dir: impl AsRef<Path>,
     ) -> Result<Report> {
         pipeline::split(
-            self.settings(Place::Runs(dir.as_ref().into())),
+            self.settings(Place::Runs(dir.as_ref().into()))?,
             collect(inputs),
             dir.as_ref(),
         )
@@ -258,13 +290,13 @@ impl<R: Records> Sort<R> {
         &self,
         inputs: impl IntoIterator<Item: Into<Input<'a>>>,
     ) -> Result<CheckReport> {
-        pipeline::check(self.settings(Place::Caller), collect(inputs))
+        pipeline::check(self.settings(Place::Caller)?, collect(inputs))
     }
 
     /// Whether `inputs`, read as one sequence, are in order. It stops reading soon after the first
     /// record that is not.
     pub fn is_sorted<'a>(&self, inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Result<bool> {
-        pipeline::is_sorted(self.settings(Place::Caller), collect(inputs))
+        pipeline::is_sorted(self.settings(Place::Caller)?, collect(inputs))
     }
 
     /// The numbers of the records of a sorted file whose keys are in `keys`, found with a few dozen
@@ -281,7 +313,7 @@ impl<R: Records> Sort<R> {
         }
         let low = keys.start_bound().map(probe::<R>);
         let high = keys.end_bound().map(probe::<R>);
-        pipeline::lookup(self.settings(Place::Caller), input.into(), low, high)
+        pipeline::lookup(self.settings(Place::Caller)?, input.into(), low, high)
     }
 
     /// Opens `inputs` as one sequence, to read their records in the order that they are in. The
@@ -290,7 +322,7 @@ impl<R: Records> Sort<R> {
         &self,
         inputs: impl IntoIterator<Item: Into<Input<'a>>>,
     ) -> Result<crate::Scan<'a>> {
-        crate::Scan::open(self.settings(Place::Caller), collect(inputs))
+        crate::Scan::open(self.settings(Place::Caller)?, collect(inputs))
     }
 
     /// Opens `inputs`, to cut them into the pieces of a sort that several machines share.
@@ -299,10 +331,22 @@ impl<R: Records> Sort<R> {
         &self,
         inputs: impl IntoIterator<Item: Into<Input<'a>>>,
     ) -> Result<pipeline::Cutter> {
-        pipeline::Cutter::open(self.settings(Place::Caller), collect(inputs))
+        pipeline::Cutter::open(self.settings(Place::Caller)?, collect(inputs))
     }
 }
 
 fn collect<'a>(inputs: impl IntoIterator<Item: Into<Input<'a>>>) -> Vec<Input<'a>> {
     inputs.into_iter().map(Into::into).collect()
+}
+
+/// The inputs, for any thread to take if they are all paths.
+fn sendable<'a>(
+    inputs: impl IntoIterator<Item: Into<Input<'a>>>,
+) -> Box<dyn FnOnce() -> Result<Vec<Input<'a>>> + Send + 'a> {
+    let inputs = collect(inputs);
+    if let Some(paths) = inputs.iter().map(Input::as_sendable).collect::<Option<Vec<_>>>() {
+        return Box::new(|| Ok(paths.into_iter().map(|input| input()).collect()));
+    }
+    let inputs = ThreadBound::new(inputs);
+    Box::new(|| inputs.into_inner())
 }

@@ -13,6 +13,7 @@ use extsort_core::{ByKey, Format, Typed};
 
 use crate::framing::Framing;
 use crate::records::{Bytes, Plain};
+use crate::shared::Shared;
 use crate::{CancelToken, Compress, FixedKey, Key, Layout, Progress, Report, Result, Sort, Tuning};
 
 /// The default budget is this share of the memory that the process may use.
@@ -20,8 +21,8 @@ const DEFAULT_MEMORY_SHARE: u64 = 4;
 
 /// The resources of a sort: memory, threads, disks. None of them changes the result.
 ///
-/// It holds no resource, so it is cheap to clone and serves any number of sorts. Each sort has the
-/// whole budget to itself.
+/// It is cheap to clone, and serves any number of sorts. Each has the whole budget and threads of its
+/// own, unless they are [`shared`](Self::shared).
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Sorter {
@@ -36,6 +37,7 @@ pub struct Sorter {
     tuning: Tuning,
     progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     cancel: CancelToken,
+    shared: Option<Arc<Shared>>,
 }
 
 impl Sorter {
@@ -47,13 +49,37 @@ impl Sorter {
     /// The budget for every buffer, index and thread, in bytes. A small input uses only what it
     /// needs. The default is a quarter of the memory that the process may use.
     pub fn memory(self, bytes: u64) -> Self {
-        Self { memory: Some(bytes), ..self }
+        Self { memory: Some(bytes), ..self }.sharing_again()
     }
 
     /// The most threads that sort and merge, in a pool of the sort's own. A small budget allows
     /// fewer. The default is one for each core.
     pub fn threads(self, threads: usize) -> Self {
-        Self { threads: Some(threads), ..self }
+        Self { threads: Some(threads), ..self }.sharing_again()
+    }
+
+    /// Has up to so many `sorts` at once share the budget and one pool of threads. That holds for all sorts
+    /// of this sorter and of its later clones, unless a clone gets another budget or number of threads.
+    ///
+    /// Each sort has an even share of the budget, from its start until it is dropped with its result. One
+    /// more is refused. An iterator then has no thread that merges ahead of it.
+    ///
+    /// ```
+    /// let sorter = extsort::Sorter::new().memory(256 << 20).threads(4).shared(50);
+    /// let open: Vec<_> = (0..50).map(|_| sorter.records::<u64>().start()).collect::<Result<_, _>>()?;
+    /// assert!(sorter.records::<u64>().start().is_err());
+    /// # Ok::<(), extsort::Error>(())
+    /// ```
+    pub fn shared(self, sorts: usize) -> Self {
+        let shared = Shared::new(self.whole_budget(), self.thread_count(), sorts);
+        Self { shared: Some(Arc::new(shared)), ..self }
+    }
+
+    fn sharing_again(self) -> Self {
+        match self.shared.as_ref().map(|shared| shared.sorts) {
+            Some(sorts) => self.shared(sorts),
+            None => self,
+        }
     }
 
     /// Adds a directory for scratch; several share the load. The default is `TMPDIR`, or else a
@@ -152,22 +178,42 @@ impl Sorter {
         crate::OutputFile::create(backend, self.cancel.clone(), path.as_ref())
     }
 
-    /// The budget in bytes: what [`memory`](Self::memory) has set, or else the default.
+    /// The budget of one sort in bytes: what [`memory`](Self::memory) has set, or else the default, or
+    /// a share of that.
     pub fn budget(&self) -> u64 {
+        self.shared.as_ref().map_or_else(|| self.whole_budget(), |shared| shared.share)
+    }
+
+    fn thread_count(&self) -> usize {
+        self.threads.unwrap_or_else(machine::cores)
+    }
+
+    pub(crate) fn given_backend(&self) -> Option<&dyn IoBackend> {
+        self.backend.as_deref()
+    }
+
+    /// The directories for scratch. The default may depend on where the `output` goes.
+    pub(crate) fn temp_dirs(&self, output: Option<&Path>) -> Vec<PathBuf> {
+        if self.temp_dirs.is_empty() {
+            vec![machine::default_temp_dir(output)]
+        } else {
+            self.temp_dirs.clone()
+        }
+    }
+
+    fn whole_budget(&self) -> u64 {
         self.memory.unwrap_or_else(|| machine::memory() / DEFAULT_MEMORY_SHARE)
     }
 
-    /// Fills in the defaults. The temp directory may depend on where the `output` goes.
-    pub(crate) fn resources(&self, output: Option<&Path>) -> Resources {
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    /// Fills in the defaults, for a sort that is about to start.
+    pub(crate) fn resources(&self, output: Option<&Path>) -> Result<Resources> {
         let backend = self.backend.clone().unwrap_or_else(default_backend);
-        let mut temp_dirs = self.temp_dirs.clone();
-        if temp_dirs.is_empty() {
-            temp_dirs.push(machine::default_temp_dir(output));
-        }
-        Resources {
+        let (temp_dirs, shared) = (self.temp_dirs(output), self.shared.as_deref());
+        Ok(Resources {
             memory: self.budget(),
-            threads: self.threads.unwrap_or_else(cores),
+            threads: shared.map_or_else(|| self.thread_count(), |shared| shared.thread_count),
+            shared_threads: shared.map(|shared| shared.threads.clone()),
+            lease: shared.map(Shared::lease).transpose()?,
             warnings: temp_dirs.iter().filter_map(|dir| warn_if_missing(dir, &*backend)).collect(),
             temp_dirs,
             space_check: !self.skips_space_check,
@@ -178,7 +224,7 @@ impl Sorter {
             tuning: self.tuning,
             progress: self.progress.clone(),
             cancel: self.cancel.clone(),
-        }
+        })
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use rustix::fs::Access;
 use rustix::process::{Resource, getrlimit};
@@ -9,13 +11,38 @@ use rustix::process::{Resource, getrlimit};
 use crate::disk::{self, FileSystem};
 use crate::sys;
 
+/// An answer that takes longer to find than a small sort takes, and so is kept for a while.
+struct Recent<T>(Mutex<Option<(Instant, T)>>);
+
+impl<T: Copy> Recent<T> {
+    const KEPT: Duration = Duration::from_secs(10);
+
+    const fn new() -> Self {
+        Self(Mutex::new(None))
+    }
+
+    fn get(&self, find: impl FnOnce() -> T) -> T {
+        // A forked child may have inherited the lock, and must not wait for it.
+        let Ok(mut known) = self.0.try_lock() else { return find() };
+        let recent = known.filter(|(time, _)| time.elapsed() < Self::KEPT);
+        known.insert(recent.unwrap_or_else(|| (Instant::now(), find()))).1
+    }
+}
+
+/// The cores that this process may use.
+pub fn cores() -> usize {
+    static CORES: Recent<usize> = Recent::new();
+    CORES.get(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
 /// The bytes of RAM that this process may use: the machine's, or less if a cgroup, `ulimit -v` or
 /// `ulimit -d` says so.
 pub fn memory() -> u64 {
+    static CGROUP_LIMIT: Recent<Option<u64>> = Recent::new();
     /// For a system that does not tell.
     const ASSUMED: u64 = 1 << 30;
     let limits = [
-        own_cgroup_limit(),
+        CGROUP_LIMIT.get(own_cgroup_limit),
         room_under(Resource::As, "VmSize:"),
         room_under(Resource::Data, "VmData:"),
     ];
@@ -57,9 +84,8 @@ pub(crate) fn fit_heap_to_address_limit() {
     /// glibc's own limit.
     const ARENAS_PER_CORE: u64 = 8;
     let Some(limit) = getrlimit(Resource::As).current else { return };
-    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
     let arenas = (limit / SHARE / ARENA_SIZE).max(1);
-    if arenas < cores * ARENAS_PER_CORE {
+    if arenas < cores() as u64 * ARENAS_PER_CORE {
         sys::limit_arenas(arenas as libc::c_int);
     }
 }

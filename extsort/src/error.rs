@@ -188,11 +188,41 @@ impl Error {
     }
 
     #[doc(hidden)]
+    pub fn unsorted(path: impl Into<PathBuf>, record: u64) -> Self {
+        Self::Unsorted { path: path.into(), record }
+    }
+
+    #[doc(hidden)]
     pub fn already_failed(cause: &str) -> Self {
         Self::AlreadyFailed { cause: cause.into() }
     }
 
     pub(crate) fn no_thread(cause: io::Error) -> Self {
         Self::OutOfMemory { what: "a thread".into(), cause }
+    }
+}
+
+/// The kind is that of the system's error, or the nearest. The [`Error`] itself is the inner one.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        use io::ErrorKind;
+        let kind = match &error {
+            Error::Io { cause, .. } => cause.kind(),
+            Error::PartialRecord { .. }
+            | Error::InvalidInput { .. }
+            | Error::Unsorted { .. }
+            | Error::DamagedScratch { .. }
+            | Error::Overflow { .. } => ErrorKind::InvalidData,
+            Error::InvalidOption { .. } | Error::BudgetTooSmall { .. } | Error::InconsistentKey => {
+                ErrorKind::InvalidInput
+            }
+            Error::OutOfMemory { .. } => ErrorKind::OutOfMemory,
+            Error::NoSpace { .. } => ErrorKind::StorageFull,
+            Error::BackendUnavailable { .. } => ErrorKind::Unsupported,
+            Error::Other(own) => own.downcast_ref().map_or(ErrorKind::Other, Self::kind),
+            // Callers retry what is `Interrupted`.
+            Error::AlreadyFailed { .. } | Error::Cancelled => ErrorKind::Other,
+        };
+        Self::new(kind, error)
     }
 }

@@ -6,6 +6,8 @@
 
 use std::any::type_name;
 use std::cmp::Reverse;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::time::Duration;
 
 use bytemuck::Pod;
 
@@ -30,7 +32,10 @@ use bytemuck::Pod;
 /// }
 /// ```
 #[diagnostic::on_unimplemented(
-    note = "add `#[derive(FixedKey)]` and mark the key fields with `#[key]`, or use `Sorter::by_key`"
+    message = "`{Self}` is not a plain-data record with a key",
+    note = "for a struct of numbers, add `#[derive(FixedKey)]` and mark the key fields with `#[key]`, \
+            or use `Sorter::by_key`",
+    note = "for a `String`, a `Vec` or a type that has one, use `Sorter::values` or `Sorter::ord`"
 )]
 pub trait FixedKey: Pod + Send + Sync {
     /// What the records are ordered by.
@@ -55,7 +60,7 @@ pub trait FixedKey: Pod + Send + Sync {
 /// A value that encodes to a fixed number of bytes whose order is the value's order.
 ///
 /// Implemented for integers, floats, `bool`, `char`, arrays, tuples of up to 12, `Option`
-/// (`None` first) and [`Reverse`]. Floats order as in NumPy: `-inf < finite < inf < NaN`, with `-0 == +0` and all
+/// (`None` first), [`Reverse`], `Duration` and IP addresses. Floats order as in NumPy: `-inf < finite < inf < NaN`, with `-0 == +0` and all
 /// NaNs equal. A key of your own encodes other keys, most significant first:
 ///
 /// ```
@@ -74,7 +79,8 @@ pub trait FixedKey: Pod + Send + Sync {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a sort key",
     note = "keys are integers, floats, `bool`, `char`, and arrays, tuples and `Reverse` of keys; \
-            implement `extsort::Key` for a type of your own"
+            implement `extsort::Key` for a type of your own",
+    note = "a key with strings or lists in it is a `KeyPart`, for `Sorter::values`"
 )]
 pub trait Key: Sized + 'static {
     /// The number of bytes that [`encode`](Key::encode) writes.
@@ -83,6 +89,13 @@ pub trait Key: Sized + 'static {
     /// Whether this crate wrote all of `encode`, so that its size needs no check.
     #[doc(hidden)]
     const IS_BUILT_IN: bool = false;
+
+    /// Its `items` as bytes, if they are bytes.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn as_bytes_in_key(_items: &[Self]) -> Option<&[u8]> {
+        None
+    }
 
     /// Writes exactly [`SIZE`](Key::SIZE) bytes. A sort that meets a key of another size fails
     /// with an error that names the type.
@@ -257,6 +270,35 @@ impl Key for u8 {
     fn encode_slice(items: &[u8], out: &mut KeyEncoder) {
         out.bytes(items);
     }
+    #[inline(always)]
+    fn as_bytes_in_key(items: &[u8]) -> Option<&[u8]> {
+        Some(items)
+    }
+}
+
+/// Types that order as another key does.
+macro_rules! converted_keys {
+    ($($type:ty as $key:ty => |$value:ident| $convert:expr;)*) => {$(
+        impl Key for $type {
+            const SIZE: usize = <$key>::SIZE;
+            const IS_BUILT_IN: bool = true;
+            #[inline(always)]
+            fn encode(&self, out: &mut KeyEncoder) {
+                let $value = *self;
+                <$key>::encode(&$convert, out);
+            }
+        }
+    )*};
+}
+
+converted_keys! {
+    Duration as (u64, u32) => |time| (time.as_secs(), time.subsec_nanos());
+    Ipv4Addr as u32 => |address| address.to_bits();
+    Ipv6Addr as u128 => |address| address.to_bits();
+    IpAddr as (bool, u128) => |address| match address {
+        IpAddr::V4(address) => (false, address.to_bits().into()),
+        IpAddr::V6(address) => (true, address.to_bits()),
+    };
 }
 
 impl<K: Key, const N: usize> Key for [K; N] {

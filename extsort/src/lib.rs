@@ -5,6 +5,7 @@
 
 mod amount;
 mod compress;
+mod cut;
 mod error;
 mod fold;
 mod format;
@@ -24,13 +25,15 @@ mod progress;
 mod report;
 mod source;
 pub mod strategy;
+#[doc(hidden)]
+pub mod thread_bound;
 
 pub use compress::Compress;
 pub use error::{Error, Result};
 pub use fold::{Accumulator, Fold, PartialFold};
 pub use format::{
-    Container, ContainerWriter, CopiedEnvelope, Decoder, Destination, Encoder, Envelope, Format,
-    HeaderBuilder, MAX_HEADER_SIZE, Metadata, Schema,
+    BatchSource, Container, ContainerWriter, CopiedEnvelope, Decoder, Destination, Encoder,
+    Envelope, Format, HeaderBuilder, MAX_HEADER_SIZE, Metadata, Schema,
 };
 pub use keep::Keep;
 pub use key::{FixedKey, Key, KeyEncoder};

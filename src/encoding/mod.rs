@@ -101,10 +101,23 @@ fn undecodable(error: postcard::Error) -> Error {
 fn unserializable<T>(error: postcard::Error) -> Error {
     match error {
         postcard::Error::SerializeSeqLengthUnknown => {
-            refusal::<T>("it has a map or a list of unknown length, as `flatten` makes")
+            needs_names::<T>("it has a map or a list of unknown length, as `flatten` makes")
         }
         _ => Error::other(format!("cannot serialize a value: {error}")),
     }
+}
+
+/// Whether two values show the same to a serializer.
+#[cfg(feature = "msgpack")]
+pub fn look_alike<T: Serialize>(a: &T, b: &T) -> bool {
+    matches!((fingerprint::of_value(a), fingerprint::of_value(b)), (Ok(a), Ok(b)) if a.0 == b.0)
+}
+
+/// The error for a value that only a self-describing encoding can hold.
+#[cold]
+fn needs_names<T>(cause: &str) -> Error {
+    let advice = "or use `Sorter::values` with `.codec(MessagePack)`, from the feature `msgpack`";
+    Error::other(format!("{}, {advice}", refusal::<T>(cause)))
 }
 
 /// The error for a value that the encoding would change.

@@ -9,13 +9,12 @@
 //! - A number or a string that is not zero or empty, at a place of its shape where all so far were.
 //!   A field that is never read comes back as its default, so zeros prove nothing about it.
 
-use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{fingerprint, refusal, unserializable};
+use super::{fingerprint, needs_names, refusal, unserializable};
 use crate::Result;
 
 /// The shapes that are remembered. Most types have a handful; these take 8 KiB.
@@ -27,23 +26,27 @@ const HASH_BITS: u64 = u64::MAX << u32::BITS;
 /// It is set in every entry that is in use, so that an unused one matches no shape.
 const IN_USE: u64 = 1 << (u64::BITS - 1);
 
-/// Remembers which values of `T` survive postcard's encoding. Threads share one without a lock.
-pub struct RoundTrip<T> {
+/// Remembers which values of one type survive postcard's encoding. Threads share one without a lock.
+pub struct RoundTrip {
     /// An entry for each shape that came back, at the index that the low bits of its hash choose.
     table: Box<[AtomicU64]>,
-    values: PhantomData<fn(&T)>,
 }
 
-impl<T> Default for RoundTrip<T> {
+impl Default for RoundTrip {
     fn default() -> Self {
-        Self { table: (0..SHAPES).map(|_| AtomicU64::new(0)).collect(), values: PhantomData }
+        Self { table: (0..SHAPES).map(|_| AtomicU64::new(0)).collect() }
     }
 }
 
-impl<T: Serialize + DeserializeOwned> RoundTrip<T> {
+impl RoundTrip {
     /// As [`read_back`], unless values like this one have come back before.
     #[inline]
-    pub fn check(&self, value: &T, stored: &[u8], written: usize) -> Result<()> {
+    pub fn check<T: Serialize + DeserializeOwned>(
+        &self,
+        value: &T,
+        stored: &[u8],
+        written: usize,
+    ) -> Result<()> {
         let shape = fingerprint::of_shape(value).map_err(unserializable::<T>)?;
         let entry = &self.table[shape.hash as usize % SHAPES];
         let needed = IN_USE | shape.hash & HASH_BITS | u64::from(shape.nonzero);
@@ -86,9 +89,15 @@ pub fn read_back<T: Serialize + DeserializeOwned>(
     };
     Err(refusal::<T>(&match (failure, skipped) {
         (Some(postcard::Error::WontImplement), _) => {
-            "it must see names or types to be read, as with `tag` or `untagged`".into()
+            return Err(needs_names::<T>(
+                "it must see names or types to be read, as with `tag` or `untagged`",
+            ));
         }
-        (_, Some(field)) => format!("`skip_serializing_if` leaves out its field {field:?}"),
+        (_, Some(field)) => {
+            return Err(needs_names::<T>(&format!(
+                "`skip_serializing_if` leaves out its field {field:?}"
+            )));
+        }
         (None, None) => super::READS_AS_ANOTHER.into(),
         (Some(error), None) => format!("it is not read as it is written ({error})"),
     }))

@@ -147,7 +147,7 @@ impl Options {
 
     /// The directories for scratch: those that were given, or else the default one.
     pub fn temp_dirs(&self) -> Vec<PathBuf> {
-        self.sorter.resources(None).temp_dirs
+        self.sorter.temp_dirs(None)
     }
 
     /// How many of `records` come out of the sort, unless that depends on their keys.

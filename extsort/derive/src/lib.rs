@@ -1,8 +1,10 @@
-//! The derive macro of typed-extsort. Use it through that package, as `extsort::FixedKey`.
+//! The derive macros of typed-extsort. Use them through that package, as `extsort::FixedKey` and
+//! `extsort::KeyPart`.
 
 mod bounds;
 mod expand;
 mod fields;
+mod key_part;
 mod record;
 
 use proc_macro::TokenStream;
@@ -34,4 +36,19 @@ pub fn derive_fixed_key(input: TokenStream) -> TokenStream {
         .map(|fields| expand::fixed_key(&record, &fields))
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
+}
+
+/// Makes a struct or an enum a part of a key, in the order that `derive(Ord)` would give it.
+///
+/// Variants order by their discriminants, and fields as they are declared. Each field is a `KeyPart`,
+/// or a tuple, an array, an `Option`, a `Vec`, a `Box` or a `Reverse` of such. Floats are allowed.
+///
+/// | Attribute | The field |
+/// |---|---|
+/// | `#[key(desc)]` | sorts descending |
+/// | `#[key(skip)]` | is no part of the key |
+#[proc_macro_derive(KeyPart, attributes(key))]
+pub fn derive_key_part(input: TokenStream) -> TokenStream {
+    let part = parse_macro_input!(input as DeriveInput);
+    key_part::expand(&part).unwrap_or_else(syn::Error::into_compile_error).into()
 }

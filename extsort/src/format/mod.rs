@@ -1,5 +1,6 @@
 //! Formats: how files that hold more than bare records get in and out.
 
+mod batch_source;
 mod container;
 mod copied;
 mod decoder;
@@ -11,6 +12,7 @@ mod metadata;
 use std::fmt;
 use std::sync::Arc;
 
+pub use self::batch_source::BatchSource;
 pub use self::container::{Container, ContainerWriter};
 pub use self::copied::CopiedEnvelope;
 pub use self::decoder::Decoder;
@@ -82,8 +84,12 @@ impl Schema {
         Self::of_pairs(PairSchema { extra_size, decoder: Some(decoder), ..PairSchema::default() })
     }
 
-    /// Has `encoder` write the outputs. It is for records that have a [decoder](Self::decoded_by), and
-    /// changes nothing for fixed-width ones.
+    /// Records of varying length, where each input is a [`BatchSource`]. An output gets their values.
+    pub fn of_batches() -> Self {
+        Self::of_pairs(PairSchema { is_batched: true, ..PairSchema::default() })
+    }
+
+    /// Has `encoder` write the outputs. It changes nothing for fixed-width records.
     pub fn encoded_by(mut self, encoder: Arc<dyn Encoder>) -> Self {
         if let Some(pairs) = &mut self.pairs {
             pairs.encoder = Some(encoder);

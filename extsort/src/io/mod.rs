@@ -23,6 +23,7 @@ pub use request::Request;
 pub use session::Io;
 pub(crate) use session::retry;
 pub(crate) use stripes::Stripes;
+pub(crate) use threads::IoThreads;
 #[doc(hidden)]
 pub use threads::spawn_thread;
 pub use version::FileVersion;

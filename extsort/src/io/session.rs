@@ -21,7 +21,7 @@ pub struct Io(Arc<Shared>);
 
 struct Shared {
     backend: Arc<dyn IoBackend>,
-    threads: IoThreads,
+    threads: Arc<IoThreads>,
     /// Inputs and outputs share these, since there may be thousands. Each scratch file has its own.
     queues: Queues,
     inputs: Mutex<FirstVersions>,
@@ -40,9 +40,13 @@ pub(crate) struct Counters {
 impl Io {
     /// Starts no thread until a request needs one.
     pub fn new(backend: Arc<dyn IoBackend>) -> Self {
+        Self::with_threads(backend, Arc::default())
+    }
+
+    pub(crate) fn with_threads(backend: Arc<dyn IoBackend>, threads: Arc<IoThreads>) -> Self {
         let io = Self(Arc::new(Shared {
             backend,
-            threads: IoThreads::default(),
+            threads,
             queues: Queues::new(),
             inputs: Mutex::default(),
             counters: Counters::default(),

@@ -64,8 +64,13 @@ impl Queue {
 }
 
 /// The pool. Threads start as tasks need them, and are joined on drop.
-#[derive(Default)]
-pub(super) struct IoThreads(Arc<Pool>);
+pub(crate) struct IoThreads(Arc<Pool>, usize);
+
+impl Default for IoThreads {
+    fn default() -> Self {
+        Self::at_most(MAX_THREADS)
+    }
+}
 
 #[derive(Default)]
 struct Pool {
@@ -82,12 +87,20 @@ struct PoolState {
 }
 
 impl IoThreads {
+    pub fn at_most(threads: usize) -> Self {
+        Self(Arc::default(), threads)
+    }
+
     /// Runs `task` when its turn in `queue` comes.
-    pub fn run(&self, queue: &Arc<Queue>, task: impl FnOnce() + Send + 'static) -> Result<()> {
+    pub(super) fn run(
+        &self,
+        queue: &Arc<Queue>,
+        task: impl FnOnce() + Send + 'static,
+    ) -> Result<()> {
         let Some(task) = queue.admit(Box::new(task)) else { return Ok(()) };
         let mut state = lock(&self.0.state);
         let all_are_taken = state.running + state.ready.len() >= state.threads.len();
-        if all_are_taken && state.threads.len() < MAX_THREADS {
+        if all_are_taken && state.threads.len() < self.1 {
             let pool = self.0.clone();
             match spawn_thread("extsort-io", move || pool.serve()) {
                 Ok(thread) => state.threads.push(thread),

@@ -24,7 +24,7 @@ pub(crate) use self::copy::{LONG, MEDIUM, SHORT, copy_over, with_block};
 pub(crate) use self::form::{Form, Measure};
 pub(crate) use self::keys::{KeyBytes, WORD};
 pub(crate) use self::schema::KeyOrder;
-pub use self::schema::{Comparator, PairSchema};
+pub use self::schema::{Comparator, PairSchema, Slots};
 pub use self::size_cap::PairCap;
 
 /// A walk through pairs asks for the bytes this far ahead, since each step waits for the one before.

@@ -7,6 +7,7 @@
 
 mod clock;
 
+use std::cell::Cell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
@@ -15,11 +16,33 @@ use rayon::prelude::*;
 
 pub(crate) use self::clock::{serial_time, shared};
 
+thread_local! {
+    /// Whether this thread does all the work of a small sort, which has no pool.
+    static IS_ALONE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work` with all its parallel loops on this thread.
+pub(crate) fn alone<T>(work: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            IS_ALONE.set(self.0);
+        }
+    }
+    let _restore = Restore(IS_ALONE.replace(true));
+    work()
+}
+
+/// The threads that a parallel loop has.
+pub(crate) fn threads() -> usize {
+    if IS_ALONE.get() { 1 } else { rayon::current_num_threads() }
+}
+
 /// Calls `task` with each number below `count`. A free thread can take any that has not begun.
 pub(crate) fn for_each_number(count: usize, task: &(dyn Fn(usize) + Sync)) {
-    match count {
-        0 | 1 => (0..count).for_each(task),
-        _ => shared(|| (0..count).into_par_iter().with_max_len(1).for_each(task)),
+    match count < 2 || IS_ALONE.get() {
+        true => (0..count).for_each(task),
+        false => shared(|| (0..count).into_par_iter().with_max_len(1).for_each(task)),
     }
 }
 
@@ -57,11 +80,6 @@ pub(crate) fn map<T: Send, R: Send>(
     results.resize_with(items.len(), || None);
     for_each(items.zip(&mut results), |(item, result)| *result = Some(task(item)));
     results.into_iter().map(|result| result.expect("each task has run"))
-}
-
-/// Runs both tasks, at the same time if a thread is free.
-pub(crate) fn join(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
-    shared(|| rayon::join(first, second));
 }
 
 #[cfg(test)]

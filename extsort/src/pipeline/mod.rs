@@ -19,6 +19,7 @@ mod sink;
 mod spec;
 mod split;
 
-pub use ops::{BoundKey, Cutter, Intake, Job, Scan, check, is_sorted, lookup, split};
+pub use ops::{BoundKey, Cutter, Intake, Job, Scan, Splitters, check, is_sorted, lookup, split};
+pub use runtime::SharedThreads;
 pub use settings::{Place, Resources, Settings};
 pub use sink::{Blocks, Content, PartFile, part_names};

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::SharedThreads;
 use crate::io::IoBackend;
 use crate::pairs::Combine;
 use crate::strategy::{MergeStrategy, RunStrategy};
@@ -54,6 +55,9 @@ impl Place {
 pub struct Resources {
     pub memory: u64,
     pub threads: usize,
+    pub shared_threads: Option<Arc<SharedThreads>>,
+    /// Whatever must last as long as the sort holds memory.
+    pub lease: Option<Arc<dyn Send + Sync>>,
     /// Not empty.
     pub temp_dirs: Vec<PathBuf>,
     pub space_check: bool,

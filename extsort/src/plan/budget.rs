@@ -159,6 +159,17 @@ pub const RANGE_BATCH: u64 = 512 * KIB;
 /// gains too little.
 pub const NEW_RECORDS_SHARE: u64 = 5;
 
+/// A key that a comparator has decoded is taken to be at most so many times as large as it was.
+pub const DECODED_GROWTH: u64 = 8;
+
+/// The bytes of keys that each of `threads` may keep decoded, in a budget of `memory`.
+pub fn decoded_room(memory: u64, threads: usize) -> u64 {
+    const SHARE: u64 = 128;
+    /// That has a key for each block of the largest chunk.
+    const MOST: u64 = 8 * MIB;
+    (memory / SHARE / threads.max(1) as u64).clamp(SMALLEST, MOST)
+}
+
 /// What the sort holds for each input, beside the copies of its name.
 const INPUT_OVERHEAD: u64 = 640;
 const COPIES_OF_NAME: u64 = 4;

@@ -196,6 +196,15 @@ impl MergePlan {
         Self { room: self.room.saturating_sub(held), ..self.clone() }
     }
 
+    /// What `ranges` that each have a batch of this size take beyond the batches of the plan. A fold
+    /// has one more, and so have handles.
+    pub fn beyond_batches(&self, ranges: usize, batch_size: usize) -> u64 {
+        const BATCHES: u64 = 3;
+        (ranges as u64)
+            .saturating_mul(BATCHES * batch_size as u64)
+            .saturating_sub(BATCHES * self.batch_size)
+    }
+
     /// Whether `runs` can be merged at once.
     pub fn fits(&self, runs: &[RunSize]) -> bool {
         let overhead = self.overhead(runs.len());
@@ -277,7 +286,7 @@ impl MergePlan {
     /// The memory that it takes to merge one piece of `runs` runs.
     fn piece_memory(&self, runs: usize) -> u64 {
         let strategy = match self.strategy {
-            StrategyChoice::Bytewise(_) => tree::memory(runs),
+            StrategyChoice::OfPairs(_) => tree::memory(runs),
             _ => self.strategy.thread_memory(runs),
         };
         strategy as u64 + runs as u64 * SLICE_OVERHEAD

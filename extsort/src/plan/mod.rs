@@ -29,7 +29,7 @@ use self::budget::{
     CHUNK_PER_THREAD, FEW_THREADS, LARGE_REQUEST, PAIR_CODEC_MEMORY, READ_SHARE,
     RECORDS_PER_THREAD, SMALLEST, TABLE_SHARE, THREAD_ALLOWANCE, THREAD_OVERHEAD, THREADS_SHARE,
 };
-pub(crate) use self::budget::{LARGE_SEGMENT, PAGE};
+pub(crate) use self::budget::{DECODED_GROWTH, LARGE_SEGMENT, PAGE, decoded_room};
 pub(crate) use self::decode::DecodePlan;
 pub(crate) use self::merge::{Buffers, MergePlan, RunKind, RunSize};
 pub(crate) use self::split::{ChunkPlan, SplitPlan};
@@ -47,9 +47,9 @@ const LEANER_PLANS: usize = 4;
 pub(crate) enum StrategyChoice<T: ?Sized + 'static> {
     Named(Arc<T>),
     Default(&'static T),
-    /// The default for pairs in the order of their bytes: code in `handles` that works on the keys
-    /// themselves. A sort takes the workspace of this strategy, on which it builds.
-    Bytewise(&'static T),
+    /// The default for pairs: code in `handles` that works on the keys themselves. A sort takes the
+    /// workspace of this strategy.
+    OfPairs(&'static T),
 }
 
 impl<T: ?Sized> StrategyChoice<T> {
@@ -63,7 +63,7 @@ impl<T: ?Sized> Clone for StrategyChoice<T> {
         match self {
             Self::Named(strategy) => Self::Named(strategy.clone()),
             Self::Default(strategy) => Self::Default(strategy),
-            Self::Bytewise(strategy) => Self::Bytewise(strategy),
+            Self::OfPairs(strategy) => Self::OfPairs(strategy),
         }
     }
 }
@@ -74,7 +74,7 @@ impl<T: ?Sized> Deref for StrategyChoice<T> {
     fn deref(&self) -> &T {
         match self {
             Self::Named(strategy) => strategy,
-            Self::Default(strategy) | Self::Bytewise(strategy) => strategy,
+            Self::Default(strategy) | Self::OfPairs(strategy) => strategy,
         }
     }
 }
@@ -90,6 +90,8 @@ pub(crate) struct PlanInput<'a> {
     pub record_size: usize,
     /// `None` for fixed-width records.
     pub pair_cap: Option<PairCap>,
+    /// Whether a comparator decodes the keys.
+    pub decodes_keys: bool,
     /// What makes the pairs, if they come from files.
     pub decoder: Option<&'a dyn Decoder>,
     pub encoder: Option<&'a dyn Encoder>,
@@ -200,7 +202,9 @@ impl PlanInput<'_> {
         let records = RECORDS_PER_THREAD * self.record_size as u64;
         let container = self.container.map_or(0, Container::thread_memory) as u64;
         let format = self.format_memory().saturating_add(container);
-        (codec + THREAD_OVERHEAD + records + strategy).saturating_add(format)
+        let decoded =
+            DECODED_GROWTH * decoded_room(self.memory, self.threads) * u64::from(self.decodes_keys);
+        (codec + THREAD_OVERHEAD + records + strategy + decoded).saturating_add(format)
     }
 
     /// What the format allocates on a thread, which decodes or encodes but never both at once.

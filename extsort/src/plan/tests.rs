@@ -40,6 +40,7 @@ fn request(records: u64, record_size: usize, memory: u64, threads: usize) -> Pla
         encoder: None,
         container: None,
         stream_memory: 0,
+        decodes_keys: false,
         merges_inputs: false,
         temp_dirs: 1,
         folds: false,

@@ -55,7 +55,7 @@ impl<'a> Source<'a> {
         let mut rest = file.clone();
         rest.narrow(size..rest.size());
         file.narrow(0..size);
-        inspect(&mut Source { name, body: Body::File(rest), skipped_records: 0 })
+        inspect(&mut Source { name, body: Body::File(rest), batches: None, skipped_records: 0 })
     }
 
     /// Takes a trailer of at most [`MAX_HEADER_SIZE`] bytes off the end. Given the last bytes of

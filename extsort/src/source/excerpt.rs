@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Body, Source, SourceFile};
-use crate::{Error, MAX_HEADER_SIZE, Result};
+use crate::{BatchSource, Error, MAX_HEADER_SIZE, Result};
 
 /// The bytes that are copied at a time. They are outside the budget, as a header is.
 const PIECE_SIZE: u64 = 256 << 10;
@@ -116,6 +116,12 @@ impl<'a> Source<'a> {
     /// Makes the source a stream of what `reader` gives.
     pub fn replace_with(&mut self, reader: impl Read + 'a) {
         self.body = Body::Stream { peeked: Cursor::default(), reader: Box::new(reader) };
+    }
+
+    /// Has `batches` give the pairs of this input, for a [`Schema::of_batches`](crate::Schema::of_batches).
+    pub fn replace_with_batches(&mut self, batches: impl BatchSource + 'static) {
+        self.replace_with(io::empty());
+        self.batches = Some(Box::new(batches));
     }
 
     /// Makes the source a stream of what `filter` makes of the bytes that are left. A file is read a

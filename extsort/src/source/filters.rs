@@ -47,7 +47,8 @@ impl Read for Truncated<'_> {
         if let Some(inspect) = self.inspect.take() {
             let reader = std::mem::replace(&mut self.reader, Box::new(io::empty()));
             let body = Body::Stream { peeked: Cursor::default(), reader };
-            let mut rest = Source { name: self.name.clone(), body, skipped_records: 0 };
+            let mut rest =
+                Source { name: self.name.clone(), body, batches: None, skipped_records: 0 };
             inspect(&mut rest).map_err(io::Error::other)?;
             // A writer whose pipe is closed early would fail.
             rest.skip_up_to(u64::MAX).map_err(io::Error::other)?;

@@ -12,12 +12,13 @@ use std::path::{Path, PathBuf};
 pub use self::ends::AtEnd;
 pub use self::excerpt::Excerpt;
 use crate::io::{Extent, FileVersion, Io, Opened};
-use crate::{Error, Layout, Result};
+use crate::{BatchSource, Error, Layout, Result};
 
 /// A file or a reader to take records from. Paths convert into it.
 pub struct Input<'a> {
     name: PathBuf,
     reader: Option<Box<dyn Read + 'a>>,
+    batches: Option<Box<dyn BatchSource>>,
     pub(crate) records: Option<Range<u64>>,
 }
 
@@ -25,12 +26,25 @@ impl<'a> Input<'a> {
     /// The file at `path`, read through the backend. A FIFO or a device is read as a stream.
     /// All inputs are opened before any is read, so each FIFO needs a writer of its own.
     pub fn file(path: impl AsRef<Path>) -> Self {
-        Self { name: path.as_ref().into(), reader: None, records: None }
+        Self { name: path.as_ref().into(), reader: None, batches: None, records: None }
     }
 
     /// A stream, read to its end on the calling thread. Errors call it `name`.
     pub fn reader(name: impl AsRef<Path>, reader: impl Read + 'a) -> Self {
         Self { reader: Some(Box::new(reader)), ..Self::file(name) }
+    }
+
+    /// Pairs that need no format to find them.
+    #[doc(hidden)]
+    pub fn batches(name: impl AsRef<Path>, batches: Box<dyn BatchSource>) -> Self {
+        Self { batches: Some(batches), ..Self::reader(name, io::empty()) }
+    }
+
+    /// A way to make it again on any thread, if it is only a path.
+    #[doc(hidden)]
+    pub fn as_sendable(&self) -> Option<impl FnOnce() -> Self + Send + use<'a>> {
+        let (name, records) = (self.name.clone(), self.records.clone());
+        self.reader.is_none().then_some(move || Self { records, ..Self::file(name) })
     }
 
     pub(crate) fn name(&self) -> &Path {
@@ -62,6 +76,8 @@ impl<P: AsRef<Path>> From<P> for Input<'_> {
 pub struct Source<'a> {
     name: PathBuf,
     pub(crate) body: Body<'a>,
+    /// If it has these, its body is empty.
+    pub(crate) batches: Option<Box<dyn BatchSource>>,
     /// What [`count_skipped`](Self::count_skipped) has added up.
     pub(crate) skipped_records: u64,
 }
@@ -144,7 +160,7 @@ impl<'a> Source<'a> {
                 }
             },
         };
-        Ok(Self { name: input.name, body, skipped_records: 0 })
+        Ok(Self { name: input.name, body, batches: input.batches, skipped_records: 0 })
     }
 
     /// The path, or the name that a reader was given.

@@ -3,7 +3,6 @@
 //! Every strategy gives the same order, (key, input position), so the choice changes only speed.
 
 mod buffer;
-mod comparing;
 pub(crate) mod cpu;
 mod index;
 mod integer;
@@ -17,8 +16,6 @@ mod sort;
 mod tests;
 
 pub(crate) use buffer::Buffer;
-#[doc(hidden)]
-pub use comparing::Comparing;
 #[doc(hidden)]
 pub use cpu::prefetch;
 pub(crate) use cpu::vectorised;

@@ -4,6 +4,7 @@
 //! ordered, and then the gather copies each pair once.
 
 mod codes;
+pub(crate) mod comparing;
 mod gather;
 mod layout;
 mod leaf;

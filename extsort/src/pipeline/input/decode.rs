@@ -39,6 +39,26 @@ pub struct Portion {
 }
 
 impl Portion {
+    pub fn all_of(batch: &Arc<PairBatch>) -> Self {
+        Self { batch: batch.clone(), start: 0, amount: batch.amount() }
+    }
+
+    /// Fills `out` with as many pairs as fit. `ready` gives the next portions of a `reader`.
+    pub fn read<R>(
+        reader: &mut R,
+        ready: impl Fn(&mut R) -> Result<&mut VecDeque<Self>>,
+        out: &mut [u8],
+    ) -> Result<Amount> {
+        let mut filled = Amount::default();
+        loop {
+            let room = &mut out[filled.size()..];
+            let fit = |pairs: Amount| pairs.size() <= room.len();
+            let Some(portion) = Self::take_first(ready(reader)?, fit) else { return Ok(filled) };
+            room[..portion.amount.size()].copy_from_slice(portion.bytes());
+            filled += portion.amount;
+        }
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.batch.bytes()[self.start..][..self.amount.size()]
     }
@@ -179,14 +199,7 @@ impl<B: ByteSupply> PairReader<B> {
 
     /// Fills `out` with as many pairs as fit.
     pub fn read(&mut self, out: &mut [u8]) -> Result<Amount> {
-        let mut filled = Amount::default();
-        loop {
-            let room = &mut out[filled.size()..];
-            let fit = |pairs: Amount| pairs.size() <= room.len();
-            let Some(portion) = Portion::take_first(self.ready()?, fit) else { return Ok(filled) };
-            room[..portion.amount.size()].copy_from_slice(portion.bytes());
-            filled += portion.amount;
-        }
+        Portion::read(self, Self::ready, out)
     }
 
     /// Decodes some records, and returns whether there were any.
@@ -244,7 +257,7 @@ impl<B: ByteSupply> PairReader<B> {
         for task in &mut self.tasks {
             let amount = task.batch.amount();
             if !amount.is_empty() {
-                self.ready.push_back(Portion { batch: task.batch.clone(), start: 0, amount });
+                self.ready.push_back(Portion::all_of(&task.batch));
             }
             self.pairs += amount;
             let bytes = task.decoded.take().expect("the round has decoded it") as u64;

@@ -5,13 +5,14 @@
 //! records that vary     reader -> cut, on one thread -> decode, on all
 //! ```
 
+mod batches;
 mod cut;
 mod decode;
 mod reader;
 mod stream;
 mod verify;
 
-pub(super) use cut::ByteSupply;
+pub(super) use self::batches::{BatchReader, PairInput};
 pub(super) use decode::{Decoding, PairReader, Portion};
 pub(super) use reader::InputReader;
 pub(super) use stream::StreamReader;

@@ -5,13 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::batches::{BatchReader, PairInput};
 use super::cut::ByteSupply;
 use super::decode::{Decoding, PairReader};
 use crate::io::{Block, Extent, Io, ReadAhead};
 use crate::pipeline::spec::Spec;
 use crate::plan::DecodePlan;
 use crate::source::{Body, SourceFile};
-use crate::{Layout, Result, Source};
+use crate::{Error, Layout, Result, Source};
 
 /// A stream is read in pieces of about this size, so that its progress shows.
 const PIECE_SIZE: usize = 256 << 10;
@@ -99,10 +100,12 @@ impl<'a> InputReader<'a> {
     }
 
     /// Reads records of varying length, as pairs.
-    pub fn into_pairs(
-        mut self,
-        decoding: Decoding<'_>,
-    ) -> Result<PairReader<Box<dyn ByteSupply + 'a>>> {
+    pub fn into_pairs(mut self, decoding: Decoding<'_>) -> Result<PairInput<'a>> {
+        if let Some(batches) = self.source.batches.take() {
+            return BatchReader::new(self.name(), batches, decoding.spec).map(PairInput::Batched);
+        } else if decoding.spec.decoder().is_none() {
+            return Err(Error::invalid_input(self.name(), "its format has given it no batches"));
+        }
         let (name, skipped) = (self.name().to_owned(), self.source.skipped_records);
         let DecodePlan { reads, read_size, .. } = decoding.plan;
         let supply: Box<dyn ByteSupply> = match self.extent.take() {
@@ -112,7 +115,7 @@ impl<'a> InputReader<'a> {
                 Box::new(StreamBytes { input: self, first, has_ended: false })
             }
         };
-        Ok(PairReader::new(&name, skipped, supply, decoding))
+        Ok(PairInput::Decoded(Box::new(PairReader::new(&name, skipped, supply, decoding))))
     }
 
     /// The same for a file, which any thread may then read.

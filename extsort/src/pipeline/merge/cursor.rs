@@ -1,6 +1,6 @@
 //! A cursor: one run's place in a merge. It shows fixed-width records, or else handles of pairs.
 
-use super::cut::InMemory;
+use crate::cut::InMemory;
 use crate::pairs::handles::{Handle, HandleLayout, Heaps};
 use crate::pairs::{KeyBytes, Pair, WALK_AHEAD};
 use crate::pipeline::run::RunReader;

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::cut::Splitter;
 use super::round::Merge;
 use super::{Merger, Streams};
 use crate::Result;
 use crate::amount::Amount;
+use crate::cut::Splitter;
 use crate::pipeline::run::{Run, RunProbe};
 use crate::pipeline::sequence::BoxedSequence;
 

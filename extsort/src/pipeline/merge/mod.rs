@@ -1,7 +1,6 @@
 //! The merge: turns runs into records in order.
 
 mod cursor;
-mod cut;
 mod discard;
 mod front;
 mod passes;
@@ -14,7 +13,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-pub(super) use self::cut::{Compare, Searchable, Splitter, cut};
+pub(super) use self::ranges::Boundaries;
 use self::round::Merge;
 pub(super) use self::table::RunTable;
 

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use super::Merger;
 use super::cursor::Cursor;
-use super::cut::cut;
 use super::round::amount_up_to;
 use crate::amount::Amount;
+use crate::cut::cut;
 use crate::pairs::Form;
 use crate::pairs::handles::tree::{self, RunSlice};
-use crate::pairs::handles::{Handle, Heaps};
+use crate::pairs::handles::{Handle, Heaps, comparing};
 use crate::parallel;
 use crate::plan::StrategyChoice;
 use crate::{Layout, Result};
@@ -108,7 +108,18 @@ impl Round<'_> {
     fn merge_piece<'c>(&self, cursors: &[&'c Cursor], piece: Piece<'_>) -> Result<()> {
         let windows = cursors.iter().zip(piece.windows).filter(|(_, window)| !window.is_empty());
         let strategy = &self.merger.plan.strategy;
-        if let (StrategyChoice::Bytewise(_), Some(pairs)) = (strategy, &self.merger.spec.pairs) {
+        let pairs = self.merger.spec.pairs.as_ref();
+        if let Some((pairs, heaps)) =
+            pairs.filter(|pairs| pairs.order.comparator.is_some()).zip(self.heaps)
+        {
+            let runs = windows
+                .map(|(cursor, window)| bytemuck::cast_slice(cursor.slice().records_in(window)));
+            let mut merged = piece.handles.iter_mut();
+            let emit = |handle| *merged.next().expect("each has a place") = handle;
+            comparing::merge(&pairs.order, heaps, runs.collect(), emit);
+            heaps.copy(piece.handles, self.form, piece.out);
+            return Ok(());
+        } else if let (StrategyChoice::OfPairs(_), Some(pairs)) = (strategy, pairs) {
             let slice = |(cursor, window): (&&'c Cursor, _)| RunSlice {
                 heap: cursor.reader.records(),
                 handles: bytemuck::cast_slice(cursor.slice().records_in(window)),

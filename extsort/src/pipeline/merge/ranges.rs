@@ -4,10 +4,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::cut::{Searchable, cut};
 use super::round::Merge;
 use super::{Merger, Streams};
 use crate::amount::Amount;
+use crate::cut::{Searchable, Splitter, cut};
 use crate::pairs::Measure;
 use crate::parallel;
 use crate::pipeline::run::{Run, RunProbe};
@@ -16,6 +16,25 @@ use crate::{Error, Result};
 
 /// A range may differ from its even size by this share. An exact cut would read more segments.
 const UNEVEN_SHARE: u64 = 128;
+
+/// Where ranges meet.
+pub enum Boundaries {
+    /// Wherever so many are about equally long.
+    Even(usize),
+    /// The same, but never among equal keys.
+    BetweenKeys(usize),
+    /// In front of the keys of these records.
+    Before(Vec<Vec<u8>>),
+}
+
+impl Boundaries {
+    pub fn ranges(&self) -> usize {
+        match self {
+            Self::Even(count) | Self::BetweenKeys(count) => *count,
+            Self::Before(records) => records.len() + 1,
+        }
+    }
+}
 
 /// Consecutive records of the result.
 pub struct KeyRange {
@@ -51,19 +70,15 @@ impl Merger {
         Ok(self.plan_for(runs).ranges(&sizes, total.bytes, largest))
     }
 
-    /// Cuts `runs` into `count` ranges of about the same length, in order.
-    pub fn ranges(&self, runs: Vec<Run>, count: usize) -> Result<Vec<KeyRange>> {
+    /// Cuts `runs` into ranges, in order.
+    pub fn ranges(&self, runs: Vec<Run>, boundaries: &Boundaries) -> Result<Vec<KeyRange>> {
+        let count = boundaries.ranges();
         let ends: Vec<u64> = runs.iter().map(|run| run.amount.records).collect();
-        let len = ends.iter().sum::<u64>() / count as u64;
         let find_cut = |number: usize| {
             let mut probes: Vec<_> =
                 runs.iter().map(|run| RunProbe::new(run, &self.spec)).collect();
-            let windows = ends.iter().map(|&end| 0..end).collect();
-            let rank = len * number as u64;
-            let tolerance = len / UNEVEN_SHARE;
-            let ranks = rank - tolerance..=rank + tolerance;
             let places = match number < count {
-                true => cut(&|a, b| self.spec.compare(a, b), &mut probes, windows, ranks)?,
+                true => self.find_cut(&mut probes, &ends, boundaries, number)?,
                 false => ends.clone(),
             };
             if self.spec.pairs.is_some() {
@@ -99,6 +114,48 @@ impl Merger {
         let ranges: Vec<_> = cuts.windows(2).map(range).collect();
         self.meter.count_ranges(ranges.iter().map(|range| range.in_output.records));
         Ok(ranges)
+    }
+
+    /// Where range `number` starts in each of `runs`, which have these lengths.
+    fn find_cut(
+        &self,
+        runs: &mut [RunProbe<'_>],
+        ends: &[u64],
+        boundaries: &Boundaries,
+        number: usize,
+    ) -> Result<Vec<u64>> {
+        let compare = |a: &[u8], b: &[u8]| self.spec.compare(a, b);
+        let near = |runs: &mut [RunProbe<'_>], count: usize| {
+            let total: u64 = ends.iter().sum();
+            let rank = (u128::from(total) * number as u128 / count as u128) as u64;
+            let tolerance = total / count as u64 / UNEVEN_SHARE;
+            let windows = ends.iter().map(|&end| 0..end).collect();
+            cut(&compare, runs, windows, rank - tolerance..=rank + tolerance)
+        };
+        let mut next = Vec::new();
+        let record = match boundaries {
+            Boundaries::Even(count) => return near(runs, *count),
+            Boundaries::Before(records) => &records[number - 1],
+            Boundaries::BetweenKeys(count) => {
+                let places = near(runs, *count)?;
+                for ((run, &at), _) in
+                    runs.iter_mut().zip(&places).zip(ends).filter(|((_, at), end)| at < end)
+                {
+                    let record = run.record(at)?;
+                    if next.is_empty() || compare(record, &next).is_lt() {
+                        record.clone_into(&mut next);
+                    }
+                }
+                if next.is_empty() {
+                    return Ok(places);
+                }
+                &next
+            }
+        };
+        // A splitter from a run before all others goes in front of the records that it ties with.
+        let splitter = Splitter { compare: &compare, record, run: 0, position: 0 };
+        let search = |(run, &end)| splitter.search(run, 1, 0..end, end / 2);
+        runs.iter_mut().zip(ends).map(search).collect()
     }
 }
 

@@ -11,11 +11,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::cursor::{Cursor, with_layout};
-use super::cut::{Splitter, cut};
 use super::discard::Discarder;
 use super::pieces::Round;
 use super::{Merger, Streams};
 use crate::amount::Amount;
+use crate::cut::{Splitter, cut};
 use crate::io::Block;
 use crate::pairs::Form;
 use crate::pairs::handles::Handle;
@@ -81,6 +81,8 @@ impl<'a> Merge<'a> {
             {
                 let decoding = Decoding { spec, plan: buffers.decode, runtime: &merger.runtime };
                 streams.push((cursors.len(), StreamReader::open(source, decoding)?));
+            } else if let Some(batches) = run.take_batches(spec)? {
+                streams.push((cursors.len(), StreamReader::Batches(batches)));
             }
             let reader = RunReader::open(run, records, buffers, &mut arena, spec, &merger.runtime)?;
             cursors.push(Cursor::new(reader, spec, cursors.len(), buffers.handles));

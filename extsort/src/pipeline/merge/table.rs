@@ -6,7 +6,7 @@ use super::{Merger, Streams, passes};
 use crate::pipeline::run::{HeldRuns, Run, RunSink, Scratch};
 use crate::pipeline::runtime::Runtime;
 use crate::pipeline::sequence::{Reducer, Sequence};
-use crate::{Phase, Result};
+use crate::{Error, Phase, Result};
 
 /// A table may always have this many runs, so that merging some of them gains room.
 const FEWEST_RUNS: usize = 4;
@@ -35,6 +35,42 @@ impl RunTable {
     /// Returns runs that can be merged at once. For that it writes held runs until there is room to
     /// read the others, and then merges the surplus.
     pub fn reduce(mut self, streams: &mut Streams<'_>) -> Result<Vec<Run>> {
+        self.merge_surplus(streams)?;
+        Ok(self.runs)
+    }
+
+    /// Leaves runs of the sort's own, of which `count` ranges can be merged at once, each in batches
+    /// of at least `batch_size`. Returns at least the size of the largest record.
+    pub fn reduce_for_ranges(
+        &mut self,
+        count: usize,
+        batch_size: usize,
+        streams: &mut Streams<'_>,
+    ) -> Result<usize> {
+        self.merge_surplus(streams)?;
+        loop {
+            let is_own = !self.runs.iter().any(Run::is_input);
+            let sizes = self.runs.iter().map(|run| run.largest_record(&self.merger.spec));
+            let largest = sizes.max().unwrap_or(0) as usize;
+            let plan = self.merger.plan_for(&self.runs);
+            let plan =
+                plan.without(plan.beyond_batches(count, largest.max(batch_size))).for_one_of(count);
+            if is_own && plan.fits(&self.runs.iter().map(Run::size).collect::<Vec<_>>()) {
+                return Ok(largest);
+            } else if self.spill_oldest()? {
+                self.merge_surplus(streams)?;
+            } else if self.runs.len() > 1 || !is_own {
+                self.merge(0..self.runs.len(), streams)?;
+            } else {
+                let cause = format!(
+                    "{count} parts cannot be read at once in this memory budget; raise it, or ask for fewer"
+                );
+                return Err(Error::invalid_option(cause));
+            }
+        }
+    }
+
+    fn merge_surplus(&mut self, streams: &mut Streams<'_>) -> Result<()> {
         while !self.leaves_room_to_merge() && self.spill_oldest()? {}
         self.scratch.flush()?;
         let meter = self.merger.meter.clone();
@@ -48,7 +84,7 @@ impl RunTable {
         if self.runs.iter().any(|run| run.held_records().is_none()) {
             meter.report().passes = passes_of_merge(&self.runs);
         }
-        Ok(self.runs)
+        Ok(())
     }
 
     /// Whether the held runs leave the memory to merge all runs at once.

@@ -6,10 +6,10 @@
 use std::ops::Range;
 
 use super::open::Operation;
+use crate::cut::{Compare, Searchable, Splitter, cut};
 use crate::io::Extent;
 use crate::pairs::PairBatch;
 use crate::pipeline::Settings;
-use crate::pipeline::merge::{Compare, Searchable, Splitter, cut};
 use crate::pipeline::spec::Spec;
 use crate::source::{Body, SourceFile};
 use crate::{Decoder, Error, Input, Result, Schema};

@@ -8,8 +8,8 @@ use crate::pairs::handles::HANDLE_SIZE;
 use crate::pairs::{Combine, Form, KeyOrder, PairCap, PairSchema};
 use crate::pipeline::spec::{PairSpec, Spec};
 use crate::pipeline::{Place, Resources, Settings};
-use crate::plan::{PlanInput, StrategyChoice};
-use crate::strategy::{Comparing, Direct, LoserTree, default_merge_strategy, default_run_strategy};
+use crate::plan::{PlanInput, StrategyChoice, decoded_room};
+use crate::strategy::{Direct, KeyIndex, LoserTree, default_merge_strategy, default_run_strategy};
 use crate::{Compress, Container, Destination, Error, Keep, Result, Schema};
 
 pub fn spec(settings: &Settings, schema: &Schema, io: &Io) -> Result<Spec> {
@@ -69,18 +69,24 @@ fn pair_spec(
     schema: PairSchema,
     combine: Option<Arc<dyn Combine>>,
 ) -> PairSpec {
+    let Resources { memory, threads, .. } = settings.resources;
     let reversing = schema.decoder.as_ref().filter(|_| settings.reverse);
     let form = match &schema.decoder {
+        None if schema.is_batched => Form::Value,
         None => Form::Whole,
         Some(decoder) if decoder.key_starts_record() => Form::KeyAndValue,
         Some(decoder) if decoder.key_overlaps_record() => Form::Marked,
         Some(_) => Form::Value,
     };
     PairSpec {
-        cap: PairCap::new(&schema, settings.resources.memory),
+        cap: PairCap::new(&schema, memory),
         decoder: reversing.and_then(|decoder| decoder.for_reverse()).or(schema.decoder),
         encoder: schema.encoder,
-        order: KeyOrder { comparator: schema.comparator, is_reversed: settings.reverse },
+        order: KeyOrder {
+            comparator: schema.comparator,
+            is_reversed: settings.reverse,
+            decoded_room: decoded_room(memory, threads) as usize,
+        },
         form,
         combine,
     }
@@ -101,16 +107,16 @@ pub fn plan_input<'a>(
         run_strategy = resources
             .run_strategy
             .clone()
-            .map_or(StrategyChoice::Bytewise(&Direct), StrategyChoice::Named);
+            .map_or(StrategyChoice::OfPairs(&Direct), StrategyChoice::Named);
         merge_strategy = resources
             .merge_strategy
             .clone()
-            .map_or(StrategyChoice::Bytewise(&LoserTree), StrategyChoice::Named);
+            .map_or(StrategyChoice::OfPairs(&LoserTree), StrategyChoice::Named);
     }
-    // A comparator gives no key words, which all other strategies need.
+    // A comparator gives no key words, which all strategies need. Its sort takes a word for each pair.
     if pairs.is_some_and(|pairs| pairs.order.comparator.is_some()) {
-        run_strategy = StrategyChoice::Default(&Comparing);
-        merge_strategy = StrategyChoice::Default(&Comparing);
+        run_strategy = StrategyChoice::OfPairs(&KeyIndex);
+        merge_strategy = StrategyChoice::OfPairs(&LoserTree);
     }
     PlanInput {
         input_size,
@@ -121,6 +127,9 @@ pub fn plan_input<'a>(
         temp_dirs: resources.temp_dirs.len(),
         tuning: resources.tuning,
         pair_cap: pairs.map(|pairs| pairs.cap),
+        decodes_keys: pairs
+            .and_then(|pairs| pairs.order.comparator.as_ref()?.decoded_size())
+            .is_some(),
         decoder: spec.decoder(),
         encoder: spec.encoder(),
         container: spec.container.as_deref(),

@@ -2,7 +2,7 @@
 
 use super::open::Operation;
 use crate::amount::Amount;
-use crate::pipeline::merge::{Merger, Streams};
+use crate::pipeline::merge::{Boundaries, Merger, Streams};
 use crate::pipeline::run::Run;
 use crate::pipeline::runtime::Runtime;
 use crate::pipeline::sequence::{BoxedSequence, Reducer};
@@ -73,7 +73,7 @@ impl LastPass {
         };
         match self.records {
             Records::Runs(runs) if count > 1 => {
-                let ranges = self.merger.ranges(runs, count)?;
+                let ranges = self.merger.ranges(runs, &Boundaries::Even(count))?;
                 let regions =
                     ranges.into_iter().map(|range| (range.in_output, || range.into_sequence()));
                 sink.append_regions(regions.collect(), &self.merger.runtime)
@@ -90,9 +90,18 @@ impl LastPass {
         sink.append_all(&mut *self.into_sequence(streams)?, &runtime)
     }
 
-    /// Starts to fill blocks on another thread.
+    /// Starts to fill blocks on another thread, unless threads are to be spared.
     pub fn into_blocks(self, output: Output, content: Content) -> Result<Blocks> {
-        Blocks::start(output, content, || self.into_sequence(Streams::default()))
+        let records = self.most().filter(|_| !output.spec.folds());
+        let is_on_demand = content == Content::Records && self.runtime().spares_threads();
+        let open = || self.into_sequence(Streams::default());
+        let mut blocks = if is_on_demand {
+            Blocks::on_demand(output, open)
+        } else {
+            Blocks::start(output, content, open)?
+        };
+        blocks.records = records;
+        Ok(blocks)
     }
 
     /// Gives `consume` each block of the result, on this thread.
@@ -102,7 +111,7 @@ impl LastPass {
         streams: Streams<'_>,
         consume: Consume<'_>,
     ) -> Result<()> {
-        if !streams.is_empty() {
+        if !streams.is_empty() || self.runtime().spares_threads() {
             return output.pull_blocks(&mut *self.into_sequence(streams)?, consume);
         }
         let mut blocks = self.into_blocks(output.clone(), Content::Encoded)?;

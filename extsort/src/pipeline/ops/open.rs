@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use super::describe::{plan_input, spec};
 use crate::io::Io;
+use crate::pairs::Form;
 use crate::pipeline::input::Decoding;
 use crate::pipeline::merge::{Merger, RunTable};
 use crate::pipeline::run::Scratch;
@@ -54,7 +55,9 @@ impl Operation {
     ) -> Result<(Self, Vec<Source<'a>>)> {
         let start = Instant::now();
         let resources = &settings.resources;
-        let io = Io::new(resources.backend.clone());
+        let shared = resources.shared_threads.clone();
+        let io_threads = shared.as_ref().map(|shared| shared.io.clone()).unwrap_or_default();
+        let io = Io::with_threads(resources.backend.clone(), io_threads);
         let is_pushed = inputs.is_none();
         let inputs = inputs.unwrap_or_default();
         let name_sizes = inputs.iter().map(|input| input.name().as_os_str().len());
@@ -62,7 +65,7 @@ impl Operation {
 
         let (schema, sources) = open_sources(&settings, &io, inputs)?;
         let spec = spec(&settings, &schema, &io)?;
-        if is_pushed && spec.decoder().is_some() {
+        if is_pushed && spec.form() != Form::Whole {
             return Err(Error::invalid_option(
                 "this format's records are read from inputs; push them as byte pairs",
             ));
@@ -84,7 +87,7 @@ impl Operation {
         let stop = Stop::new(resources.cancel.clone());
         let meter = Meter::new(report, resources.progress.clone(), stop.clone(), start);
         meter.begin(Phase::Split, input_size);
-        let runtime = Runtime::new(io, stop, meter.clone(), spec.record_size);
+        let runtime = Runtime::new(io, stop, meter.clone(), spec.record_size, shared);
         let runtime = runtime.with_threads(plan.split.threads);
         let resources = settings.resources;
         Ok((Self { spec, schema, plan, input_size, runtime, meter, resources }, sources))
@@ -139,6 +142,7 @@ impl Operation {
             plan: self.plan.write,
             runtime: self.runtime.clone(),
             meter: self.meter.clone(),
+            _lease: self.resources.lease.clone(),
         }
     }
 

@@ -26,6 +26,12 @@ impl Intake {
         self.operation.spec.record_size
     }
 
+    /// The records that the result will have if no more come, unless a fold hides that.
+    pub fn records_out(&self) -> Option<u64> {
+        let spec = &self.operation.spec;
+        (!spec.folds()).then(|| self.filler.records().min(spec.limit.unwrap_or(u64::MAX)))
+    }
+
     /// How large a pair may be, if the records are pairs.
     pub fn pair_cap(&self) -> Option<PairCap> {
         self.operation.spec.pairs.as_ref().map(|pairs| pairs.cap)

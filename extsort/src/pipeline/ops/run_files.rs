@@ -7,13 +7,14 @@ use super::space;
 use crate::pipeline::Settings;
 use crate::pipeline::sink::Directory;
 use crate::pipeline::split::Filler;
-use crate::{Error, Input, Report, Result};
+use crate::{Decoder, Error, Input, Report, Result};
 
 /// Runs the split alone, and keeps its runs as files in the new directory `path`.
 pub fn split(settings: Settings, inputs: Vec<Input<'_>>, path: &Path) -> Result<Report> {
     let (operation, sources) = Operation::open(settings, Some(inputs))?;
     let spec = &operation.spec;
-    if spec.encoder().is_some() || spec.decoder().is_some_and(|decoder| !decoder.keeps_records()) {
+    let keeps_records = spec.pairs.is_none() || spec.decoder().is_some_and(Decoder::keeps_records);
+    if spec.encoder().is_some() || !keeps_records {
         let cause = "run files must be read again, and this format's encoder or decoder writes \
                      something else";
         return Err(Error::invalid_option(cause));

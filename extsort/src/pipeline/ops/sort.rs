@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::last_pass::{LastPass, Records};
 use super::open::Operation;
+use super::parts::{self, Splitters};
 use super::presorted::{Presorted, Target};
 use super::push::Intake;
 use super::sorted_inputs::{self, Readiness};
@@ -13,7 +14,7 @@ use crate::io::{File, Opened};
 use crate::pipeline::Settings;
 use crate::pipeline::merge::Streams;
 use crate::pipeline::sink::{Blocks, Consume, Content, Directory, FileSink, PartFile};
-use crate::pipeline::split::{Filler, Outcome};
+use crate::pipeline::split::{Filler, Outcome, Purpose};
 use crate::{Destination, Error, Input, Report, Result, Source};
 
 /// A sort that is planned. The work starts once its sink is open, so a bad output fails early.
@@ -41,25 +42,8 @@ fn sort<'a>(
     file: Option<File>,
     readiness: Readiness,
 ) -> Result<(LastPass, Streams<'a>, Target)> {
-    let mut streams = Streams::default();
-    let is_for_file = file.is_some();
-    let outcome = match inputs {
-        Inputs::Unsorted(sources) => {
-            let runs = Presorted::new(operation, operation.run_table(), file);
-            let mut filler = Filler::new(operation.split(), runs);
-            filler.read(sources)?;
-            filler.finish(is_for_file)?
-        }
-        Inputs::Pushed(mut intake, fill) => {
-            intake.filler.with_sink(|runs| runs.offer(file))?;
-            fill(&mut intake)?;
-            intake.filler.finish(is_for_file)?
-        }
-        Inputs::Sorted(sources) => {
-            let table = sorted_inputs::table(operation, sources, readiness, &mut streams)?;
-            Outcome { sink: Presorted::new(operation, table, file), only_chunk: None }
-        }
-    };
+    let purpose = if file.is_some() { Purpose::File } else { Purpose::Sequence };
+    let (outcome, mut streams) = split(operation, inputs, file, readiness, purpose)?;
     let _serial = operation.meter.serial_work();
     let (table, target) = outcome.sink.finish()?;
     let records = match outcome.only_chunk {
@@ -67,6 +51,35 @@ fn sort<'a>(
         None => Records::Runs(table.reduce(&mut streams)?),
     };
     Ok((LastPass::new(operation, records), streams, target))
+}
+
+/// The first half of that.
+fn split<'a>(
+    operation: &Operation,
+    inputs: Inputs<'a>,
+    file: Option<File>,
+    readiness: Readiness,
+    purpose: Purpose,
+) -> Result<(Outcome<Presorted>, Streams<'a>)> {
+    let mut streams = Streams::default();
+    let outcome = match inputs {
+        Inputs::Unsorted(sources) => {
+            let runs = Presorted::new(operation, operation.run_table(), file);
+            let mut filler = Filler::new(operation.split(), runs);
+            filler.read(sources)?;
+            filler.finish(purpose)?
+        }
+        Inputs::Pushed(mut intake, fill) => {
+            intake.filler.with_sink(|runs| runs.offer(file))?;
+            fill(&mut intake)?;
+            intake.filler.finish(purpose)?
+        }
+        Inputs::Sorted(sources) => {
+            let table = sorted_inputs::table(operation, sources, readiness, &mut streams)?;
+            Outcome { sink: Presorted::new(operation, table, file), only_chunk: None }
+        }
+    };
+    Ok((outcome, streams))
 }
 
 impl<'a> Job<'a> {
@@ -196,6 +209,15 @@ impl<'a> Job<'a> {
         self.check_space(None)?;
         let (sorted, ..) = sort(&self.operation, self.inputs, None, Readiness::Detached)?;
         sorted.into_blocks(self.operation.output(), content)
+    }
+
+    /// The same in several parts, in order.
+    pub fn into_parts(self, splitters: Splitters) -> Result<Vec<Blocks>> {
+        self.check_space(None)?;
+        let Self { operation, inputs } = self;
+        let boundaries = splitters.into_boundaries(&operation)?;
+        let (outcome, streams) = split(&operation, inputs, None, Readiness::None, Purpose::Runs)?;
+        parts::into_blocks(&operation, outcome.sink.finish()?.0, streams, &boundaries)
     }
 }
 

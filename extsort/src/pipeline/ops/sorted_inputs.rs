@@ -31,7 +31,7 @@ pub fn table<'a>(
     let mut table = operation.run_table();
     operation.meter.report().runs = sources.len() as u64;
     let mut unknown_files = Vec::new();
-    for (number, source) in sources.into_iter().enumerate() {
+    for (number, mut source) in sources.into_iter().enumerate() {
         if let Body::File(file) = &source.body {
             let run = Run::input(file.clone(), spec);
             match run.amount.known() {
@@ -39,6 +39,8 @@ pub fn table<'a>(
                 None => unknown_files.push((number, file.clone())),
             }
             table.runs.push(run);
+        } else if let Some(batches) = source.batches.take_if(|_| readiness != Readiness::Counted) {
+            table.runs.push(Run::batches(number, source.name(), batches, spec));
         } else if readiness == Readiness::None {
             table.runs.push(Run::stream(number, &source, spec));
             streams.insert(number, source);

@@ -15,21 +15,22 @@ mod window;
 mod writer;
 
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use self::index::Index;
 pub(super) use self::probe::RunProbe;
 pub(super) use self::reader::RunReader;
 pub(super) use self::scratch::Scratch;
 pub(super) use self::writer::{RunWriter, hold};
+use super::input::BatchReader;
 use super::sequence::Sequence;
 use super::spec::Spec;
 use crate::amount::Amount;
 use crate::io::{Block, Stripes};
-use crate::pairs::{Measure, pairs};
+use crate::pairs::{HEADER_SIZE, Measure, pairs};
 use crate::plan::{RunKind, RunSize};
 use crate::source::SourceFile;
-use crate::{Result, Source};
+use crate::{BatchSource, Result, Source};
 
 /// The size that a stream is taken to have when the buffers of a merge are shared out.
 const NOMINAL_STREAM_SIZE: u64 = 1 << 30;
@@ -60,7 +61,7 @@ enum Place {
         /// If it is decoded, the size of the largest pair that it may have.
         largest_pair: Option<u64>,
     },
-    /// An input of a merge that is read on the caller's thread.
+    /// An input of a merge that is read on the thread which drives the merge.
     Stream {
         /// Its place among the inputs.
         number: usize,
@@ -68,6 +69,8 @@ enum Place {
         is_decoded: bool,
         /// The size of the largest record that it may have.
         largest_record: u64,
+        /// If any thread may read it, its pairs, until its merge takes them.
+        batches: Mutex<Option<Box<dyn BatchSource>>>,
     },
 }
 
@@ -103,8 +106,33 @@ impl Run {
             name: source.name().into(),
             is_decoded: spec.pairs.is_some(),
             largest_record: spec.largest_record() as u64,
+            batches: Mutex::default(),
         };
         Self { amount: Amount::UNKNOWN, passes: 0, place }
+    }
+
+    /// The same for an input whose pairs come in `batches`.
+    pub fn batches(number: usize, name: &Path, batches: Box<dyn BatchSource>, spec: &Spec) -> Self {
+        let with_headers = |(records, bytes): (u64, u64)| Amount {
+            records,
+            bytes: bytes.saturating_add(records.saturating_mul(HEADER_SIZE as u64)),
+        };
+        let amount = batches.size().map_or(Amount::UNKNOWN, with_headers);
+        let largest_record = batches
+            .largest_pair()
+            .saturating_add(HEADER_SIZE as u64)
+            .min(spec.largest_record() as u64);
+        let batches = Mutex::new(Some(batches));
+        let place =
+            Place::Stream { number, name: name.into(), is_decoded: false, largest_record, batches };
+        Self { amount, passes: 0, place }
+    }
+
+    /// A reader of those batches, for the first who asks.
+    pub fn take_batches(&self, spec: &Spec) -> Result<Option<BatchReader>> {
+        let Place::Stream { name, batches, .. } = &self.place else { return Ok(None) };
+        let batches = batches.lock().ok().and_then(|mut batches| batches.take());
+        batches.map(|batches| BatchReader::new(name, batches, spec)).transpose()
     }
 
     /// Sorted records from `start` in `block`. If they leave most of it empty they move to a smaller.

@@ -140,9 +140,10 @@ impl RunReader {
             unreachable!("the run is no stream")
         };
         self.window.compact();
+        self.window.make_room_for(stream.next_size(spec)?.unwrap_or(0))?;
         let amount = stream.read(spec, self.window.spare())?;
         *unchecked = amount.size();
-        *has_ended = !stream.has_more()?;
+        *has_ended = stream.next_size(spec)?.is_none();
         Ok(amount)
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::Result;
 use crate::io::Block;
 
 pub struct Window {
@@ -31,6 +32,14 @@ impl Window {
     pub fn compact(&mut self) {
         self.block.copy_within(self.records.clone(), 0);
         self.records = 0..self.records.len();
+    }
+
+    /// Grows, if it is empty and could not hold a record of this `size`.
+    pub fn make_room_for(&mut self, size: usize) -> Result<()> {
+        if self.records.is_empty() && size > self.block.len() {
+            *self = Self::new(Block::new(size)?);
+        }
+        Ok(())
     }
 
     /// The room after the records. Follow a write to it with [`extend`](Self::extend).

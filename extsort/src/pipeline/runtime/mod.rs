@@ -3,6 +3,7 @@
 mod meter;
 mod page_writer;
 mod share;
+mod shared;
 mod stalls;
 mod workers;
 
@@ -10,12 +11,16 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(super) use meter::Meter;
 pub(super) use page_writer::{Batches, PageWriter};
+pub use shared::SharedThreads;
 use workers::Workers;
 pub(super) use workers::join;
 
 use crate::io::Io;
 use crate::parallel;
 use crate::{CancelToken, Error, Result};
+
+/// A few copies of a record of this size fit the stack of any thread.
+const SMALL_RECORD: usize = 16 << 10;
 
 /// The two ways in which a sort is told to stop.
 #[derive(Clone)]
@@ -74,15 +79,44 @@ pub(super) struct Runtime {
     record_size: usize,
     /// Started on first use, and started again when a stage wants another number of threads.
     pool: Arc<Mutex<Option<Arc<Workers>>>>,
+    /// The threads that it shares with other sorts, and uses instead.
+    shared: Option<Arc<SharedThreads>>,
+    /// Whether the calling thread does all the work instead.
+    is_alone: bool,
 }
 
 impl Runtime {
-    pub fn new(io: Io, stop: Stop, meter: Meter, record_size: usize) -> Self {
-        Self { io, stop, meter, threads: 1, record_size, pool: Arc::default() }
+    pub fn new(
+        io: Io,
+        stop: Stop,
+        meter: Meter,
+        record_size: usize,
+        shared: Option<Arc<SharedThreads>>,
+    ) -> Self {
+        Self {
+            io,
+            stop,
+            meter,
+            threads: 1,
+            record_size,
+            pool: Arc::default(),
+            shared,
+            is_alone: false,
+        }
     }
 
     pub fn with_threads(&self, threads: usize) -> Self {
         Self { threads, ..self.clone() }
+    }
+
+    /// The runtime for work that is not worth a thread, unless its records need a large stack.
+    pub fn alone(&self) -> Self {
+        Self { is_alone: self.record_size <= SMALL_RECORD, ..self.with_threads(1) }
+    }
+
+    /// Whether the result is best made on the thread that takes it, rather than ahead on another.
+    pub fn spares_threads(&self) -> bool {
+        self.is_alone || self.shared.is_some() && self.record_size <= SMALL_RECORD
     }
 
     /// The runtime with the threads that are running, for work that goes on beside another stage's.
@@ -102,6 +136,9 @@ impl Runtime {
     /// nothing, so a loop of many calls is best run in the pool as a whole.
     pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         self.stop.check()?;
+        if self.is_alone {
+            return parallel::alone(work);
+        }
         let workers = self.workers()?;
         if workers.has_this_thread() {
             return work();
@@ -122,6 +159,9 @@ impl Runtime {
     }
 
     fn workers(&self) -> Result<Arc<Workers>> {
+        if let Some(shared) = self.shared.as_ref().filter(|_| self.record_size <= SMALL_RECORD) {
+            return shared.workers();
+        }
         let mut pool = lock(&self.pool);
         let workers = match pool.take().filter(|workers| workers.threads() == self.threads) {
             Some(workers) => workers,

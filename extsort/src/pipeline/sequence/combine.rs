@@ -96,7 +96,7 @@ impl Groups {
             self.untaken.push_back(Span { bytes, records, finished_size: None });
             return Ok(());
         }
-        let even = amount.size().div_ceil(PIECES_PER_THREAD * rayon::current_num_threads());
+        let even = amount.size().div_ceil(PIECES_PER_THREAD * parallel::threads());
         let piece_size = even.min(TASK_SIZE).min(self.spec.largest_record());
         let batch = &mut self.batch[..amount.size()];
         let pieces = self.spec.pieces(batch, piece_size);

@@ -167,7 +167,7 @@ impl Folder {
     fn fold_in_parallel(&mut self, batch: Range<usize>) -> Result<()> {
         let layout = &*self.spec.layout;
         let size = self.spec.record_size;
-        let piece_size = (batch.len() / size).div_ceil(rayon::current_num_threads()) * size;
+        let piece_size = (batch.len() / size).div_ceil(parallel::threads()) * size;
         let fold = &*self.fold;
         let fold_piece = |piece: &mut [u8]| {
             let mut group = Group::new(fold);

@@ -72,10 +72,10 @@ pub(super) trait Sequence {
     }
 }
 
-pub(super) type BoxedSequence<'a> = Box<dyn Sequence + 'a>;
+pub(super) type BoxedSequence<'a> = Box<dyn Sequence + Send + 'a>;
 
 /// Some consecutive records of a sequence, for another thread to pull.
-pub(super) type Slice<'a> = Box<dyn Sequence + Send + 'a>;
+pub(super) type Slice<'a> = BoxedSequence<'a>;
 
 /// Applies a sort's fold and its limit to sequences.
 #[derive(Clone)]

@@ -4,6 +4,7 @@
 //! slow consumer makes that thread wait; the pool's tasks never do.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender};
@@ -39,7 +40,7 @@ impl Output {
 }
 
 /// What blocks have.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Content {
     /// The bytes of an output.
     Encoded,
@@ -54,7 +55,18 @@ pub struct Blocks {
     /// The current block, within `batch`.
     block: Range<usize>,
     /// `None` once the records have ended.
-    producer: Option<Producer>,
+    supply: Option<Supply>,
+    /// The records in all blocks, if that is known ahead.
+    pub records: Option<u64>,
+}
+
+type Open = Box<dyn FnOnce() -> Result<BoxedSequence<'static>> + Send>;
+
+/// The locks are never waited for. They make it `Sync`.
+enum Supply {
+    Ahead(Producer),
+    Unopened(Mutex<Open>),
+    OnDemand(Mutex<BoxedSequence<'static>>),
 }
 
 #[derive(Default)]
@@ -111,7 +123,20 @@ impl Blocks {
         };
         let thread = output.runtime.thread("extsort-output").spawn(produce);
         let producer = Producer { full, empty, thread: thread.map_err(Error::no_thread)? };
-        Ok(Self { output, batch: Batch::default(), block: 0..0, producer: Some(producer) })
+        Ok(Self::new(output, Supply::Ahead(producer)))
+    }
+
+    /// Blocks of [records](Content::Records) that need no thread: `open` is called for the first, and
+    /// each is pulled when it is asked for.
+    pub(in crate::pipeline) fn on_demand(
+        output: Output,
+        open: impl FnOnce() -> Result<BoxedSequence<'static>> + Send + 'static,
+    ) -> Self {
+        Self::new(output, Supply::Unopened(Mutex::new(Box::new(open))))
+    }
+
+    fn new(output: Output, supply: Supply) -> Self {
+        Self { output, batch: Batch::default(), block: 0..0, supply: Some(supply), records: None }
     }
 
     /// Moves to the next block, and returns whether there is one. After an error there is none.
@@ -138,7 +163,19 @@ impl Blocks {
     fn next_batch(&mut self) -> Result<bool> {
         self.block = 0..0;
         let spent = std::mem::take(&mut self.batch).memory;
-        let Some(producer) = self.producer.take() else { return Ok(false) };
+        let producer = match self.supply.take() {
+            None => return Ok(false),
+            Some(Supply::Ahead(producer)) => producer,
+            Some(Supply::Unopened(open)) => {
+                let records = open.into_inner().unwrap_or_else(PoisonError::into_inner)()?;
+                let memory = Block::new(self.output.plan.batch_for(records.most().bytes))?;
+                return self.pull(records, memory);
+            }
+            Some(Supply::OnDemand(records)) => {
+                return self
+                    .pull(records.into_inner().unwrap_or_else(PoisonError::into_inner), spent);
+            }
+        };
         if !spent.is_empty() {
             // The producer may have ended already.
             let _ = producer.empty.send(spent);
@@ -147,8 +184,17 @@ impl Blocks {
             return join(producer.close()).map(|()| false);
         };
         self.batch = batch;
-        self.producer = Some(producer);
+        self.supply = Some(Supply::Ahead(producer));
         Ok(true)
+    }
+
+    fn pull(&mut self, mut records: BoxedSequence<'static>, mut memory: Block) -> Result<bool> {
+        let filled = records.fill(&mut memory, u64::MAX)?;
+        if !filled.is_empty() {
+            self.batch = Batch { memory, filled };
+            self.supply = Some(Supply::OnDemand(Mutex::new(records)));
+        }
+        Ok(!filled.is_empty())
     }
 
     /// The current block: whole records, aligned as an array of them is. Empty before the first.
@@ -189,7 +235,7 @@ impl Blocks {
     fn stop(&mut self) {
         self.block = 0..0;
         self.batch = Batch::default();
-        if let Some(producer) = self.producer.take() {
+        if let Some(Supply::Ahead(producer)) = self.supply.take() {
             self.output.runtime.stop.abandon();
             let _ = producer.close().join();
         }

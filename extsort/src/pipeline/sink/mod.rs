@@ -26,4 +26,6 @@ pub(super) struct Output {
     pub plan: WritePlan,
     pub runtime: Runtime,
     pub meter: Meter,
+    /// A result outlives its operation, and holds memory as long as it lasts.
+    pub _lease: Option<std::sync::Arc<dyn Send + Sync>>,
 }

@@ -4,10 +4,10 @@ use std::thread::JoinHandle;
 
 use super::Split;
 use super::chunk::Chunk;
-use super::spill::{Outcome, Spiller};
+use super::spill::{Outcome, Purpose, Spiller};
 use crate::amount::Amount;
 use crate::pairs::{Pair, first_pairs, pairs};
-use crate::pipeline::input::{ByteSupply, Decoding, InputReader, PairReader};
+use crate::pipeline::input::{Decoding, InputReader, PairInput};
 use crate::pipeline::run::RunSink;
 use crate::pipeline::runtime::join;
 use crate::plan::ChunkPlan;
@@ -143,7 +143,7 @@ impl<S: RunSink> Filler<S> {
     /// Counts the bytes that it has `decoded`, of the `size` that all inputs have.
     fn read_pairs(
         &mut self,
-        mut reader: PairReader<Box<dyn ByteSupply + '_>>,
+        mut reader: PairInput<'_>,
         decoded: &mut u64,
         size: Option<u64>,
     ) -> Result<()> {
@@ -165,11 +165,16 @@ impl<S: RunSink> Filler<S> {
         }
     }
 
-    /// Ends the input. `is_for_file` says that the result goes to one file.
-    pub fn finish(self, is_for_file: bool) -> Result<Outcome<S>> {
+    /// The records that it has taken in.
+    pub fn records(&self) -> u64 {
+        self.taken.records
+    }
+
+    /// Ends the input.
+    pub fn finish(self, purpose: Purpose) -> Result<Outcome<S>> {
         let _serial = self.split.meter.serial_work();
         let (spiller, last) = self.end()?;
-        spiller.finish(last, is_for_file)
+        spiller.finish(last, purpose)
     }
 
     /// Ends the input, and hands all of it to the sink, which gets one run at least.

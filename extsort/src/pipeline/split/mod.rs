@@ -12,7 +12,7 @@ mod top_k;
 
 pub(super) use self::filler::Filler;
 pub(super) use self::sorted::SortedChunk;
-pub(super) use self::spill::Outcome;
+pub(super) use self::spill::{Outcome, Purpose};
 use super::runtime::{Meter, Runtime};
 use super::sequence::Reducer;
 use super::spec::Spec;

@@ -5,7 +5,7 @@ use super::gather::Gather;
 use super::{Split, handles};
 use crate::amount::Amount;
 use crate::io::Block;
-use crate::pairs::handles::{Handle, Keys};
+use crate::pairs::handles::{Handle, Keys, comparing};
 use crate::parallel;
 use crate::pipeline::run::{self, Run};
 use crate::pipeline::runtime::Runtime;
@@ -103,7 +103,9 @@ impl SortedChunk {
         (layout, self.largest) =
             handles::make(&pairs.order, heap, pieces, bytemuck::cast_slice_mut(handles));
         self.shared = layout.shared();
-        if let StrategyChoice::Bytewise(_) = self.split.plan.strategy {
+        if pairs.order.comparator.is_some() {
+            comparing::sort(&pairs.order, heap, bytemuck::cast_slice_mut(handles), words)?;
+        } else if let StrategyChoice::OfPairs(_) = self.split.plan.strategy {
             let new_sort = || bucket_sort(&self.split.spec, heap, self.shared);
             let sort = SharedSort::new(&new_sort);
             self.buckets = Direct::distribute(&layout, handles, words, &sort, is_lazy)?;

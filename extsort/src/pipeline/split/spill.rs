@@ -9,11 +9,21 @@ use crate::Result;
 use crate::amount::Amount;
 use crate::io::Block;
 use crate::pipeline::run::RunSink;
-use crate::plan::ChunkPlan;
+use crate::plan::{ChunkPlan, StrategyChoice};
 
-/// An input of fewer records is not worth waking more threads for, unless the records are large.
+/// An input of fewer records is not worth a thread, unless the records are large.
 const SERIAL_RECORDS: u64 = 64 << 10;
 const SERIAL_BYTES: u64 = 16 << 20;
+
+/// What the end of the input is sorted for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// One file, whose regions may be written at once.
+    File,
+    Sequence,
+    /// Runs, even if there is only one.
+    Runs,
+}
 
 /// What a split ends with.
 pub struct Outcome<S> {
@@ -78,10 +88,10 @@ impl<S: RunSink> Spiller<S> {
         Ok(())
     }
 
-    /// Takes the last chunk. `is_for_file` says that the result goes to one file.
-    pub fn finish(mut self, last: Chunk, is_for_file: bool) -> Result<Outcome<S>> {
+    /// Takes the last chunk.
+    pub fn finish(mut self, last: Chunk, purpose: Purpose) -> Result<Outcome<S>> {
         self.pool.lend_none();
-        if self.has_made_runs {
+        if self.has_made_runs || purpose == Purpose::Runs {
             let is_held = self.split.plan.can_hold(last.memory(), last.records().len());
             self.make_run(last, is_held)?;
             return Ok(Outcome { sink: self.sink, only_chunk: None });
@@ -89,9 +99,13 @@ impl<S: RunSink> Spiller<S> {
         let mut split = self.split;
         let amount = last.amount(&split.spec);
         if amount.records < SERIAL_RECORDS && amount.bytes < SERIAL_BYTES {
-            split.runtime = split.runtime.with_threads(1);
+            // A strategy of the caller's may use rayon, which needs a pool.
+            split.runtime = match split.plan.strategy {
+                StrategyChoice::Named(_) => split.runtime.with_threads(1),
+                _ => split.runtime.alone(),
+            };
         }
-        let write = is_for_file.then_some(split.write);
+        let write = (purpose == Purpose::File).then_some(split.write);
         let sorted = SortedChunk::new(&split, last, self.pool.workspace, write)?;
         Ok(Outcome { sink: self.sink, only_chunk: Some(sorted) })
     }

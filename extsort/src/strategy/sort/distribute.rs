@@ -92,7 +92,7 @@ impl Pass {
         } else {
             leaves.clamp(MIN_BUCKETS, MAX_BUCKETS)
         };
-        let wanted = (STRIPES_PER_THREAD * rayon::current_num_threads()).min(len.div_ceil(TASK));
+        let wanted = (STRIPES_PER_THREAD * parallel::threads()).min(len.div_ceil(TASK));
         // The spare memory holds a target for each block, each bucket's first block, and the
         // stripes' open blocks.
         let affordable = |block_len: usize| {

@@ -5,41 +5,6 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::*;
 use crate::Error;
 
-/// Records of 16 bytes that compare at random, and have no key words.
-struct NoOrder(AtomicU64);
-
-impl Layout for NoOrder {
-    fn record_size(&self) -> usize {
-        16
-    }
-    fn key_size(&self) -> usize {
-        1
-    }
-    fn key_word(&self, _: &[u8], _: usize) -> u64 {
-        unreachable!("only `compare` may be called")
-    }
-    fn compare(&self, _: &[u8], _: &[u8]) -> Ordering {
-        (mix(self.0.fetch_add(1, Relaxed)) % 3).cmp(&1)
-    }
-}
-
-#[test]
-fn comparing_loses_no_record_without_a_total_order() {
-    let layout = NoOrder(AtomicU64::new(0));
-    let whole = Bytes { size: 16, key: 16 };
-    let input = records(&whole, PATTERNS[0].1, 40_000);
-    let expected = stable_sort(&whole, &input);
-
-    let mut sorted = input.clone();
-    let mut scratch = vec![0; Comparing.scratch_words(16, 40_000)];
-    Comparing.sort(&layout, &mut sorted, &mut scratch).unwrap();
-    assert!(stable_sort(&whole, &sorted) == expected);
-
-    let runs: Vec<_> = input.chunks(16 * 999).collect();
-    Comparing.merge(&layout, &runs, &mut sorted).unwrap();
-    assert!(stable_sort(&whole, &sorted) == expected);
-}
-
 /// Any word of a key, at the layout's `call`th call.
 type Lie = fn(call: u64) -> u64;
 

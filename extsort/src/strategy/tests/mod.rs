@@ -174,12 +174,6 @@ fn range_sort_is_stable() {
 }
 
 #[test]
-fn comparing_is_stable() {
-    check_run_strategy(Comparing);
-    check_merge_strategy(Comparing);
-}
-
-#[test]
 fn an_index_of_more_than_2_to_the_32_records_leaves_enough_prefix() {
     for bits in [31, 11] {
         each_case(&[2000], |layout, records| {

@@ -6,6 +6,10 @@
 //! ```text
 //! 00 -> 01 01      01 -> 01 02      the end -> 00
 //! ```
+//!
+//! Sorted files hold such keys, so the encoding of a type never changes.
+
+mod parts;
 
 use crate::key::WrongKeySize;
 use crate::pairs::append;
@@ -13,6 +17,8 @@ use crate::{Error, Key, KeyEncoder, Result};
 
 const END: u8 = 0;
 const ESCAPE: u8 = 1;
+/// It comes before each item of a list.
+const MORE: u8 = 1;
 
 /// Takes the parts of a value's key, the most significant first. It copies their bytes, so they may
 /// be borrowed from the value.
@@ -70,10 +76,47 @@ impl KeyWriter {
     /// Appends a part that orders from large to small.
     #[inline]
     pub fn add_desc(&mut self, part: &(impl KeyPart + ?Sized)) -> &mut Self {
+        self.reversing(|key| part.write(key))
+    }
+
+    /// Turns round the order of the parts that `write` adds.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn reversing(&mut self, write: impl FnOnce(&mut Self)) -> &mut Self {
         let start = self.bytes.len();
-        part.write(self);
+        write(self);
         self.bytes[start..].iter_mut().for_each(|byte| *byte = !*byte);
         self
+    }
+
+    /// Appends a list whose items `write` adds. Lists order as slices do.
+    #[inline]
+    pub fn add_list<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) -> &mut Self {
+        for item in items {
+            self.bytes.push(MORE);
+            write(self, item);
+        }
+        self.bytes.push(END);
+        self
+    }
+
+    #[inline]
+    fn add_string(&mut self, mut string: &[u8]) {
+        if !needs_escape(string) {
+            append(&mut self.bytes, string);
+            return self.bytes.push(END);
+        }
+        while let Some(at) = string.iter().position(|&byte| byte <= ESCAPE) {
+            self.bytes.extend_from_slice(&string[..at]);
+            self.bytes.extend_from_slice(&[ESCAPE, string[at] + 1]);
+            string = &string[at + 1..];
+        }
+        self.bytes.extend_from_slice(string);
+        self.bytes.push(END);
     }
 
     /// Appends bytes that are in order as they are, with no escapes and no end.
@@ -107,10 +150,11 @@ impl Drop for GiveBack<'_> {
     }
 }
 
-/// What a [`KeyWriter`] takes: every [`Key`], strings and byte strings, and an `Option` of any of
-/// them (`None` first).
+/// What a [`KeyWriter`] takes: every [`Key`], strings, slices, vectors, ordered sets and maps, an
+/// `Option` of a string or a vector, and tuples of up to five that have strings or lists in them.
 ///
-/// Strings order by their bytes, as `str` does. A part of your own adds other parts:
+/// Each orders as its `Ord` does. `#[derive(KeyPart)]` makes a part of a struct or an enum. By hand, a
+/// part adds other parts:
 ///
 /// ```
 /// # use extsort_core as extsort;
@@ -126,13 +170,23 @@ impl Drop for GiveBack<'_> {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a part of a key",
-    note = "parts are `str`, `[u8]`, `String`, `Vec<u8>` and every `extsort::Key`; add the members \
-            of a tuple one by one, and write `&*part` for a `Box` or a `Cow`"
+    note = "add `#[derive(KeyPart)]` to a struct or an enum of your own; add the members of a tuple \
+            one by one, and write `&*part` for a pointer; or sort by `Ord` with `Sorter::ord`"
 )]
 pub trait KeyPart {
     /// Adds its parts to `key`. If their number varies, those of one value must not be the start of
-    /// another's: add `true` before each element of a list, and `false` after the last.
+    /// another's, which [`KeyWriter::add_list`] sees to.
     fn write(&self, key: &mut KeyWriter);
+
+    /// Adds a slice of them.
+    #[doc(hidden)]
+    #[inline]
+    fn write_slice(items: &[Self], key: &mut KeyWriter)
+    where
+        Self: Sized,
+    {
+        key.add_list(items, |key, item| item.write(key));
+    }
 }
 
 impl<K: Key> KeyPart for K {
@@ -148,23 +202,13 @@ impl<K: Key> KeyPart for K {
         }
         key.bytes.truncate(end);
     }
-}
 
-impl KeyPart for [u8] {
-    #[inline]
-    fn write(&self, key: &mut KeyWriter) {
-        if !needs_escape(self) {
-            append(&mut key.bytes, self);
-            return key.bytes.push(END);
+    #[inline(always)]
+    fn write_slice(items: &[Self], key: &mut KeyWriter) {
+        match K::as_bytes_in_key(items) {
+            Some(string) => key.add_string(string),
+            None => _ = key.add_list(items, |key, item| item.write(key)),
         }
-        let mut rest = self;
-        while let Some(at) = rest.iter().position(|&byte| byte <= ESCAPE) {
-            key.bytes.extend_from_slice(&rest[..at]);
-            key.bytes.extend_from_slice(&[ESCAPE, rest[at] + 1]);
-            rest = &rest[at + 1..];
-        }
-        key.bytes.extend_from_slice(rest);
-        key.bytes.push(END);
     }
 }
 
@@ -190,33 +234,3 @@ fn needs_escape(bytes: &[u8]) -> bool {
         None => bytes.iter().any(|&byte| byte <= ESCAPE),
     }
 }
-
-impl KeyPart for str {
-    #[inline]
-    fn write(&self, key: &mut KeyWriter) {
-        key.add(self.as_bytes());
-    }
-}
-
-/// A generic implementation would overlap with that for every [`Key`].
-macro_rules! string_parts {
-    ($($type:ty),*) => {$(
-        impl KeyPart for $type {
-            #[inline]
-            fn write(&self, key: &mut KeyWriter) {
-                key.add(&**self);
-            }
-        }
-
-        impl KeyPart for Option<$type> {
-            #[inline]
-            fn write(&self, key: &mut KeyWriter) {
-                key.add(&self.is_some());
-                if let Some(part) = self {
-                    key.add(part);
-                }
-            }
-        }
-    )*};
-}
-string_parts!(String, &str, Vec<u8>, &[u8]);

@@ -226,11 +226,13 @@ fn median(
             voters.push((records, run, weight));
         }
     }
-    let mut samples = Vec::new();
+    // The sorts of the standard library may panic if `compare` is no total order.
+    let mut samples: Vec<Sample<'_>> = Vec::new();
     for (records, run, weight) in voters {
-        samples.push(Sample { record: records.record(guess(&windows[run]))?, run, weight });
+        let record = records.record(guess(&windows[run]))?;
+        let place = samples.partition_point(|earlier| compare(earlier.record, record).is_le());
+        samples.insert(place, Sample { record, run, weight });
     }
-    samples.sort_unstable_by(|a, b| compare(a.record, b.record).then(a.run.cmp(&b.run)));
     let mut votes = 0;
     let median = samples.iter().find(|sample| {
         votes += sample.weight;

@@ -3,16 +3,37 @@
 //! They take the same three steps as other records, with types of their own, since a pair is pushed
 //! as two slices and lent out as two. [`Sorter::pairs`] starts.
 
+mod combine;
+
 use std::cmp::Ordering;
+use std::convert::Infallible;
+use std::ops::RangeBounds;
+use std::path::Path;
 use std::sync::Arc;
 
-use extsort_core::pairs::{Combine, Combiner, Comparator, Pair, PairSchema};
+use extsort_core::pairs::{Comparator, Pair, PairSchema};
+use extsort_core::pipeline::Splitters;
 
+use self::combine::{CombineAll, CombineEach};
 use crate::framing::Framing;
-use crate::{Iter, Lane, Pusher, Report, Result, Sort, Sorted, Sorter};
+use crate::records::sealed::Kind;
+use crate::sorted_file::{FileCursor, SortedFile, SortedInput};
+use crate::{Error, Iter, Lane, Pusher, Report, Result, Sort, Sorted, Sorter};
 
 /// The kind of records of the types that are wrapped here.
-struct Pairs;
+struct Pairs(Option<Arc<dyn Comparator>>);
+
+impl Kind for Pairs {
+    fn pair_schema(&self) -> Option<PairSchema> {
+        Some(PairSchema {
+            comparator: self.0.clone(),
+            extra_size: Some(0),
+            ..PairSchema::default()
+        })
+    }
+}
+
+type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
 impl Sorter {
     /// Pairs of a key and a value, both bytes of any length, in the order of the keys' bytes.
@@ -34,8 +55,8 @@ impl Sorter {
 
     /// As [`pairs`](Self::pairs), with the keys in the order of `compare`.
     ///
-    /// It is several times slower: a key is in about `log2(n)` comparisons, and most of them miss the
-    /// cache. The sorter's strategies are not used. If `compare` is no total order, all pairs come out
+    /// It is several times slower, since a key is in about `log2(n)` comparisons. The sorter's
+    /// strategies are not used. If `compare` is no total order, all pairs come out
     /// in some order.
     ///
     /// ```
@@ -58,9 +79,8 @@ impl Sorter {
 pub struct PairSort(Sort<Pairs>);
 
 impl PairSort {
-    fn new(sorter: &Sorter, comparator: Option<Comparator>) -> Self {
-        let schema = PairSchema { comparator, extra_size: Some(0), ..PairSchema::default() };
-        Self(Sort::new(sorter, Pairs, Framing::pairs(schema)))
+    fn new(sorter: &Sorter, comparator: Option<Arc<dyn Comparator>>) -> Self {
+        Self(Sort::new(sorter, Pairs(comparator), Framing::pairs(PairSchema::default())))
     }
 
     /// Puts the largest key first. Equal keys still keep their input order.
@@ -86,7 +106,45 @@ impl PairSort {
         self,
         combine: impl Fn(&[u8], &mut Vec<u8>, &[u8]) + Send + Sync + 'static,
     ) -> Self {
-        Self(self.0.combine_pairs(CombineBytes(Arc::new(combine))))
+        self.try_combine(move |key, total, next| {
+            combine(key, total, next);
+            Ok::<_, Infallible>(())
+        })
+    }
+
+    /// As [`combine`](Self::combine), for a fold that can fail. Its error ends the sort, as an
+    /// [`Error::Other`].
+    pub fn try_combine<E: Into<AnyError>>(
+        self,
+        combine: impl Fn(&[u8], &mut Vec<u8>, &[u8]) -> Result<(), E> + Send + Sync + 'static,
+    ) -> Self {
+        let combine = move |key: &[u8], total: &mut Vec<u8>, next: &[u8]| {
+            combine(key, total, next).map_err(Error::other)
+        };
+        Self(self.0.combine_pairs(CombineEach(Arc::new(combine))))
+    }
+
+    /// As [`try_combine`](Self::try_combine), but `combine` gets the key and all its values at once, in
+    /// input order, and returns their total. So a long list is not decoded again for each value.
+    ///
+    /// It also gets parts of a group, and then their totals. The values of one key are held outside the
+    /// budget.
+    ///
+    /// ```
+    /// let longest = extsort::Sorter::new().pairs().combine_all(|_, values| {
+    ///     values.iter().max_by_key(|value| value.len()).map(|value| value.to_vec()).ok_or("none")
+    /// });
+    /// let mut sorted = longest.sort_iter([("a", "x"), ("a", "xyz"), ("a", "xy")]).cursor();
+    /// assert_eq!(sorted.next()?, Some((&b"a"[..], &b"xyz"[..])));
+    /// # Ok::<(), extsort::Error>(())
+    /// ```
+    pub fn combine_all<E: Into<AnyError>>(
+        self,
+        combine: impl Fn(&[u8], &[&[u8]]) -> Result<Vec<u8>, E> + Send + Sync + 'static,
+    ) -> Self {
+        let combine =
+            move |key: &[u8], values: &[&[u8]]| combine(key, values).map_err(Error::other);
+        Self(self.0.combine_pairs(CombineAll(Arc::new(combine))))
     }
 
     /// Keeps only the first `pairs` of the result, counted after any fold. A large input is spilled
@@ -112,6 +170,30 @@ impl PairSort {
     pub fn start(&self) -> Result<PairPusher> {
         self.0.start().map(PairPusher)
     }
+
+    /// Merges sorted files, ranges of them, and sorted iterators. Among equal keys, an earlier input goes
+    /// first. An input that is out of order is an error.
+    ///
+    /// It needs no scratch, unless the budget has less than about 512 KiB for each input.
+    pub fn merge_sorted(
+        &self,
+        inputs: impl IntoIterator<Item: Into<SortedInput>>,
+    ) -> SortedPairs<'static> {
+        SortedPairs(self.0.merge_inputs(inputs, |(key, value): &(Vec<u8>, Vec<u8>), out| {
+            out.extend(key.iter().chain(value));
+            Ok(key.len())
+        }))
+    }
+
+    /// As [`SortedFile::range`], in the order of this sort's comparator.
+    pub fn read_sorted<K: AsRef<[u8]>>(
+        &self,
+        file: &SortedFile,
+        keys: impl RangeBounds<K>,
+    ) -> Result<FileCursor> {
+        let own = |key: &K| key.as_ref().to_vec();
+        self.0.cursor_in(file, keys.start_bound().map(own), keys.end_bound().map(own))
+    }
 }
 
 /// A sort that is taking in byte pairs. Full chunks are sorted and spilled in the background.
@@ -136,7 +218,12 @@ impl PairPusher {
         PairLane(self.0.lane())
     }
 
-    /// Ends the input. It is an error if the sort has failed, on any lane.
+    /// A lane that can move into a task, as [`Pusher::owned_lane`] gives.
+    pub fn owned_lane(&self) -> PairLane<'static> {
+        PairLane(self.0.owned_lane())
+    }
+
+    /// Ends the input. It is an error if the sort has failed on any lane, or if a lane is still open.
     pub fn finish(self) -> Result<SortedPairs<'static>> {
         self.0.finish().map(SortedPairs)
     }
@@ -153,8 +240,7 @@ impl PairLane<'_> {
     }
 }
 
-/// Byte pairs in order, waiting to be read. It may hold an iterator of yours, so it is not `Send`;
-/// its [`PairCursor`] is.
+/// Byte pairs in order, waiting to be read or written. It is `Send`, as a [`Sorted`] is.
 #[must_use = "nothing is sorted until the result has a cursor"]
 pub struct SortedPairs<'a>(Sorted<'a, Pairs>);
 
@@ -163,11 +249,36 @@ impl SortedPairs<'_> {
     pub fn cursor(self) -> PairCursor {
         PairCursor(self.0.start_iter())
     }
+
+    /// Writes the pairs to one file, whole or not at all, and opens it.
+    pub fn write_sorted_file(self, path: impl AsRef<Path>) -> Result<SortedFile> {
+        self.0.write_pairs(path.as_ref())
+    }
+
+    /// As [`Sorted::known_len`].
+    pub fn known_len(&self) -> Option<u64> {
+        self.0.known_len()
+    }
+
+    /// As [`Sorted::split_at`]: each of the `keys` starts another cursor.
+    pub fn split_at(self, keys: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<Vec<PairCursor>> {
+        let pair = |key: &[u8]| [&Pair::header(key.len(), 0), key].concat();
+        self.split(Splitters::At(keys.into_iter().map(|key| pair(key.as_ref())).collect()))
+    }
+
+    /// As [`Sorted::split_evenly`].
+    pub fn split_evenly(self, parts: usize) -> Result<Vec<PairCursor>> {
+        self.split(Splitters::Even(parts))
+    }
+
+    fn split(self, splitters: Splitters) -> Result<Vec<PairCursor>> {
+        Ok(self.0.split(splitters)?.into_iter().map(PairCursor).collect())
+    }
 }
 
 /// Lends out sorted pairs one at a time, with no allocation for each.
 ///
-/// The merge runs ahead of it in the background. Dropping it stops the sort and frees its scratch.
+/// A large merge runs ahead of it in the background. Dropping it stops the sort and frees its scratch.
 pub struct PairCursor(Iter<Pairs>);
 
 impl PairCursor {
@@ -179,39 +290,13 @@ impl PairCursor {
         Ok(pair.map(|pair| (pair.key, pair.value)))
     }
 
+    /// As [`Iter::known_len`].
+    pub fn known_len(&self) -> Option<u64> {
+        self.0.known_len()
+    }
+
     /// Ends the sort wherever it is, and returns its report. It is an error if the sort has failed.
     pub fn finish(self) -> Result<Report> {
         self.0.finish()
-    }
-}
-
-struct CombineBytes<F>(Arc<F>);
-
-impl<F: Fn(&[u8], &mut Vec<u8>, &[u8]) + Send + Sync + 'static> Combine for CombineBytes<F> {
-    fn combiner(&self) -> Box<dyn Combiner> {
-        Box::new(BytesCombiner { combine: self.0.clone(), key: Vec::new(), value: Vec::new() })
-    }
-}
-
-struct BytesCombiner<F> {
-    combine: Arc<F>,
-    key: Vec<u8>,
-    value: Vec<u8>,
-}
-
-impl<F: Fn(&[u8], &mut Vec<u8>, &[u8]) + Send + Sync> Combiner for BytesCombiner<F> {
-    fn start(&mut self, first: Pair<'_>) -> Result<()> {
-        first.key.clone_into(&mut self.key);
-        first.value.clone_into(&mut self.value);
-        Ok(())
-    }
-
-    fn add(&mut self, next: Pair<'_>) -> Result<()> {
-        (self.combine)(&self.key, &mut self.value, next.value);
-        Ok(())
-    }
-
-    fn finish(&mut self) -> Result<Pair<'_>> {
-        Ok(Pair { key: &self.key, value: &self.value })
     }
 }

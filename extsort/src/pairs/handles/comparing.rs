@@ -1,0 +1,225 @@
+//! Sorts and merges handles in the order of a comparator.
+//!
+//! A chunk is sorted in blocks that fit the cache, which are then merged at once. A key is decoded once
+//! for its block, and once for each merge.
+//!
+//! The comparator is the user's, and need not be a total order. So its answers only choose which pair
+//! comes next: every loop and every split is bounded by lengths.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use super::{HANDLE_SIZE, Handle, Heaps, TASK_LEN};
+use crate::Result;
+use crate::cut::{InMemory, cut};
+use crate::pairs::{KeyOrder, Pair, Slots};
+use crate::parallel;
+use crate::plan::DECODED_GROWTH;
+use crate::strategy::prefetch;
+
+/// The most bytes of keys in a block, and the most keys.
+const BLOCK_SIZE: usize = 256 << 10;
+const BLOCK_LEN: usize = 4096;
+
+/// A piece of a merge has this many pairs of each block on average, or it is not worth its cut.
+const PAIRS_PER_BLOCK: usize = 64;
+
+/// Some keys, by their slots. Those that there is room for are decoded.
+struct Contestants<'a> {
+    order: &'a KeyOrder,
+    keys: Vec<&'a [u8]>,
+    slots: Option<Box<dyn Slots + 'a>>,
+    is_decoded: Vec<bool>,
+    room: usize,
+}
+
+impl<'a> Contestants<'a> {
+    fn new(order: &'a KeyOrder, count: usize) -> Self {
+        let slots = order.comparator.as_ref().and_then(|comparator| comparator.slots(count));
+        Self {
+            order,
+            keys: vec![&[]; count],
+            slots,
+            is_decoded: vec![false; count],
+            room: order.decoded_room,
+        }
+    }
+
+    #[inline]
+    fn set(&mut self, slot: usize, key: &'a [u8]) {
+        let old = std::mem::replace(&mut self.keys[slot], key);
+        let Some(slots) = &mut self.slots else { return };
+        self.room += if self.is_decoded[slot] { old.len() } else { 0 };
+        self.is_decoded[slot] = slots.load(slot, Some(key).filter(|key| key.len() <= self.room));
+        self.room -= if self.is_decoded[slot] { key.len() } else { 0 };
+    }
+
+    #[inline(always)]
+    fn compare(&self, a: usize, b: usize) -> Ordering {
+        match &self.slots {
+            Some(slots) if self.is_decoded[a] && self.is_decoded[b] => match self.order.is_reversed
+            {
+                true => slots.compare(b, a),
+                false => slots.compare(a, b),
+            },
+            _ => self.order.compare(self.keys[a], self.keys[b]),
+        }
+    }
+}
+
+#[inline(always)]
+fn key_of(heaps: Heaps<'_>, handle: Handle) -> &[u8] {
+    Pair::first_in(heaps.tail(handle)).key
+}
+
+/// Sorts the `handles` of `heap`. `spare` has a word for each. Runs in the pool.
+pub fn sort(
+    order: &KeyOrder,
+    heap: &[u8],
+    handles: &mut [Handle],
+    spare: &mut [u64],
+) -> Result<()> {
+    let heaps = Heaps::One(heap);
+    let inline_size = order.comparator.as_ref().and_then(|comparator| comparator.decoded_size());
+    let most = inline_size.map_or(BLOCK_SIZE, |_| BLOCK_SIZE.min(order.decoded_room));
+    let overhead = inline_size.unwrap_or(0) / DECODED_GROWTH as usize;
+    let (mut size, mut len) = (0, 0);
+    let mut blocks: Vec<_> = handles
+        .chunk_by_mut(|&last, &next| {
+            (size, len) = (size + heaps.key_size(last) + overhead, len + 1);
+            let fits = size + heaps.key_size(next) <= most && len < BLOCK_LEN;
+            (size, len) = if fits { (size, len) } else { (0, 0) };
+            fits
+        })
+        .collect();
+    parallel::for_each(&mut blocks, |block| sort_block(order, heaps, block));
+    if blocks.len() < 2 {
+        return Ok(());
+    }
+    let blocks: Vec<&[Handle]> = blocks.into_iter().map(|block| &*block).collect();
+    let windows: Vec<_> = blocks.iter().map(|block| 0..block.len() as u64).collect();
+    let len = blocks.iter().map(|block| block.len()).sum();
+    let pieces = parallel::threads().min(len / (PAIRS_PER_BLOCK * blocks.len()));
+    merge_pieces(order, heaps, &blocks, windows, &mut spare[..len], pieces)?;
+    parallel::for_each(
+        handles.chunks_mut(TASK_LEN).zip(spare.chunks(TASK_LEN)),
+        |(handles, places)| {
+            handles.iter_mut().zip(places).for_each(|(handle, &place)| handle.place = place);
+        },
+    );
+    Ok(())
+}
+
+/// A stable merge sort, from the bottom up.
+fn sort_block(order: &KeyOrder, heaps: Heaps<'_>, block: &mut [Handle]) {
+    let mut keys = Contestants::new(order, block.len());
+    block.iter().enumerate().for_each(|(slot, &handle)| keys.set(slot, key_of(heaps, handle)));
+    if (1..block.len()).all(|slot| keys.compare(slot - 1, slot).is_le()) {
+        return;
+    }
+    let mut sorted: Vec<u16> = (0..block.len() as u16).collect();
+    let mut merged = sorted.clone();
+    let mut width = 1;
+    while width < block.len() {
+        for (both, out) in sorted.chunks(2 * width).zip(merged.chunks_mut(2 * width)) {
+            let (left, right) = both.split_at(width.min(both.len()));
+            let (mut l, mut r) = (0, 0);
+            while l < left.len() && r < right.len() {
+                let is_left = keys.compare(left[l].into(), right[r].into()).is_le();
+                out[l + r] = if is_left { left[l] } else { right[r] };
+                (l, r) = (l + usize::from(is_left), r + usize::from(!is_left));
+            }
+            out[l + r..].copy_from_slice(if l < left.len() { &left[l..] } else { &right[r..] });
+        }
+        std::mem::swap(&mut sorted, &mut merged);
+        width *= 2;
+    }
+    let unsorted = block.to_vec();
+    block.iter_mut().zip(sorted).for_each(|(handle, slot)| *handle = unsorted[usize::from(slot)]);
+}
+
+/// Merges these `windows` of `blocks` in so many `pieces`, and puts the place of each pair into `out`.
+fn merge_pieces(
+    order: &KeyOrder,
+    heaps: Heaps<'_>,
+    blocks: &[&[Handle]],
+    windows: Vec<Range<u64>>,
+    out: &mut [u64],
+    pieces: usize,
+) -> Result<()> {
+    if pieces < 2 {
+        let mut out = out.iter_mut();
+        let emit = |handle: Handle| *out.next().expect("each has a place") = handle.place;
+        let runs = blocks
+            .iter()
+            .zip(windows)
+            .map(|(block, at)| &block[at.start as usize..at.end as usize]);
+        merge(order, heaps, runs.collect(), emit);
+        return Ok(());
+    }
+    let mut runs: Vec<_> = blocks
+        .iter()
+        .map(|block| InMemory { records: bytemuck::cast_slice(block), record_size: HANDLE_SIZE })
+        .collect();
+    let compare = |a: &[u8], b: &[u8]| {
+        order.compare(key_of(heaps, Handle::read(a)), key_of(heaps, Handle::read(b)))
+    };
+    let rank = (out.len() / pieces * (pieces / 2)) as u64;
+    let middle =
+        cut(&compare, &mut runs, windows.clone(), rank - rank / PAIRS_PER_BLOCK as u64..=rank)?;
+    let places = || windows.iter().zip(&middle);
+    let left: Vec<_> = places().map(|(window, &at)| window.start..at).collect();
+    let right = places().map(|(window, &at)| at..window.end).collect();
+    let (left_out, right_out) =
+        out.split_at_mut(left.iter().map(|window| window.end - window.start).sum::<u64>() as usize);
+    let halves = [(left, left_out, pieces / 2), (right, right_out, pieces - pieces / 2)];
+    parallel::map(halves, |(windows, out, pieces)| {
+        merge_pieces(order, heaps, blocks, windows, out, pieces)
+    })
+    .collect()
+}
+
+/// Gives `emit` the handles of `runs` in order, from a loser tree. Of two that tie, the earlier run's
+/// goes first.
+pub fn merge(
+    order: &KeyOrder,
+    heaps: Heaps<'_>,
+    mut runs: Vec<&[Handle]>,
+    mut emit: impl FnMut(Handle),
+) {
+    runs.retain(|run| !run.is_empty());
+    let count = runs.len();
+    if count < 2 {
+        return runs.into_iter().flatten().copied().for_each(emit);
+    }
+    let mut keys = Contestants::new(order, count);
+    runs.iter().enumerate().for_each(|(slot, run)| keys.set(slot, key_of(heaps, run[0])));
+    // The winner and the loser of two runs. One that has ended loses.
+    let play = |keys: &Contestants<'_>, runs: &[&[Handle]], a: usize, b: usize| {
+        let (first, second) = (a.min(b), a.max(b));
+        let first_wins = runs[second].is_empty()
+            || !runs[first].is_empty() && keys.compare(first, second).is_le();
+        if first_wins { (first, second) } else { (second, first) }
+    };
+
+    // Node `i` has the children `2i` and `2i + 1`, and run `r` is node `count + r`.
+    let mut losers = vec![0; count];
+    let mut winners: Vec<usize> = (0..count).chain(0..count).collect();
+    for node in (1..count).rev() {
+        (winners[node], losers[node]) =
+            play(&keys, &runs, winners[2 * node], winners[2 * node + 1]);
+    }
+    let mut winner = winners[1];
+    while let Some(&handle) = runs[winner].split_off_first() {
+        emit(handle);
+        if let [next, later @ ..] = runs[winner] {
+            later.iter().take(1).for_each(|&handle| prefetch(heaps.tail(handle).as_ptr()));
+            keys.set(winner, key_of(heaps, *next));
+        }
+        let mut node = (count + winner) / 2;
+        while node > 0 {
+            (winner, losers[node]) = play(&keys, &runs, winner, losers[node]);
+            node /= 2;
+        }
+    }
+}
