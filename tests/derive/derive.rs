@@ -1,5 +1,8 @@
 //! `#[derive(FixedKey)]`: the order it gives, and the mistakes it reports.
 
+mod key_part;
+mod message_pack;
+
 use std::cmp::{Ordering, Reverse};
 
 use bytemuck::{Pod, Zeroable};

@@ -1,6 +1,7 @@
 //! Every I/O call of a task goes wrong in turn, in each way.
 
 mod lines;
+mod sorted_files;
 
 use std::collections::HashSet;
 use std::fs::{self, File};

@@ -34,6 +34,10 @@ fn each_runs_without_arguments_and_cleans_up() {
         ("graph_edges", "2000000 clicks along 10000 links"),
         ("search_index", "merge is in 100000 documents"),
         ("fastq", "@two\nACGT\n+\n@III\n@three\nGATC\n+\nII#I\n@one\nTTGA\n+\nIIII\n"),
+        ("custom_codec", "chr3 has 100000 intervals"),
+        ("sorted_files", "key came 120000 times\nmerge came 120000 times\n"),
+        #[cfg(feature = "serde")]
+        ("places", "both orders agree"),
         ("custom_merger", "both mergers agree"),
         ("custom_backend", "backend   plain-files"),
         #[cfg(feature = "serde")]

@@ -2,6 +2,8 @@
 //!
 //! A property runs each of its seeded cases twice: once in memory, and once through tiny runs.
 
+#[cfg(feature = "serde")]
+mod adopters;
 mod blocks;
 mod buckets;
 mod bytes_written;
@@ -13,6 +15,7 @@ mod failure_cases;
 mod fields;
 mod gather;
 mod gensort;
+mod guest;
 mod inputs;
 mod lines;
 #[cfg(feature = "serde")]
@@ -28,6 +31,8 @@ mod search;
 #[cfg(feature = "serde")]
 mod slots;
 mod small_budgets;
+mod sorted_files;
+mod splits;
 mod structure;
 mod support;
 #[cfg(feature = "serde")]

@@ -1,6 +1,7 @@
 //! A sort adds at most its budget and 16 MiB to the RSS. Each case runs in a process of its own.
 
 mod case;
+mod library;
 mod lines;
 mod many;
 mod pairs;

@@ -26,7 +26,8 @@ JOBS = (
     Job("lines", "urls", 50 * MB, ("gnu-sort", "floor")),
     Job("postings", "postings", 25 * MB, GRENAD),
     Job("tiles", "tiles", 50 * MB, (*GRENAD, *EXT_SORT)),
-    Job("fragments", "fragments", 25 * MB, EXT_SORT),
+    Job("fragments", "fragments", 25 * MB, ("ours-ord", *EXT_SORT)),
+    *(Job(f"{verb}-files", "tiles", 50 * MB, ("grenad",)) for verb in ("write", "merge", "scan")),
 )
 
 
@@ -48,12 +49,16 @@ def _command(bench: Bench, job: Job, contender: str, source: Path, output: Path)
 
 
 def _expected(bench: Bench, job: Job, source: Path) -> Path:
-    """The right output: GNU sort's for lines, and otherwise the digest of a sort in memory."""
-    path = source.with_name(f"{source.name}.expected")
+    """The right output: GNU sort's, or the digest of a sort in memory, or for files grenad's."""
+    path = source.with_name(f"{source.name}.{job.name}.expected")
     if not path.exists():
         partial = source.with_name("partial")
         bench.temp_dir.mkdir(parents=True, exist_ok=True)
         model = "gnu-sort" if job.name == "lines" else "in-memory"
+        if job.name.endswith("-files"):
+            # The first run of each contender writes the files that it reads.
+            output_of(_command(bench, job, "ours", source, partial))
+            model = "grenad"
         output_of(["env", "LC_ALL=C", *_command(bench, job, model, source, partial)])
         partial.rename(path)
     return path

@@ -1,6 +1,7 @@
 //! Does one job with one sorter, and writes a digest of what came back.
 
 mod digest;
+mod files;
 mod in_memory;
 mod ours;
 mod records;
@@ -42,11 +43,19 @@ enum Job {
     Tiles,
     /// Sort structs by chromosome, start and end
     Fragments,
+    /// Write 16 sorted files of pairs, which are made up in order; INPUT only gives their size
+    WriteFiles,
+    /// Merge those files, which are written first unless they are beside INPUT
+    MergeFiles,
+    /// Read each of them
+    ScanFiles,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum With {
     Ours,
+    /// With a comparator in the place of a key
+    OursOrd,
     /// The standard library with no budget, for the digest that the others must give
     InMemory,
     Grenad,
@@ -67,6 +76,9 @@ fn run(options: &Options, input: pairs::Reader, digest: &mut Digest) -> Result<(
         _ => CompressionType::None,
     };
     match (options.with, options.job) {
+        (_, Job::WriteFiles | Job::MergeFiles | Job::ScanFiles) => files::run(options, digest),
+        (With::OursOrd, Job::Fragments) => ours::fragments_by_comparator(options, input, digest),
+        (With::OursOrd, _) => bail!("only fragments have a comparator"),
         (With::Ours, Job::Postings) => ours::postings(options, input, digest),
         (With::Ours, Job::Tiles) => ours::tiles(options, input, digest),
         (With::Ours, Job::Fragments) => ours::fragments(options, input, digest),

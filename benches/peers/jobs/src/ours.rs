@@ -7,9 +7,9 @@ use extsort_peers::pairs;
 
 use crate::Options;
 use crate::digest::Digest;
-use crate::records::{Fragment, Records};
+use crate::records::{Fragment, Record, Records};
 
-fn sorter(options: &Options) -> Sorter {
+pub fn sorter(options: &Options) -> Sorter {
     Sorter::new().memory(options.memory as u64).threads(options.threads).temp_dir(&options.temp_dir)
 }
 
@@ -39,6 +39,14 @@ pub fn fragments(options: &Options, input: pairs::Reader, digest: &mut Digest) -
         .values(|f: &Fragment, key| key.add(&f.chromosome).add(&f.start).add(&f.end));
     let sorted = sort.try_sort_iter(Records::<Fragment>::new(input));
     for fragment in sorted {
+        digest.fragment(&fragment?);
+    }
+    Ok(())
+}
+
+pub fn fragments_by_comparator(options: &Options, input: pairs::Reader, digest: &mut Digest) -> Result<()> {
+    let sort = sorter(options).values_by(Fragment::compare);
+    for fragment in sort.try_sort_iter(Records::<Fragment>::new(input)) {
         digest.fragment(&fragment?);
     }
     Ok(())

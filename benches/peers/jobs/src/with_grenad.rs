@@ -14,9 +14,9 @@ use crate::digest::Digest;
 use crate::{Job, Options};
 
 /// Its default of 8 KiB makes more system calls, and compresses less.
-const BLOCK_SIZE: usize = 64 << 10;
+pub const BLOCK_SIZE: usize = 64 << 10;
 
-struct Join;
+pub struct Join;
 
 impl MergeFunction for Join {
     type Error = Infallible;

@@ -1,0 +1,3 @@
+fn main() {
+    let _ = extsort::Sorter::new().records::<String>();
+}
