@@ -25,9 +25,9 @@ async fn sort(sorter: Sorter, mut batches: Receiver<Vec<u64>>) -> io::Result<u64
     let (mut count, mut last) = (0, 0);
     loop {
         // The iterator is dropped on the blocking thread too, since that frees its scratch.
-        let pull = move || {
+        let pull = move || -> extsort::Result<_> {
             let block = rows.next_block().transpose()?.map(<[u64]>::to_vec);
-            extsort::Result::Ok(block.map(|block| (block, rows)))
+            Ok(block.map(|block| (block, rows)))
         };
         let Some((block, rest)) = spawn_blocking(pull).await?? else { return Ok(count) };
         assert!(last <= block[0] && block.is_sorted());
