@@ -20,7 +20,11 @@ enum Kind {
 fn places() -> impl Iterator<Item = Place> {
     (0..50_000_u32).rev().map(|n| Place {
         country: ["Peru", "Chile", "Nepal"][n as usize % 3].into(),
-        kind: if n % 2 == 0 { Kind::Town { name: format!("town {}", n % 100) } } else { Kind::Peak(n as u16) },
+        kind: if n % 2 == 0 {
+            Kind::Town { name: format!("town {}", n % 100) }
+        } else {
+            Kind::Peak(n as u16)
+        },
         path: vec![n; n as usize % 4],
     })
 }

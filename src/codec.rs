@@ -41,15 +41,14 @@ pub trait Codec<T>: Send + Sync + 'static {
     /// The value that `bytes` are the whole encoding of.
     fn decode(&self, bytes: &[u8]) -> Result<T>;
 
-    /// Writes `value`, and returns it as it will be decoded.
-    #[doc(hidden)]
+    /// Writes `value`, and returns it as it will be decoded. A codec that decodes each value anyway, to
+    /// check it, can spare the second time.
     fn encode_and_copy(&self, value: &T, out: &mut Encoding<'_>) -> Result<T> {
         self.encode(value, out)?;
         self.decode(out.written())
     }
 
     /// Decodes what [`encode_and_copy`](Self::encode_and_copy) has written, and so has checked.
-    #[doc(hidden)]
     #[inline]
     fn decode_checked(&self, bytes: &[u8]) -> Result<T> {
         self.decode(bytes)

@@ -37,6 +37,15 @@ impl<R> Iter<R> {
         }
     }
 
+    /// Fails now if the sort has failed to read its input.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn started(mut self) -> Result<Self> {
+        match &mut self.blocks {
+            Ok(_) => Ok(self),
+            Err(failure) => Err(failure.report()),
+        }
+    }
+
     /// The number of all its records, those that it has given too. A fold hides it, and so does an input
     /// of a merge that does not state its own.
     pub fn known_len(&self) -> Option<u64> {

@@ -57,9 +57,14 @@
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
-//! | `derive` | Yes | `#[derive(FixedKey)]` |
+//! | `derive` | Yes | `#[derive(FixedKey)]` and `#[derive(KeyPart)]` |
 //! | `formats` | Yes | `FileFormat` and `FieldLayout` with their options, `gensort`, `limits`, `show` and `parse_size` |
+//! | `tables` | Yes | CSV, TSV and JSON Lines |
+//! | `compression` | Yes | Inputs in gzip, xz and bzip2, and outputs in gzip |
+//! | `zstd` | | The same for zstd, also within Parquet and Arrow. It compiles C |
+//! | `arrow` | | Parquet and Arrow IPC files, and the module `table` for record batches |
 //! | `serde` | | Records of serde types, and a report that serializes. With `formats`, also layout files |
+//! | `msgpack` | | The codec `MessagePack`, for serde types that describe themselves |
 //! | `bypass` | | A backend that leaves the page cache alone, and makes it the default |
 //! | `glommio` | | A backend on io_uring (Linux), and makes it the default |
 //!
@@ -95,6 +100,8 @@ mod sort;
 mod sorted;
 pub mod sorted_file;
 mod sorter;
+#[cfg(feature = "arrow")]
+pub mod table;
 mod values;
 
 pub use extsort_core::{
@@ -141,7 +148,8 @@ pub mod formats {
     pub use extsort_core::{
         Accumulator, AtEnd, BatchSource, Combine, Combiner, Container, ContainerWriter,
         CopiedEnvelope, Decoder, Destination, Encoder, Envelope, Excerpt, Fold, Format,
-        HeaderBuilder, Keep, Metadata, Pair, PairBatch, Pairs, PartialFold, Schema, Source, Typed,
+        HeaderBuilder, Keep, Metadata, Pair, PairBatch, Pairs, PartialFold, Schema, Source, Spool,
+        Typed,
     };
     #[cfg(feature = "formats")]
     pub use extsort_formats::{

@@ -187,7 +187,7 @@ impl Error {
         Self::Other(error.into())
     }
 
-    #[doc(hidden)]
+    /// An [`Error::Unsorted`]: the `record` with this number, from 0, is out of order.
     pub fn unsorted(path: impl Into<PathBuf>, record: u64) -> Self {
         Self::Unsorted { path: path.into(), record }
     }

@@ -72,7 +72,6 @@ pub trait Layout: Send + Sync {
     }
 
     /// Whether a key word has to be parsed, so that a strategy should ask for it only once.
-    #[doc(hidden)]
     fn has_costly_words(&self) -> bool {
         false
     }

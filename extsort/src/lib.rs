@@ -35,6 +35,7 @@ pub use format::{
     BatchSource, Container, ContainerWriter, CopiedEnvelope, Decoder, Destination, Encoder,
     Envelope, Format, HeaderBuilder, MAX_HEADER_SIZE, Metadata, Schema,
 };
+pub use io::Spool;
 pub use keep::Keep;
 pub use key::{FixedKey, Key, KeyEncoder};
 pub use key_writer::{KeyPart, KeyWriter};

@@ -162,12 +162,15 @@ impl Options {
 
     /// The same, with the inputs read by a `format` that wraps or stands in for the options' own.
     pub fn sort_as(&self, format: impl Format + 'static) -> Result<Sort<Bytes>> {
+        self.ordered(self.sorter.format(format))
+    }
+
+    fn ordered<R: 'static>(&self, mut sort: Sort<R>) -> Result<Sort<R>> {
         if self.keeps && !self.unique && !self.sums {
             let cause =
                 "keep chooses the record that unique, count or sum keeps; give one of them too";
             return Err(Error::invalid_option(cause));
         }
-        let mut sort = self.sorter.format(format);
         if self.reverse {
             sort = sort.reverse();
         }
@@ -179,6 +182,13 @@ impl Options {
             sort = sort.limit(records);
         }
         Ok(sort)
+    }
+
+    /// The sort of record batches that the options describe.
+    #[cfg(feature = "arrow")]
+    pub fn table_sort(&self) -> Result<Sort<crate::table::Table>> {
+        let sort = self.ordered(self.sorter.table(self.format.stated_keys()))?;
+        Ok(self.format.stated_keep().into_iter().fold(sort, Sort::keep))
     }
 
     /// Writes a result to the file `output`, or as parts into that directory.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use extsort_core::io::{Block, IoBackend, IoFile, Opened};
+use extsort_core::io::{Block, IoBackend, IoFile, Opened, retry};
 
 use super::format::*;
 use crate::{Error, Result};
@@ -29,11 +29,11 @@ impl OpenFile {
     pub fn open(backend: &dyn IoBackend, path: &Path) -> Result<Self> {
         let invalid = |cause: &str| Error::invalid_input(path, cause);
         let Opened::File(file) =
-            backend.open(path).map_err(|error| Error::io(path, "open", error))?
+            retry(|| backend.open(path)).map_err(|error| Error::io(path, "open", error))?
         else {
             return Err(invalid("a sorted file must be a regular file"));
         };
-        let size = file.size().map_err(|error| Error::io(path, "read", error))?;
+        let size = retry(|| file.size()).map_err(|error| Error::io(path, "read", error))?;
         let end = size.saturating_sub(size_of::<Footer>() as u64);
         let (order, summary) = Default::default();
         let mut file =

@@ -32,15 +32,29 @@ enum Untagged {
 }
 
 fn event(id: u32) -> Event {
-    let rest = [("a".into(), json!({"b": [id, -1.5, null, u64::MAX]})), ("c".into(), json!("d"))].into();
-    let untagged = [None, Some(Untagged::Small(1)), Some(Untagged::Large(999)), Some(Untagged::Text("t".into()))];
-    Event { id, rest, tagged: Tagged::Click { x: 0.1 }, untagged: untagged[id as usize % 4].clone() }
+    let rest =
+        [("a".into(), json!({"b": [id, -1.5, null, u64::MAX]})), ("c".into(), json!("d"))].into();
+    let untagged = [
+        None,
+        Some(Untagged::Small(1)),
+        Some(Untagged::Large(999)),
+        Some(Untagged::Text("t".into())),
+    ];
+    Event {
+        id,
+        rest,
+        tagged: Tagged::Click { x: 0.1 },
+        untagged: untagged[id as usize % 4].clone(),
+    }
 }
 
 #[test]
 fn values_that_need_their_names_sort() {
     let sorter = Sorter::new();
-    for sort in [sorter.values(|e: &Event, key| key.add(&e.id)), sorter.values_by(|a: &Event, b| a.id.cmp(&b.id))] {
+    for sort in [
+        sorter.values(|e: &Event, key| key.add(&e.id)),
+        sorter.values_by(|a: &Event, b| a.id.cmp(&b.id)),
+    ] {
         let refusal = sort.start().unwrap().push(event(0)).unwrap_err().to_string();
         assert!(refusal.contains("MessagePack"), "{refusal}");
         let sorted = sort.codec(MessagePack).sort_iter((0..100).rev().map(event));
@@ -48,13 +62,18 @@ fn values_that_need_their_names_sort() {
     }
     let json = sorter.values(|value: &Value, key| key.add(&value["n"].as_i64()));
     let sum = |total: &mut Value, _: &Value| total["twice"] = true.into();
-    let sorted = json.combine(sum).codec(MessagePack).sort_iter([json!({"n": 2}), json!({}), json!({"n": 2})]);
+    let sorted = json.combine(sum).codec(MessagePack).sort_iter([
+        json!({"n": 2}),
+        json!({}),
+        json!({"n": 2}),
+    ]);
     assert!(sorted.into_iter().map(Result::unwrap).eq([json!({}), json!({"n": 2, "twice": true})]));
 }
 
 #[test]
 fn a_value_that_would_change_is_refused() {
-    let sort = Sorter::new().values(|_: &(Option<Option<u8>>, Untagged), key| key).codec(MessagePack);
+    let sort =
+        Sorter::new().values(|_: &(Option<Option<u8>>, Untagged), key| key).codec(MessagePack);
     let mut pusher = sort.start().unwrap();
     pusher.push((Some(Some(1)), Untagged::Small(5))).unwrap();
     for changing in [(Some(None), Untagged::Small(5)), (None, Untagged::Large(5))] {

@@ -50,7 +50,11 @@ fn intervals() -> impl Iterator<Item = Interval> + Clone {
 struct Text(Arc<AtomicUsize>);
 
 impl Codec<Interval> for Text {
-    fn encode(&self, Interval { chromosome, start }: &Interval, out: &mut Encoding<'_>) -> Result<()> {
+    fn encode(
+        &self,
+        Interval { chromosome, start }: &Interval,
+        out: &mut Encoding<'_>,
+    ) -> Result<()> {
         std::io::Write::write_fmt(out, format_args!("{chromosome} {start}")).map_err(Error::other)
     }
 
@@ -64,23 +68,34 @@ impl Codec<Interval> for Text {
 #[test]
 fn barcodes_of_one_width() {
     let barcodes = numbers().map(|n| [n % 999, n, 1, 0, 0, 0]);
-    assert!(all(spilling(&Memory::new()).records::<[u32; 6]>().sort_iter(barcodes.clone())) == in_order(barcodes));
+    assert!(
+        all(spilling(&Memory::new()).records::<[u32; 6]>().sort_iter(barcodes.clone()))
+            == in_order(barcodes)
+    );
 }
 
 #[test]
 fn lines_and_rows_of_csv() {
     let lines = numbers().map(|n| format!("{n},x\n"));
     let disk = disk_with(lines.clone().collect::<String>());
-    assert!(all(spilling(&disk).format(FileFormat::new()).sort(["in"])).concat() == in_order(lines).concat().as_bytes());
+    assert!(
+        all(spilling(&disk).format(FileFormat::new()).sort(["in"])).concat()
+            == in_order(lines).concat().as_bytes()
+    );
     let rows = all(spilling(&disk).format(FileFormat::new().header(0).key("#0")).sort(["in"]));
-    assert!(rows.into_iter().eq(in_order(numbers()).iter().map(|n| format!("{n},x\n").into_bytes())));
+    assert!(
+        rows.into_iter().eq(in_order(numbers()).iter().map(|n| format!("{n},x\n").into_bytes()))
+    );
 }
 
 #[test]
 fn triples_without_duplicates() {
     let triples = numbers().map(|n| (format!("s{}", n % 50), n % 7, vec![n % 3; n as usize % 4]));
-    let sort = spilling(&Memory::new()).values(|triple: &(String, u32, Vec<u32>), key| key.add(triple));
-    assert!(all(sort.unique().sort_iter(triples.clone())).into_iter().eq(BTreeSet::from_iter(triples)));
+    let sort =
+        spilling(&Memory::new()).values(|triple: &(String, u32, Vec<u32>), key| key.add(triple));
+    assert!(
+        all(sort.unique().sort_iter(triples.clone())).into_iter().eq(BTreeSet::from_iter(triples))
+    );
 }
 
 #[test]
@@ -94,7 +109,8 @@ fn any_type_that_is_ord() {
 fn intervals_in_a_codec_of_their_own_are_decoded_only_a_few_times() {
     let codec = Text::default();
     let decoded = codec.0.clone();
-    let sort = spilling(&Memory::new()).values_by(|a: &Interval, b| a.start.cmp(&b.start)).codec(codec);
+    let sort =
+        spilling(&Memory::new()).values_by(|a: &Interval, b| a.start.cmp(&b.start)).codec(codec);
     let sorted = sort.sort_iter(intervals()).into_iter();
     assert_eq!(sorted.known_len(), Some(COUNT.into()));
     let mut model: Vec<_> = intervals().collect();
@@ -123,8 +139,13 @@ fn alignments_from_sorted_inputs() {
 fn edges_of_a_graph_by_ranges_of_nodes() {
     let edges = numbers().map(|n| [u64::from(n % 400), u64::from(n)]);
     let sorted = spilling(&Memory::new()).records::<[u64; 2]>().sort_iter(edges.clone());
-    for (part, nodes) in sorted.split_at([[100, 0], [350, 0]]).unwrap().into_iter().zip([0..100, 100..350, 350..400]) {
-        assert!(part.map(Result::unwrap).eq(in_order(edges.clone().filter(|edge| nodes.contains(&edge[0])))));
+    for (part, nodes) in
+        sorted.split_at([[100, 0], [350, 0]]).unwrap().into_iter().zip([0..100, 100..350, 350..400])
+    {
+        assert!(
+            part.map(Result::unwrap)
+                .eq(in_order(edges.clone().filter(|edge| nodes.contains(&edge[0]))))
+        );
     }
 }
 
@@ -137,14 +158,20 @@ fn a_search_index_whose_lists_are_not_decoded_for_each_value() {
         Ok::<_, Error>(lists.concat())
     });
     let postings = numbers().map(|n| (format!("word{}", n % 5).into_bytes(), n.to_le_bytes()));
-    let files = [0, 1].map(|half| sort.sort_iter(postings.clone().skip(half * 20_000).take(20_000)).write_sorted_file(half.to_string()).unwrap());
+    let files = [0, 1].map(|half| {
+        sort.sort_iter(postings.clone().skip(half * 20_000).take(20_000))
+            .write_sorted_file(half.to_string())
+            .unwrap()
+    });
     let mut model = BTreeMap::<_, Vec<_>>::new();
     postings.for_each(|(word, document)| model.entry(word).or_default().extend(document));
     assert!(drain(sort.merge_sorted(files).cursor()).unwrap().into_iter().eq(model));
     assert!(seen.load(Relaxed) <= 4 * 4 * COUNT as usize, "{seen:?}");
 
     let lists = spilling(&disk).values(|(word, _): &(u32, Vec<u32>), key| key.add(word));
-    let join = |group: Vec<(u32, Vec<u32>)>| Ok::<_, Error>((group[0].0, group.into_iter().flat_map(|(_, list)| list).collect()));
+    let join = |group: Vec<(u32, Vec<u32>)>| {
+        Ok::<_, Error>((group[0].0, group.into_iter().flat_map(|(_, list)| list).collect()))
+    };
     let joined = all(lists.combine_all(join).sort_iter(numbers().map(|n| (n % 2, vec![n]))));
     assert!(joined[1].1.iter().copied().eq(numbers().filter(|n| n % 2 == 1)));
 }

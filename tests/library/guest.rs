@@ -30,7 +30,9 @@ fn what_would_lose_records_or_cross_threads_is_an_error() {
     let sort = sorter(&Memory::new()).records::<u32>();
     let pusher = sort.start().unwrap();
     let _open = pusher.owned_lane();
-    assert!(assert_fails!(pusher.finish(), Error::InvalidOption { .. }).contains("lane is still open"));
+    assert!(
+        assert_fails!(pusher.finish(), Error::InvalidOption { .. }).contains("lane is still open")
+    );
 
     let local = Rc::new(7);
     let sorted = sort.sort_iter((0..3).map(move |_| *local));
@@ -54,8 +56,12 @@ fn a_share_of_the_budget_is_taken_until_the_result_is_dropped() {
     let shared = sorter(&Memory::new()).shared(2).memory(9 << 20);
     assert_eq!(shared.budget(), 4 << 20);
     let sort = shared.records::<u64>();
-    let (first, _second) = (sort.sort_iter((0..2_000_000).rev()).into_iter(), sort.start().unwrap());
-    assert!(assert_fails!(shared.pairs().start(), Error::InvalidOption { .. }).contains("2 sorts are open"));
+    let (first, _second) =
+        (sort.sort_iter((0..2_000_000).rev()).into_iter(), sort.start().unwrap());
+    assert!(
+        assert_fails!(shared.pairs().start(), Error::InvalidOption { .. })
+            .contains("2 sorts are open")
+    );
     assert!(first.map(Result::unwrap).eq(0..2_000_000));
     assert!(shared.pairs().start().is_ok());
 }
@@ -63,9 +69,12 @@ fn a_share_of_the_budget_is_taken_until_the_result_is_dropped() {
 #[test]
 fn a_fold_that_fails_ends_the_sort_with_its_error() {
     let sorter = sorter(&Memory::new()).tuning(chunks_of(10_000));
-    let add = |total: &mut [u16; 2], next: &[u16; 2]| total[1].checked_add(next[1]).map(|sum| total[1] = sum).ok_or("too many");
+    let add = |total: &mut [u16; 2], next: &[u16; 2]| {
+        total[1].checked_add(next[1]).map(|sum| total[1] = sum).ok_or("too many")
+    };
     let sums = sorter.by_key(|pair: &[u16; 2]| pair[0]).try_combine(add);
-    let total = |count| sums.sort_iter(vec![[1, 10]; count]).into_iter().collect::<Result<Vec<_>>>();
+    let total =
+        |count| sums.sort_iter(vec![[1, 10]; count]).into_iter().collect::<Result<Vec<_>>>();
     assert_eq!(total(6000).unwrap(), [[1, 60_000]]);
     assert_eq!(assert_fails!(total(7000), Error::Other(_)), "too many");
 
@@ -77,6 +86,8 @@ fn a_fold_that_fails_ends_the_sort_with_its_error() {
 #[test]
 fn an_error_converts_to_one_of_io_with_its_kind_and_its_message() {
     let error = io::Error::from(sorter(&Memory::new()).sort_file::<u8>("gone", "out").unwrap_err());
-    assert!(error.kind() == ErrorKind::NotFound && error.to_string().starts_with("gone: cannot open"));
+    assert!(
+        error.kind() == ErrorKind::NotFound && error.to_string().starts_with("gone: cannot open")
+    );
     assert!(matches!(error.downcast(), Ok(Error::Io { .. })));
 }

@@ -20,6 +20,8 @@ mod text;
 pub use compression::OutputCodec;
 pub use extsort_core::Metadata;
 pub use field::{ByteOrder, Field, FieldLayout, FieldType, LineKey};
+#[cfg(feature = "arrow")]
+pub use format::table::sort_columns;
 pub use format::{FileFormat, FormatKind, Keep};
 pub use size::parse_size;
 

@@ -26,6 +26,10 @@ use crate::bypass::alignment;
 /// Requests in flight for one file in one direction, so that a slow disk cannot fill the ring.
 const QUEUE_DEPTH: usize = 8;
 
+/// glommio sleeps without running a task that it has woken, if an event of its own comes just before the
+/// task's turn. That is rare, and these timers then wake it. One of them may be overslept in the same way.
+const ALARMS: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(4750)];
+
 /// The way to the executor's thread.
 #[derive(Clone)]
 pub struct Executor {
@@ -122,8 +126,8 @@ fn run(
 fn new_executor() -> io::Result<LocalExecutor> {
     /// glommio's own rings carry only its timers and the wait for the doorbell.
     const RING_DEPTH: usize = 16;
-    /// If its time slice ends between the wake-up of a task and its turn, as on a busy machine, glommio
-    /// sleeps without running the task. There is only one task, so the slice need never end.
+    /// The end of a time slice is the most frequent of the events that [`ALARMS`] makes up for. Only one
+    /// task has work, so the slice need never end.
     const TIME_SLICE: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
     let builder = LocalExecutorBuilder::default()
         .io_memory(0)
@@ -157,6 +161,14 @@ fn queue_key(request: &Request, file: &FileInUse) -> (RawFd, bool) {
 impl Dispatcher {
     async fn serve(&mut self, doorbell: &OwnedFd) -> io::Result<()> {
         let pollable = PollableFd::new(doorbell.as_fd())?;
+        for period in ALARMS {
+            glommio::spawn_local(async move {
+                loop {
+                    glommio::timer::sleep(period).await;
+                }
+            })
+            .detach();
+        }
         loop {
             match pollable.readable().await.map_err(io::Error::from) {
                 Err(error) if error.kind() != ErrorKind::Interrupted => return Err(error),

@@ -43,7 +43,8 @@ async fn run() -> io::Result<u64> {
         sorts.spawn(sort(sorter.clone(), batches));
         tokio::spawn(async move {
             for batch in 0..BATCHES {
-                let row = |n: u64| (query + batch * BATCH_LEN + n).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+                let row =
+                    |n: u64| (query + batch * BATCH_LEN + n).wrapping_mul(0x9E37_79B9_7F4A_7C15);
                 sender.send((0..BATCH_LEN).map(row).collect()).await.ok()?;
             }
             Some(())

@@ -11,6 +11,10 @@ pub trait BatchSource: Send {
     /// the end.
     fn next(&mut self, out: &mut PairBatch) -> Result<()>;
 
+    /// Says, ahead of the first pairs, that the sort turns the order of the keys round. A source whose
+    /// nulls keep their end in both directions then gives them the other keys.
+    fn for_reverse(&mut self) {}
+
     /// The number of all its pairs, and the bytes of their keys and values, if it knows both exactly.
     fn size(&self) -> Option<(u64, u64)> {
         None

@@ -3,17 +3,28 @@
 use std::path::Path;
 
 use crate::io::{Io, IoFile, Opened, retry};
-use crate::{Input, Source};
+use crate::{Input, Source, Spool};
 
 /// Where an output is about to be written, and a view of the files that are there already.
 pub struct Destination<'a> {
     io: &'a Io,
     path: Option<&'a Path>,
+    is_reversed: bool,
 }
 
 impl<'a> Destination<'a> {
-    pub(crate) fn new(io: &'a Io, path: Option<&'a Path>) -> Self {
-        Self { io, path }
+    pub(crate) fn new(io: &'a Io, path: Option<&'a Path>, is_reversed: bool) -> Self {
+        Self { io, path, is_reversed }
+    }
+
+    /// Whether the sort turns the order of the keys round, for a file that states its order.
+    pub fn is_reversed(&self) -> bool {
+        self.is_reversed
+    }
+
+    /// An empty spool, for bytes of the output that cannot be written yet.
+    pub fn spool(&self) -> Spool {
+        Spool::new(self.io)
     }
 
     /// The path of the output file. It is `None` for a stream, and for parts, which go into a new

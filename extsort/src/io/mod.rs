@@ -8,6 +8,7 @@ mod file;
 mod read_ahead;
 mod request;
 mod session;
+mod spool;
 mod stripes;
 mod threads;
 mod version;
@@ -15,15 +16,14 @@ mod version;
 pub use backend::{IoBackend, IoDir, IoFile, Opened, OpenedInput, OpenedOutput, Volume};
 pub use block::Block;
 pub(crate) use extent::{Extent, slack};
-#[doc(hidden)]
-pub use file::{File, Pending};
 pub(crate) use read_ahead::ReadAhead;
 pub use request::Request;
-#[doc(hidden)]
-pub use session::Io;
-pub(crate) use session::retry;
+pub(crate) use session::Scope;
+pub use spool::Spool;
 pub(crate) use stripes::Stripes;
 pub(crate) use threads::IoThreads;
-#[doc(hidden)]
-pub use threads::spawn_thread;
 pub use version::FileVersion;
+
+// These serve our other crates.
+#[doc(hidden)]
+pub use self::{file::File, file::Pending, session::Io, session::retry, threads::spawn_thread};

@@ -1,7 +1,7 @@
 //! A backend as one sort uses it: with threads for its blocking calls, and with counters.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -10,7 +10,7 @@ use super::file::{File, Queues, Role};
 use super::threads::{IoThreads, lock};
 use super::version::{FileVersion, FirstVersions};
 use super::{IoBackend, IoDir, Opened, OpenedInput, OpenedOutput};
-use crate::{Error, Result};
+use crate::{CancelToken, Error, Result};
 
 /// The most reasons for fallbacks that a report lists. Thousands of inputs may each have their own.
 const MAX_FALLBACKS: usize = 16;
@@ -26,6 +26,15 @@ struct Shared {
     queues: Queues,
     inputs: Mutex<FirstVersions>,
     counters: Counters,
+    scope: Scope,
+}
+
+/// What the I/O of a format has of its sort.
+pub(crate) struct Scope {
+    /// Where spools go.
+    pub temp_dir: PathBuf,
+    pub budget: u64,
+    pub cancel: CancelToken,
 }
 
 /// What the report says about I/O.
@@ -40,16 +49,23 @@ pub(crate) struct Counters {
 impl Io {
     /// Starts no thread until a request needs one.
     pub fn new(backend: Arc<dyn IoBackend>) -> Self {
-        Self::with_threads(backend, Arc::default())
+        let scope =
+            Scope { temp_dir: std::env::temp_dir(), budget: u64::MAX, cancel: CancelToken::new() };
+        Self::of_sort(backend, Arc::default(), scope)
     }
 
-    pub(crate) fn with_threads(backend: Arc<dyn IoBackend>, threads: Arc<IoThreads>) -> Self {
+    pub(crate) fn of_sort(
+        backend: Arc<dyn IoBackend>,
+        threads: Arc<IoThreads>,
+        scope: Scope,
+    ) -> Self {
         let io = Self(Arc::new(Shared {
             backend,
             threads,
             queues: Queues::new(),
             inputs: Mutex::default(),
             counters: Counters::default(),
+            scope,
         }));
         io.note_fallback(io.backend().fallback());
         io
@@ -57,6 +73,18 @@ impl Io {
 
     pub(crate) fn backend(&self) -> &dyn IoBackend {
         &*self.0.backend
+    }
+
+    pub(crate) fn scope(&self) -> &Scope {
+        &self.0.scope
+    }
+
+    /// For a format that reads much before the sort starts.
+    pub(crate) fn check_cancelled(&self) -> Result<()> {
+        match self.scope().cancel.is_cancelled() {
+            true => Err(Error::Cancelled),
+            false => Ok(()),
+        }
     }
 
     pub(crate) fn counters(&self) -> &Counters {
@@ -131,7 +159,7 @@ impl Io {
 }
 
 /// Makes a call again for as long as a signal interrupts it.
-pub(crate) fn retry<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+pub fn retry<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     loop {
         match call() {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}

@@ -80,7 +80,6 @@ impl KeyWriter {
     }
 
     /// Turns round the order of the parts that `write` adds.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn reversing(&mut self, write: impl FnOnce(&mut Self)) -> &mut Self {
         let start = self.bytes.len();

@@ -26,6 +26,7 @@ pub(super) struct Spec {
     pub limit: Option<u64>,
     /// What the bytes of each output go through.
     pub container: Option<Arc<dyn Container>>,
+    pub is_reversed: bool,
 }
 
 /// Records of any length.

@@ -46,7 +46,8 @@ impl<'a> Source<'a> {
     ) -> Result<()> {
         let name = self.name.clone();
         let Body::File(file) = &mut self.body else {
-            self.filter(|reader| Truncated::new(name, reader, size, Box::new(inspect)));
+            let io = self.io.clone();
+            self.filter(|reader| Truncated::new(name, io, reader, size, Box::new(inspect)));
             return Ok(());
         };
         if file.size() < size {
@@ -55,7 +56,13 @@ impl<'a> Source<'a> {
         let mut rest = file.clone();
         rest.narrow(size..rest.size());
         file.narrow(0..size);
-        inspect(&mut Source { name, body: Body::File(rest), batches: None, skipped_records: 0 })
+        inspect(&mut Source {
+            name,
+            io: rest.io.clone(),
+            body: Body::File(rest),
+            batches: None,
+            skipped_records: 0,
+        })
     }
 
     /// Takes a trailer of at most [`MAX_HEADER_SIZE`] bytes off the end. Given the last bytes of

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Body, Source, SourceFile};
-use crate::{BatchSource, Error, MAX_HEADER_SIZE, Result};
+use crate::{BatchSource, Error, MAX_HEADER_SIZE, Result, Spool};
 
 /// The bytes that are copied at a time. They are outside the budget, as a header is.
 const PIECE_SIZE: u64 = 256 << 10;
@@ -61,6 +61,21 @@ impl Excerpt {
         let size = self.size();
         let starts = (0..size).step_by(PIECE_SIZE as usize);
         self.read_ranges(starts.map(|start| start..size.min(start + PIECE_SIZE)), take)
+    }
+
+    /// Copies all its bytes.
+    pub fn to_vec(&self) -> Result<Vec<u8>> {
+        let file = match &self.0 {
+            Place::Memory(bytes) => return Ok(bytes.to_vec()),
+            Place::File(file) => file,
+        };
+        let (extent, size) = (file.open()?, file.size());
+        let mut bytes = Vec::with_capacity(size as usize);
+        for start in (0..size).step_by(PIECE_SIZE as usize) {
+            file.io.check_cancelled()?;
+            bytes.extend(extent.read_to_vec(start..size.min(start + PIECE_SIZE))?);
+        }
+        Ok(bytes)
     }
 
     /// A reader of its bytes. It holds a piece of at most 256 KiB, and no descriptor.
@@ -133,6 +148,19 @@ impl<'a> Source<'a> {
                 self.replace_with(filter(Box::new(reader)));
             }
             Body::Stream { .. } => self.filter(filter),
+        }
+    }
+
+    /// Moves all bytes that are left into a spool, for a format that cannot read a stream in order.
+    pub fn spool(&mut self) -> Result<Spool> {
+        let mut spool = Spool::new(&self.io);
+        loop {
+            let piece = self.peek(0..PIECE_SIZE)?;
+            if piece.is_empty() {
+                return Ok(spool);
+            }
+            spool.append(&piece)?;
+            self.skip(piece.len() as u64)?;
         }
     }
 

@@ -4,6 +4,7 @@ use std::io::{self, Cursor, Read};
 use std::path::PathBuf;
 
 use super::{Body, Source};
+use crate::io::Io;
 use crate::{MAX_HEADER_SIZE, Result};
 
 /// The most bytes that a stream is read ahead by: what a pipe holds.
@@ -21,6 +22,7 @@ type Inspect<'a> = Box<dyn FnOnce(&mut Source<'a>) -> Result<()> + 'a>;
 
 /// The first `size` bytes of a stream.
 pub struct Truncated<'a> {
+    io: Io,
     name: PathBuf,
     reader: Box<dyn Read + 'a>,
     size: u64,
@@ -29,8 +31,14 @@ pub struct Truncated<'a> {
 }
 
 impl<'a> Truncated<'a> {
-    pub fn new(name: PathBuf, reader: Box<dyn Read + 'a>, size: u64, inspect: Inspect<'a>) -> Self {
-        Self { name, reader, size, passed: 0, inspect: Some(inspect) }
+    pub fn new(
+        name: PathBuf,
+        io: Io,
+        reader: Box<dyn Read + 'a>,
+        size: u64,
+        inspect: Inspect<'a>,
+    ) -> Self {
+        Self { io, name, reader, size, passed: 0, inspect: Some(inspect) }
     }
 }
 
@@ -47,8 +55,13 @@ impl Read for Truncated<'_> {
         if let Some(inspect) = self.inspect.take() {
             let reader = std::mem::replace(&mut self.reader, Box::new(io::empty()));
             let body = Body::Stream { peeked: Cursor::default(), reader };
-            let mut rest =
-                Source { name: self.name.clone(), body, batches: None, skipped_records: 0 };
+            let mut rest = Source {
+                name: self.name.clone(),
+                io: self.io.clone(),
+                body,
+                batches: None,
+                skipped_records: 0,
+            };
             inspect(&mut rest).map_err(io::Error::other)?;
             // A writer whose pipe is closed early would fail.
             rest.skip_up_to(u64::MAX).map_err(io::Error::other)?;

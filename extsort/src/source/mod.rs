@@ -34,8 +34,7 @@ impl<'a> Input<'a> {
         Self { reader: Some(Box::new(reader)), ..Self::file(name) }
     }
 
-    /// Pairs that need no format to find them.
-    #[doc(hidden)]
+    /// Pairs that need no finding, for a format whose schema is [of batches](crate::Schema::of_batches).
     pub fn batches(name: impl AsRef<Path>, batches: Box<dyn BatchSource>) -> Self {
         Self { batches: Some(batches), ..Self::reader(name, io::empty()) }
     }
@@ -75,6 +74,7 @@ impl<P: AsRef<Path>> From<P> for Input<'_> {
 /// A file holds no descriptor between calls, so there may be thousands.
 pub struct Source<'a> {
     name: PathBuf,
+    io: Io,
     pub(crate) body: Body<'a>,
     /// If it has these, its body is empty.
     pub(crate) batches: Option<Box<dyn BatchSource>>,
@@ -160,12 +160,24 @@ impl<'a> Source<'a> {
                 }
             },
         };
-        Ok(Self { name: input.name, body, batches: input.batches, skipped_records: 0 })
+        Ok(Self {
+            name: input.name,
+            io: io.clone(),
+            body,
+            batches: input.batches,
+            skipped_records: 0,
+        })
     }
 
     /// The path, or the name that a reader was given.
     pub fn name(&self) -> &Path {
         &self.name
+    }
+
+    /// The memory budget of its sort. A format that must hold something of unknown size to open its inputs
+    /// stops there.
+    pub fn budget(&self) -> u64 {
+        self.io.scope().budget
     }
 
     /// The bytes that are left, or `None` for a stream.

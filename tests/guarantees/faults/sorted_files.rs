@@ -21,7 +21,8 @@ fn a_merge_into_a_sorted_file() {
             output: stage.path("out"),
             calls: &[&READS, &[Call::Create, Call::Write, Call::Commit]],
             run: &|sorter| {
-                let files = [sorter.open_sorted_file(&inputs[0])?, sorter.open_sorted_file(&inputs[1])?];
+                let files =
+                    [sorter.open_sorted_file(&inputs[0])?, sorter.open_sorted_file(&inputs[1])?];
                 sorter.pairs().merge_sorted(files).write_sorted_file(&inputs[2])?;
                 let mut report = Report::default();
                 report.backend = stage.name.into();
@@ -31,7 +32,9 @@ fn a_merge_into_a_sorted_file() {
             settle: &|has_succeeded| {
                 if let Ok(file) = stage.sorter().open_sorted_file(&inputs[2]) {
                     let mut pairs = file.cursor();
-                    assert!((0..6000_u32).all(|n| pairs.next().unwrap().unwrap().0 == n.to_be_bytes()));
+                    assert!(
+                        (0..6000_u32).all(|n| pairs.next().unwrap().unwrap().0 == n.to_be_bytes())
+                    );
                     stage.take("out");
                 } else {
                     assert!(!has_succeeded && !inputs[2].exists());

@@ -13,7 +13,9 @@ const BUDGET: u64 = 48 * MIB;
 #[derive(Debug)]
 enum Job {
     /// Values that are several times as large once they are decoded.
-    Decoded { words: usize },
+    Decoded {
+        words: usize,
+    },
     MergeOfFiles,
     Parts,
     Shared,
@@ -46,17 +48,25 @@ impl Job {
         match *self {
             Self::Decoded { words } => {
                 let count = BUDGET / 7 / words as u64;
-                let values = (0..count).map(|n| vec![Data::hash(n).to_be_bytes()[..7].to_vec(); words]);
+                let values =
+                    (0..count).map(|n| vec![Data::hash(n).to_be_bytes()[..7].to_vec(); words]);
                 let sorted = sorter.ord().codec(Words).sort_iter(values);
                 assert_eq!(sorted.into_iter().map(Result::unwrap).count() as u64, count);
             }
             Self::MergeOfFiles => {
-                let write = |n: u64| sorter.pairs().sort_iter(pairs(n * 4000..(n + 1) * 4000)).write_sorted_file(stage.path(&n.to_string())).unwrap();
+                let write = |n: u64| {
+                    sorter
+                        .pairs()
+                        .sort_iter(pairs(n * 4000..(n + 1) * 4000))
+                        .write_sorted_file(stage.path(&n.to_string()))
+                        .unwrap()
+                };
                 let merged = sorter.pairs().merge_sorted((0..150).map(write));
                 assert_eq!(merged.write_sorted_file(stage.path("all")).unwrap().len(), 600_000);
             }
             Self::Parts => {
-                let mut parts = sorter.pairs().sort_iter(pairs(0..600_000)).split_evenly(40).unwrap();
+                let mut parts =
+                    sorter.pairs().sort_iter(pairs(0..600_000)).split_evenly(40).unwrap();
                 let mut count = 0;
                 while !parts.is_empty() {
                     parts.retain_mut(|part| part.next().unwrap().is_some());
@@ -66,7 +76,8 @@ impl Job {
             }
             Self::Shared => {
                 let (sort, before) = (sorter.memory(4 * BUDGET).shared(50).pairs(), threads());
-                let mut open: Vec<_> = (0..50).map(|_| sort.sort_iter(pairs(0..30_000)).cursor()).collect();
+                let mut open: Vec<_> =
+                    (0..50).map(|_| sort.sort_iter(pairs(0..30_000)).cursor()).collect();
                 for _ in 0..30_000 {
                     open.iter_mut().for_each(|sorted| assert!(sorted.next().unwrap().is_some()));
                 }
@@ -83,7 +94,13 @@ impl Job {
 
 #[test]
 fn the_budget_holds() {
-    let jobs = [Job::Decoded { words: 20 }, Job::Decoded { words: 20_000 }, Job::MergeOfFiles, Job::Parts, Job::Shared];
+    let jobs = [
+        Job::Decoded { words: 20 },
+        Job::Decoded { words: 20_000 },
+        Job::MergeOfFiles,
+        Job::Parts,
+        Job::Shared,
+    ];
     let rises = in_children(&jobs, |job| {
         let (baseline, stage) = (Baseline::now(), Stage::new("pread"));
         job.run(&stage, stage.sorter().memory(BUDGET).threads(4));

@@ -77,8 +77,8 @@ fn named_table(sources: &[Source<'_>]) -> Result<Option<FormatKind>> {
         names::kind(source.name()).filter(|kind| kind.is_table()).map(|kind| (source.name(), kind))
     });
     let Some((first, kind)) = named.next() else { return Ok(None) };
-    let is_json = |kind| kind == FormatKind::Jsonl;
-    match named.find(|(_, other)| is_json(*other) != is_json(kind)) {
+    let family = |kind| if kind == FormatKind::Tsv { FormatKind::Csv } else { kind };
+    match named.find(|(_, other)| family(*other) != family(kind)) {
         None => Ok(Some(kind)),
         Some((name, other)) => {
             let cause = format!(

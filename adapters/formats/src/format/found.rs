@@ -1,6 +1,8 @@
 //! What a format finds in its inputs.
 
-use extsort_core::Schema;
+use std::sync::Arc;
+
+use extsort_core::{Container, Destination, Schema};
 
 use super::Preview;
 use super::options::{Options, bytes};
@@ -24,7 +26,11 @@ pub struct Found {
     pub separator: Option<u8>,
     /// The first records, if the format has cut them into columns itself.
     pub preview: Option<Preview>,
+    /// What writes an output, if the format has files that are no run of records.
+    pub container: Option<NewContainer>,
 }
+
+pub type NewContainer = Arc<dyn Fn(&Destination<'_>) -> Arc<dyn Container> + Send + Sync>;
 
 impl Found {
     /// Records that have no fields at fixed places.
@@ -39,6 +45,7 @@ impl Found {
             rows: None,
             separator: None,
             preview: None,
+            container: None,
         }
     }
 

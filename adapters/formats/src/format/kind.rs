@@ -29,6 +29,10 @@ pub enum FormatKind {
     Tsv,
     /// One value of JSON in each line. It needs the feature `tables`.
     Jsonl,
+    /// A Parquet file. It needs the feature `arrow`.
+    Parquet,
+    /// Arrow IPC: a file, also called Feather, or a stream. It needs the feature `arrow`.
+    Arrow,
 }
 
 impl FormatKind {
@@ -44,6 +48,8 @@ impl FormatKind {
         Self::Csv,
         Self::Tsv,
         Self::Jsonl,
+        Self::Parquet,
+        Self::Arrow,
     ];
 
     /// Its name on the command line and in a layout file.
@@ -59,6 +65,8 @@ impl FormatKind {
             Self::Csv => "csv",
             Self::Tsv => "tsv",
             Self::Jsonl => "jsonl",
+            Self::Parquet => "parquet",
+            Self::Arrow => "arrow",
         }
     }
 
@@ -68,8 +76,8 @@ impl FormatKind {
     }
 
     /// Whether its keys are columns, and its records vary in length.
-    pub(crate) fn is_table(self) -> bool {
-        matches!(self, Self::Csv | Self::Tsv | Self::Jsonl)
+    pub fn is_table(self) -> bool {
+        matches!(self, Self::Csv | Self::Tsv | Self::Jsonl | Self::Parquet | Self::Arrow)
     }
 
     /// Whether its files are text.
@@ -83,6 +91,8 @@ impl FormatKind {
             Self::Npy => "an .npy file".into(),
             Self::Las => "a LAS file".into(),
             Self::Fits => "a FITS file".into(),
+            Self::Parquet => "a Parquet file".into(),
+            Self::Arrow => "an Arrow IPC file or stream".into(),
             other => format!("a {other} file"),
         }
     }

@@ -11,6 +11,9 @@ use crate::text::encoding::is_binary;
 
 pub const NPY: &[u8] = b"\x93NUMPY";
 pub const LAS: &[u8] = b"LASF";
+/// A page and the footer both start with a Thrift field of type i32.
+const PARQUET: &[u8] = b"PAR1\x15";
+const ARROW: &[u8] = b"ARROW1\0\0";
 pub const FITS: &[u8] = b"SIMPLE  =";
 
 const LAS_VERSION_AT: usize = 24;
@@ -22,9 +25,6 @@ const SIGNATURE_SIZE: u64 = 264;
 
 /// Binary files that no format reads: the offset of the signature, the signature, and their name.
 const FOREIGN: &[(usize, &[u8], &str)] = &[
-    // A page and the footer both start with a Thrift field of type i32.
-    (0, b"PAR1\x15", "a Parquet file"),
-    (0, b"ARROW1\0\0", "an Arrow IPC or Feather file"),
     (0, b"Obj\x01", "an Avro file"),
     (0, b"\x89HDF\r\n\x1A\n", "an HDF5 file"),
     (0, b"CDF\x01", "a netCDF file"),
@@ -120,7 +120,10 @@ impl Signature {
             [b'%', b'P', b'D', b'F', b'-', _, b'.', _, b'\r' | b'\n' | b' ', ..] => {
                 Self::Foreign("a PDF file")
             }
-            _ if is_arrow_stream(start) => Self::Foreign("an Arrow IPC stream"),
+            _ if start.starts_with(PARQUET) => Self::Described(FormatKind::Parquet),
+            _ if start.starts_with(ARROW) || is_arrow_stream(start) => {
+                Self::Described(FormatKind::Arrow)
+            }
             _ => return find(FOREIGN, start),
         })
     }

@@ -18,6 +18,8 @@ pub mod options;
 mod output;
 mod raw;
 mod show;
+#[cfg(feature = "arrow")]
+pub mod table;
 mod text_options;
 
 use std::path::PathBuf;
@@ -192,6 +194,21 @@ impl FileFormat {
         self.given.kind.or(self.filed.kind).or(implies_raw.then_some(FormatKind::Raw))
     }
 
+    /// The parts of the key that [`key`](Self::key) has added.
+    pub fn stated_keys(&self) -> &[String] {
+        &self.given.keys
+    }
+
+    /// What [`keep`](Self::keep) has said.
+    pub fn stated_keep(&self) -> Option<Keep> {
+        self.given.keep
+    }
+
+    /// Whether the options or the layout file give the inputs a trailer.
+    pub fn has_trailer(&self) -> bool {
+        self.given.trailer.or(self.filed.trailer) > Some(0)
+    }
+
     /// Opens the inputs as [`Format::open`] does, and says which format they have.
     pub fn open_with_kind(&self, sources: &mut [Source<'_>]) -> Result<(FormatKind, Schema)> {
         self.find(sources).map(|(kind, found)| (kind, found.schema))
@@ -213,6 +230,7 @@ impl FileFormat {
             named_kind: sources.first().and_then(|first| names::kind(first.name())),
             stated_codec: options.output_codec,
             decompressed,
+            own_container: found.container.clone(),
         };
         let found = found.map(|schema| {
             let schema =
@@ -249,6 +267,12 @@ impl FileFormat {
             #[cfg(not(feature = "tables"))]
             FormatKind::Csv | FormatKind::Tsv | FormatKind::Jsonl => {
                 refuse!("this build reads no {kind}; turn on the feature `tables`")
+            }
+            #[cfg(feature = "arrow")]
+            FormatKind::Parquet | FormatKind::Arrow => table::open(kind, options, sources),
+            #[cfg(not(feature = "arrow"))]
+            FormatKind::Parquet | FormatKind::Arrow => {
+                refuse!("this build cannot read {}; turn on the feature `arrow`", kind.a_file())
             }
         };
         Ok((kind, found?))

@@ -103,9 +103,11 @@ impl Options {
         match (kind, self.record_size) {
             (_, None) | (FormatKind::Gensort, Some(gensort::RECORD_SIZE)) => {}
             (FormatKind::Raw, Some(size)) => FieldLayout::check_record_size(size)?,
-            (_, Some(size)) if kind == FormatKind::Lines || kind.is_table() => refuse!(
-                "lines have any length; drop the record size of {size}, or use the raw format"
-            ),
+            (_, Some(size)) if kind == FormatKind::Lines || kind.is_table() && kind.is_text() => {
+                refuse!(
+                    "lines have any length; drop the record size of {size}, or use the raw format"
+                )
+            }
             (_, Some(size)) => refuse!(
                 "the {kind} format has its own record size; drop the record size of {size}, or \
                  use the raw format"
@@ -134,6 +136,9 @@ impl Options {
         use FormatKind::{Csv, Jsonl, Lines, Tsv};
         const TABLES: &[FormatKind] = &[Csv, Tsv, Jsonl];
         const ALL: &[FormatKind] = &[Lines, Csv, Tsv, Jsonl];
+        if kind.is_table() && !kind.is_text() && !self.sums.is_empty() {
+            refuse!("--sum is not for the {kind} format");
+        }
         let given = |is_given: bool, name| is_given.then_some(name);
         let rules: [(_, &[_]); _] = [
             (self.letters.any_name(), &[Lines]),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use extsort_core::{Container, Destination, Result};
 
+use super::found::NewContainer;
 use super::{FormatKind, names};
 use crate::OutputCodec;
 use crate::compression::Decompressed;
@@ -17,13 +18,29 @@ pub struct Outputs {
     pub named_kind: Option<FormatKind>,
     pub stated_codec: Option<OutputCodec>,
     pub decompressed: Decompressed,
+    pub own_container: Option<NewContainer>,
 }
 
 impl Outputs {
     pub fn container(&self, destination: &Destination<'_>) -> Result<Option<Arc<dyn Container>>> {
-        let Some(path) = destination.path() else {
-            return self.stated_codec.unwrap_or(OutputCodec::None).container();
+        let path = destination.path();
+        path.map_or(Ok(()), |path| self.check_name(path))?;
+        let Some(own_container) = &self.own_container else {
+            let named = || path.map_or(Ok(OutputCodec::None), |path| self.codec(path, destination));
+            return self.stated_codec.map_or_else(named, Ok)?.container();
         };
+        let is_named_compressed = path.and_then(names::codec).is_some();
+        if self.stated_codec.map_or(is_named_compressed, |codec| codec != OutputCodec::None) {
+            refuse!(
+                "the {} format is compressed within, as its first input is; give the output no codec, \
+                 and no name that ends in one",
+                self.kind
+            );
+        }
+        Ok(Some(own_container(destination)))
+    }
+
+    fn check_name(&self, path: &Path) -> Result<()> {
         if let Some(named) = names::kind(path).filter(|&named| !self.may_be_named_as(named)) {
             refuse!(
                 "{}: it is named as {named}, but a sort does not convert, and its input is {}; give \
@@ -32,7 +49,7 @@ impl Outputs {
                 self.kind
             );
         }
-        self.stated_codec.map_or_else(|| self.codec(path, destination), Ok)?.container()
+        Ok(())
     }
 
     fn may_be_named_as(&self, named: FormatKind) -> bool {

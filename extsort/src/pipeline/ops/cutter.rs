@@ -139,7 +139,8 @@ impl Schema {
     /// The same records, with no header, trailer, fold or warnings. A format that wraps another
     /// returns this to write bare records.
     pub fn records_only(self) -> Self {
-        Self { pairs: self.pairs, ..Self::new(self.layout) }
+        let Self { pairs, unique, stream_memory, layout, .. } = self;
+        Self { pairs, unique, stream_memory, ..Self::new(layout) }
     }
 
     /// Whether the records vary in length, as lines do. The [`layout`](Self::layout) is then that

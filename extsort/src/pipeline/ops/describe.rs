@@ -52,15 +52,17 @@ pub fn spec(settings: &Settings, schema: &Schema, io: &Io) -> Result<Spec> {
         pairs,
         limit: settings.limit,
         envelope: schema.envelope.clone(),
-        container: container(schema, &settings.place, io)?,
+        container: container(schema, settings, io)?,
+        is_reversed: settings.reverse,
     })
 }
 
-fn container(schema: &Schema, place: &Place, io: &Io) -> Result<Option<Arc<dyn Container>>> {
-    match (&schema.choose_container, place) {
+fn container(schema: &Schema, settings: &Settings, io: &Io) -> Result<Option<Arc<dyn Container>>> {
+    let destination = |path| Destination::new(io, path, settings.reverse);
+    match (&schema.choose_container, &settings.place) {
         (None, _) | (_, Place::Runs(_) | Place::Caller) => Ok(None),
-        (Some(choose), Place::File(path)) => choose(&Destination::new(io, Some(path))),
-        (Some(choose), Place::Parts(_) | Place::Stream) => choose(&Destination::new(io, None)),
+        (Some(choose), Place::File(path)) => choose(&destination(Some(path))),
+        (Some(choose), Place::Parts(_) | Place::Stream) => choose(&destination(None)),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::describe::{plan_input, spec};
-use crate::io::Io;
+use crate::io::{Io, Scope};
 use crate::pairs::Form;
 use crate::pipeline::input::Decoding;
 use crate::pipeline::merge::{Merger, RunTable};
@@ -57,7 +57,9 @@ impl Operation {
         let resources = &settings.resources;
         let shared = resources.shared_threads.clone();
         let io_threads = shared.as_ref().map(|shared| shared.io.clone()).unwrap_or_default();
-        let io = Io::with_threads(resources.backend.clone(), io_threads);
+        let temp_dir = resources.temp_dirs.first().cloned().unwrap_or_default();
+        let scope = Scope { temp_dir, budget: resources.memory, cancel: resources.cancel.clone() };
+        let io = Io::of_sort(resources.backend.clone(), io_threads, scope);
         let is_pushed = inputs.is_none();
         let inputs = inputs.unwrap_or_default();
         let name_sizes = inputs.iter().map(|input| input.name().as_os_str().len());
@@ -172,6 +174,9 @@ fn open_sources<'a>(
             ));
         }
         source.select(&*schema.layout, selection)?;
+        if let Some(batches) = source.batches.as_mut().filter(|_| settings.reverse) {
+            batches.for_reverse();
+        }
     }
     Ok((schema, sources))
 }

@@ -115,7 +115,8 @@ impl<'a> Job<'a> {
 
     /// Lets the format refuse the place of the output. `file` is its path, if it is one file.
     fn check_destination(&self, file: Option<&Path>) -> Result<()> {
-        let destination = Destination::new(&self.operation.runtime.io, file);
+        let destination =
+            Destination::new(&self.operation.runtime.io, file, self.operation.spec.is_reversed);
         self.operation.schema.envelope.check_destination(&destination)
     }
 

@@ -19,7 +19,7 @@ use crate::field::Shape;
 use crate::{Field, FieldType};
 
 /// The table is put together in memory, to find the width of each column.
-const MAX_RECORDS: usize = 10_000;
+pub const MAX_RECORDS: usize = 10_000;
 const MAX_COLUMNS: usize = 64;
 
 /// An array that is longer shows only its start, so that the fields after it get a place.
