@@ -98,9 +98,39 @@ fn threads<T: FixedKey>(name: &str, records: &[T], memory: u64) -> Result<()> {
     Ok(())
 }
 
+/// Prints the median time of a `sort` that is very short.
+fn small(name: &str, sort: impl Fn() -> Result<()>) -> Result<()> {
+    const ROUNDS: usize = 2001;
+    let mut times = Vec::new();
+    for _ in 0..ROUNDS {
+        let start = std::time::Instant::now();
+        sort()?;
+        times.push(start.elapsed());
+    }
+    times.sort();
+    println!("| {name} | {} |", times[ROUNDS / 2].as_micros());
+    Ok(())
+}
+
 fn main() -> Result<()> {
     let wants =
         |table: &str| std::env::args().skip(1).all(|arg| arg == table || arg.starts_with('-'));
+    if wants("small") {
+        println!("| Sort of 100 records, pushed and iterated | Microseconds |\n|---|--:|");
+        let (numbers, sorter) = (common::numbers(100), Sorter::new());
+        small("u64", || {
+            sorter.records::<u64>().sort_iter(&numbers).into_iter().try_for_each(|n| n.map(drop))
+        })?;
+        small("Pairs", || {
+            let pairs = numbers.iter().map(|n| (n.to_be_bytes(), [0; 20]));
+            let mut sorted = sorter.pairs().sort_iter(pairs).cursor();
+            while sorted.next()?.is_some() {}
+            Ok(())
+        })?;
+    }
+    if !wants("ways") && !wants("threads") {
+        return Ok(());
+    }
     let (records, numbers) =
         (common::gensort_records(10_000_000, false), common::numbers(50_000_000));
     if wants("ways") {

@@ -1,6 +1,8 @@
 //! Every I/O call of a task goes wrong in turn, in each way.
 
 mod lines;
+#[cfg(feature = "arrow")]
+mod parquet;
 mod sorted_files;
 
 use std::collections::HashSet;

@@ -3,13 +3,13 @@
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use extsort_core::{Error, Excerpt, Result, Source, Spool};
 use parquet::file::reader::{ChunkReader, Length};
 
-use crate::failure::{Failure, Fallible};
+use crate::failure::{Failure, Fallible, lock};
 
 /// The most bytes that are copied at a time.
 const PIECE_SIZE: u64 = 1 << 20;
@@ -27,6 +27,8 @@ pub struct InputFile {
     pub budget: u64,
     contents: Contents,
     failure: Failure,
+    /// Where the bytes after the last page are, and those bytes. They are likely the next page's header.
+    after_page: Arc<Mutex<(u64, Vec<u8>)>>,
     /// Where [`Read`] goes on.
     position: u64,
 }
@@ -51,6 +53,7 @@ impl InputFile {
             budget: source.budget(),
             contents,
             failure: Failure::default(),
+            after_page: Arc::default(),
             position: 0,
         })
     }
@@ -84,6 +87,11 @@ impl InputFile {
         bytes.map_err(|error| self.failure.keep(error))
     }
 
+    /// The same file, for reading the pages of one column.
+    pub fn for_pages(&self) -> Arc<Self> {
+        Arc::new(Self { after_page: Arc::default(), ..self.clone() })
+    }
+
     /// A reader for a few bytes from `position` on.
     pub fn reader_at(&self, position: u64) -> BufReader<Self> {
         BufReader::with_capacity(HEADER_READ, Self { position, ..self.clone() })
@@ -106,6 +114,12 @@ impl InputFile {
 
 impl Read for InputFile {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let (start, known) = &*lock(&self.after_page);
+        if *start == self.position && !known.is_empty() {
+            let size = known.as_slice().read(out)?;
+            self.position += size as u64;
+            return Ok(size);
+        }
         let left = self.size().saturating_sub(self.position);
         let size = left.min(PIECE_SIZE).min(out.len() as u64);
         if size > 0 {
@@ -142,6 +156,10 @@ impl ChunkReader for InputFile {
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> parquet::errors::Result<Bytes> {
-        Ok(self.bytes(start, length)?.into())
+        let end = start.saturating_add(length as u64);
+        let more = self.size().saturating_sub(end).min(HEADER_READ as u64) as usize;
+        let mut bytes = self.bytes(start, length.saturating_add(more))?;
+        *lock(&self.after_page) = (end, bytes.split_off(length));
+        Ok(bytes.into())
     }
 }

@@ -27,4 +27,4 @@ pub use columns::{Class, Column, SortColumn, columns};
 pub use preview::Preview;
 pub use rows::RowDecoder;
 pub use table::{NewContainer, Table};
-pub use {arrow_array, arrow_schema};
+pub use {::parquet as parquet_rs, arrow_array, arrow_schema};

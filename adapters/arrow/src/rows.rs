@@ -3,7 +3,7 @@
 //! A value is the size of a row, as four bytes, and then the row. An output gets values as one run of
 //! bytes, and the sizes cut that into rows again.
 
-use arrow_array::RecordBatch;
+use arrow_array::{RecordBatch, make_array};
 use arrow_data::ArrayData;
 use arrow_row::{RowConverter, SortField};
 use arrow_schema::{Fields, SchemaRef};
@@ -11,6 +11,7 @@ use extsort_core::{Error, Result};
 
 use crate::dictionaries::{self, Dictionaries};
 use crate::failure::Fallible;
+use crate::types::without_empty_buffers;
 
 type Size = [u8; 4];
 
@@ -119,7 +120,12 @@ impl RowDecoder {
         let rows = starts.zip(&self.ends).map(|(start, &end)| &self.values[start..end]);
         let rows = rows.map(|value| parser.parse(&value[size_of::<Size>()..]));
         let stored = self.converter.convert_rows(rows)?;
-        let columns = dictionaries::restore(&stored, self.schema.fields(), &self.dictionaries)?;
+        let mut columns = dictionaries::restore(&stored, self.schema.fields(), &self.dictionaries)?;
+        for column in &mut columns {
+            if let Some(data) = without_empty_buffers(&column.to_data())? {
+                *column = make_array(data);
+            }
+        }
         Ok(RecordBatch::try_new(self.schema.clone(), columns)?)
     }
 }

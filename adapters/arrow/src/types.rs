@@ -72,3 +72,22 @@ pub fn convert_leaves(
     }
     Ok(data.into_builder().data_type(target.clone()).child_data(converted).build()?)
 }
+
+/// `data` without the empty buffers that its views have if all values are short, or nothing if it has none.
+/// Polars cannot read such a buffer from a compressed file.
+pub fn without_empty_buffers(data: &ArrayData) -> Fallible<Option<ArrayData>> {
+    let is_view = matches!(data.data_type(), DataType::Utf8View | DataType::BinaryView);
+    if let ([views, values], true) = (data.buffers(), is_view)
+        && values.is_empty()
+    {
+        return Ok(Some(data.clone().into_builder().buffers(vec![views.clone()]).build()?));
+    }
+    let changed: Vec<_> =
+        data.child_data().iter().map(without_empty_buffers).collect::<Fallible<_>>()?;
+    if changed.iter().all(Option::is_none) {
+        return Ok(None);
+    }
+    let children =
+        changed.into_iter().zip(data.child_data()).map(|(new, old)| new.unwrap_or(old.clone()));
+    Ok(Some(data.clone().into_builder().child_data(children.collect()).build()?))
+}

@@ -1,6 +1,6 @@
 //! The command line. The help, the man page and the completions all come from this definition.
 //!
-//! The options that Python has too are in the library's `options.rs`.
+//! The options that Python has too are in the library's `options/`.
 
 use std::path::PathBuf;
 

@@ -2,6 +2,10 @@
 
 pub const OVERVIEW: &str = "\
 Examples:
+  # Lines, and then a table by two of its columns
+  extsort sort sales.txt
+  extsort sort orders.csv -o sorted.csv -k city -k price:desc
+
   # Make a million records, sort them in 32 MiB of memory, and check the result
   extsort gen 1000000 input.dat
   extsort sort --format gensort -S 32M input.dat -o sorted.dat
@@ -15,6 +19,15 @@ Exit status:
 
 pub const SORT: &str = "\
 Examples:
+  # Lines of any length, without duplicates
+  extsort sort sales.txt --unique
+
+  # By GNU sort's keys, into a compressed file
+  extsort sort sales.txt -k1,1 -k2,2n -o sorted.txt.gz
+
+  # CSV by two of its columns; JSON Lines, Parquet and Arrow take the same keys
+  extsort sort orders.csv -o sorted.csv -k city -k price:desc
+
   # 24-byte records: by 8 bytes of symbol, then by a 64-bit time, latest first
   extsort sort trades.bin -o sorted.bin --record-size 24 -k 0:bytes8 -k 8:i64:desc
 
@@ -23,9 +36,6 @@ Examples:
 
   # The latest record of each shop
   extsort sort sales.npy -o latest.npy -k shop --unique --keep last
-
-  # Lines of any length, without duplicates
-  extsort sort sales.txt --format lines --unique
 
   # Fixed-width text under one heading line: the ten largest amounts in columns 6 to 11
   extsort sort sales.txt --format text --header 1 -k 5:dec6:desc --limit 10

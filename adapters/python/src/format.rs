@@ -18,8 +18,8 @@ impl<F: Fn(&mut [Source<'_>]) -> Result<Schema> + Send + Sync> Format for Format
 pub fn of_one_size(format: FileFormat, function: &'static str) -> impl Format {
     FormatFn(move |sources: &mut [Source<'_>]| match format.open(sources)? {
         schema if schema.is_variable_length() => Err(Error::invalid_option(format!(
-            "{function} needs records of one size, which the lines format does not have; use \
-             sort_file, or the text format for lines of one width"
+            "{function} needs records of one size, which the lines format and tables do not have; \
+             use sort_file or sort_table, or the text format for lines of one width"
         ))),
         schema => Ok(schema),
     })

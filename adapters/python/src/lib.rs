@@ -5,12 +5,15 @@ mod batches;
 mod error;
 mod format;
 mod options;
+mod pair_runs;
 mod program;
 mod shards;
 mod sort;
 mod spool;
 mod staged;
+mod table;
 mod task;
+mod whole_files;
 
 use pyo3::prelude::*;
 
@@ -21,9 +24,11 @@ mod _native {
     #[pymodule_export]
     use crate::sort::{Sort, argsort_files, files_from};
     #[pymodule_export]
-    use crate::task::uninterrupted;
+    use crate::table::{SortedTable, sort_table};
     #[pymodule_export]
     use crate::{batches::Batches, program::program, shards::Shards, staged::StagedParts};
+    #[pymodule_export]
+    use crate::{task::uninterrupted, whole_files::WholeFiles};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use extsort::backend::Pread;
-use extsort::formats::{FileFormat, Format, Schema, Source};
+use extsort::formats::{Format, Schema, Source};
 use extsort::options::Options;
 use extsort::{Error, Input, Report, Result, Tuning};
 use pyo3::prelude::*;
@@ -39,7 +39,7 @@ impl Shards {
     fn new(keywords: &Bound<'_, PyDict>, inputs: Vec<PathBuf>) -> PyResult<Self> {
         let options = from_keywords(keywords)?;
         task::run(keywords.py(), &options.clone(), None, move |running| {
-            let format = Recording::new(cuttable(options.format.clone()));
+            let format = Recording::new(options.format.clone());
             // Two lines show all there is to text.
             let last =
                 running.sort_as(format.clone())?.cutter(&inputs)?.first_with_two_records()?;
@@ -109,26 +109,15 @@ impl Shards {
     ) -> PyResult<String> {
         let schema = self.schema.clone();
         task::run(py, &self.options, progress, move |options| {
-            let pieces = pieces_of_part(&options, &schema, &runs, part, parts)?;
-            json(merge(&options, &schema, &pieces, output)?)
+            json(merge_part(&options, &schema, &runs, (part, parts), output)?)
         })
     }
 }
 
-/// Refuses the inputs that `format` cannot read a piece of.
-fn cuttable(format: FileFormat) -> impl Format {
-    FormatFn(move |sources: &mut [Source<'_>]| {
-        refuse_streams(sources, "it is a pipe or a device", "save it as a file")?;
-        let schema = format.open(sources)?;
-        let cure = "save it in C order, or sort it on one machine";
-        refuse_streams(sources, "it is an .npy file in Fortran order", cure)?;
-        Ok(schema)
-    })
-}
-
-fn refuse_streams(sources: &[Source<'_>], what: &str, cure: &str) -> Result<()> {
+/// Every task opens the inputs anew.
+pub fn refuse_pipes(sources: &[Source<'_>]) -> Result<()> {
     let Some(stream) = sources.iter().find(|source| source.size().is_none()) else { return Ok(()) };
-    let reason = format!("{what}, which cannot be cut into shards; {cure}");
+    let reason = "it is a pipe or a device, which cannot be cut into shards; save it as a file";
     Err(Error::invalid_input(stream.name(), reason))
 }
 
@@ -171,8 +160,16 @@ fn pieces_of_part(
     Ok(ranges.map(|(number, range)| piece(runs, number, range)).collect())
 }
 
-fn merge(options: &Options, schema: &Schema, pieces: &[Piece], output: PathBuf) -> Result<Report> {
-    let (format, inputs) = select(runs_format(schema), pieces, schema.is_variable_length());
+/// Merges part number `part` of `parts` from `runs` of bare records.
+pub fn merge_part(
+    options: &Options,
+    schema: &Schema,
+    runs: &[PathBuf],
+    (part, parts): (u64, u64),
+    output: PathBuf,
+) -> Result<Report> {
+    let pieces = pieces_of_part(options, schema, runs, part, parts)?;
+    let (format, inputs) = select(runs_format(schema), &pieces, schema.is_variable_length());
     options.sort_as(format)?.merge(inputs).write_file(output)
 }
 

@@ -47,8 +47,9 @@ impl Drop for WorkDir {
 #[pymethods]
 impl StagedParts {
     #[new]
-    fn new(py: Python<'_>, target: PathBuf, parts: usize) -> PyResult<Self> {
+    fn new(py: Python<'_>, target: PathBuf, parts: usize, extension: &str) -> PyResult<Self> {
         let names = part_names(parts).map_err(exception)?;
+        let names = names.into_iter().map(|name| name + extension).collect();
         let dirs = py.detach(|| Dirs::create(&target));
         let dirs = dirs.map_err(|error| exception(Error::io(&target, "create", error)))?;
         Ok(Self { target, names, work: dirs.around_work.path(), dirs: Mutex::new(Some(dirs)) })

@@ -1,8 +1,8 @@
 //! Runs the library on a thread of its own, while the caller's thread attends to Python.
 //!
 //! Python runs signal handlers only on its main thread, and only when asked. So the caller's thread
-//! waits without the GIL, keeps asking, and makes every call into Python. The worker never takes
-//! the GIL, so no wait for it can deadlock.
+//! waits without the GIL, keeps asking, and makes every call into Python. The worker takes the GIL
+//! only within a table's stream, and no one waits for the worker with the GIL, so nothing can deadlock.
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -119,6 +119,12 @@ impl<M: Send + 'static, T: Send + 'static> Task<M, T> {
     pub fn outcome(&mut self, py: Python<'_>) -> Result<T> {
         let worker = self.worker.take().ok_or(Error::Cancelled)?;
         py.detach(|| worker.join()).unwrap_or_else(|payload| panic::resume_unwind(payload))
+    }
+
+    /// Ends a finished task without cancelling the sort that its work has returned. That sort goes on
+    /// with no one to take its progress.
+    pub fn let_go(mut self) {
+        self.token = CancelToken::new();
     }
 
     /// Shows the garbage collector the callback, which may refer back to whoever holds the task.

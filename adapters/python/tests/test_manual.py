@@ -36,25 +36,21 @@ def test_the_first_example_and_the_progress_bar(capsys):
     assert "output: 100%" in capsys.readouterr().err
 
 
-def test_hdf5_and_parquet():
+def test_hdf5():
     with h5py.File("trades.h5", "w") as file:
         file["trades"] = TRADES
-    columns = {"symbol": SYMBOLS, "time": TRADES["time"], "price": TRADES["price"].astype(float)}
-    table = pa.table(columns)
-    pq.write_table(table, "trades.parquet")
     run("Batches")
     with h5py.File("sorted.h5") as file:
         assert same(file["trades"][:], TRADES[np.lexsort([TRADES["time"], TRADES["symbol"]])])
-    assert pq.read_table("sorted.parquet") == table.take(np.lexsort([TRADES["time"], SYMBOLS]))
 
-    pq.write_table(
-        pa.table({"symbol": ["too long."], "time": [1], "price": [1.0]}), "trades.parquet"
-    )
-    with pytest.raises(ValueError, match="cannot hold"):
-        run("Batches")
-    pq.write_table(pa.table({"symbol": ["A"], "time": [1.5], "price": [1.0]}), "trades.parquet")
-    with pytest.raises(ValueError, match="truncated"):
-        run("Batches")
+
+def test_tables():
+    columns = {"symbol": SYMBOLS, "time": TRADES["time"], "price": TRADES["price"].astype(float)}
+    table = pa.table(columns)
+    pq.write_table(table, "trades.parquet")
+    run("Tables")
+    assert pq.read_table("sorted.parquet") == table.take(np.lexsort([TRADES["time"], SYMBOLS]))
+    assert pq.read_table("by-time.parquet") == table.sort_by("time")
 
 
 def test_memmaps():

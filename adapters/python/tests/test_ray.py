@@ -1,5 +1,6 @@
 """extsort.ray on a cluster of two nodes. Run these in a network namespace: see .ci/python."""
 
+import gzip
 import os
 import signal
 import socket
@@ -14,6 +15,8 @@ from types import SimpleNamespace
 
 import laspy
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import ray
 from astropy.io import fits
@@ -297,12 +300,81 @@ def test_a_bad_line_in_a_later_shard_has_its_number_in_the_file(tmp_path):
 
 
 def test_what_cannot_be_cut_is_named(tmp_path):
-    source = saved(tmp_path / "in.npy", np.zeros((4, 2), order="F"))
-    with pytest.raises(ValueError, match="Fortran order, which cannot be cut"):
-        extsort.ray.sort(source, tmp_path / "out", parts=2)
+    (tmp_path / "in.gz").write_bytes(gzip.compress(b"b\na\nend\n"))
+    with pytest.raises(ValueError, match="what follows its records"):
+        extsort.ray.sort(tmp_path / "in.gz", tmp_path / "out", parts=2, trailer=1)
     with pytest.raises(ValueError, match="a pipe or a device, which cannot be cut"):
         extsort.ray.sort("/dev/null", tmp_path / "out", parts=2, record_size=1)
-    assert names(tmp_path) == ["in.npy"]
+    assert names(tmp_path) == ["in.gz"]
+
+
+def orders(number):
+    random = np.random.default_rng(number)
+    cities = [None if city == 0 else f"c,{city}\n" for city in random.integers(0, 300, 2000)]
+    return pa.table({"city": cities, "n": random.integers(0, 9, 2000), "file": [number] * 2000})
+
+
+@pytest.mark.parametrize("options", [{}, {"reverse": True, "unique": True, "keep": "last"}])
+def test_parquet(tmp_path, options):
+    inputs = [tmp_path / f"{number}.parquet" for number in range(3)]
+    for number, path in enumerate(inputs):
+        pq.write_table(orders(number), path)
+    extsort.sort_file(inputs, tmp_path / "one.parquet", key="city", **options)
+    report = extsort.ray.sort(inputs, tmp_path / "out", parts=3, key="city", **options)
+    assert [part.name for part in report.parts] == [f"part-0000{n}.parquet" for n in range(3)]
+    parts = [pq.read_table(part) for part in report.parts]
+    assert pa.concat_tables(parts) == pq.read_table(tmp_path / "one.parquet")
+    assert min(map(len, parts)) > report.records_out / 4
+
+
+def as_csv(table):
+    return table.to_pandas().to_csv(index=False).encode()
+
+
+def as_jsonl(table):
+    return table.to_pandas().to_json(orient="records", lines=True).encode()
+
+
+def as_lines(table):
+    return "".join(f"{row['n']} {row['file']}\n" for row in table.to_pylist()).encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "encode", "options"),
+    [
+        ("csv", as_csv, {"key": ["n:desc", "city"]}),
+        ("csv.gz", as_csv, {"key": "city", "sum": "n", "count": True, "output_codec": "gzip"}),
+        ("jsonl", as_jsonl, {"key": "city", "reverse": True}),
+        ("txt.gz", as_lines, {"key": "1,1n", "unique": True}),
+        ("txt", as_lines, {"key": "1,1nr", "unique": True}),
+        ("txt", as_lines, {"count": True}),
+    ],
+)
+def test_text_that_is_a_table_or_compressed(tmp_path, name, encode, options):
+    inputs = [tmp_path / f"{number}.{name}" for number in range(3)]
+    for number, path in enumerate(inputs):
+        text = encode(orders(2 - number))
+        path.write_bytes(gzip.compress(text) if name.endswith("gz") else text)
+    extsort.sort_file(inputs, tmp_path / "one", **options | {"output_codec": "none"})
+    report = extsort.ray.sort(inputs, tmp_path / "out", parts=3, **options)
+    parts = [part.read_bytes() for part in report.parts]
+    if "output_codec" in options:
+        assert report.parts[0].name == "part-00000.csv.gz"
+        parts = [gzip.decompress(part) for part in parts]
+    if encode is as_csv:
+        parts[1:] = [part.partition(b"\n")[2] for part in parts[1:]]
+    assert b"".join(parts) == (tmp_path / "one").read_bytes()
+
+
+def test_arrays_that_are_compressed_or_in_fortran_order(tmp_path):
+    points = np.random.default_rng(0).integers(0, 50, (2, 1000, 2))
+    first = saved(tmp_path / "first.npy", np.asfortranarray(points[0]))
+    second = tmp_path / "second.npy.gz"
+    second.write_bytes(gzip.compress(saved(tmp_path / "plain.npy", points[1]).read_bytes()))
+    report = extsort.ray.sort([first, second], tmp_path / "out", parts=2, key=0)
+    rows = points.reshape(-1, 2)
+    expected = rows[np.argsort(rows[:, 0], kind="stable")]
+    assert same(np.concatenate([np.load(part) for part in report.parts]), expected)
 
 
 def test_progress_comes_as_tasks_end(tmp_path):

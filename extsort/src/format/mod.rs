@@ -175,6 +175,11 @@ impl Schema {
         &self.layout
     }
 
+    /// What [`part_extension`](Self::part_extension) has set.
+    pub fn extension_of_parts(&self) -> &str {
+        &self.part_extension
+    }
+
     /// What [`warn`](Self::warn) has added.
     pub fn warnings(&self) -> &[String] {
         &self.warnings

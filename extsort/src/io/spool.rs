@@ -1,19 +1,21 @@
 //! Spools: bytes that a format sets aside in scratch, since it has no room for them in its budget.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
-use super::{Block, File, Io};
+use super::threads::lock;
+use super::{Block, File, Io, Pending};
 use crate::{Error, Result};
 
 /// Each page ends in the checksum of its other bytes.
 const SMALLEST_PAGE: usize = 4 << 10;
 const CHECKSUM_SIZE: usize = size_of::<u32>();
 
-/// The most bytes that are read at a time.
-const READ_SIZE: usize = 256 << 10;
+/// The most bytes that are written or read at a time.
+const BLOCK_SIZE: usize = 1 << 20;
 
 /// Bytes that are appended, and read back in any order. They go to a scratch file of the sort once they
-/// outgrow [`MEMORY`](Self::MEMORY), and are checked as they come back.
+/// outgrow a megabyte, and are checked as they come back.
 ///
 /// Get one from [`Destination::spool`](crate::Destination::spool) or [`Source::spool`](crate::Source::spool).
 pub struct Spool {
@@ -24,15 +26,32 @@ pub struct Spool {
     written: u64,
     /// The bytes after those.
     held: Vec<u8>,
+    transfer: Mutex<Transfer>,
+}
+
+/// The one block through which pages go to the file, and come back.
+#[derive(Default)]
+enum Transfer {
+    #[default]
+    None,
+    Idle(Block),
+    Writing(Pending),
 }
 
 impl Spool {
-    /// The bytes that it holds at most. A read or a write briefly takes as many again.
-    pub const MEMORY: usize = 1 << 20;
+    /// The bytes that it allocates at most.
+    pub const MEMORY: usize = 2 * BLOCK_SIZE;
 
     pub(crate) fn new(io: &Io) -> Self {
         let page_size = SMALLEST_PAGE.max(io.backend().alignment());
-        Self { io: io.clone(), file: None, page_size, written: 0, held: Vec::new() }
+        Self {
+            io: io.clone(),
+            file: None,
+            page_size,
+            written: 0,
+            held: Vec::new(),
+            transfer: Mutex::default(),
+        }
     }
 
     /// An empty spool of the same sort.
@@ -45,16 +64,10 @@ impl Spool {
         self.size_in_file() + self.held.len() as u64
     }
 
-    /// Empties it. Its scratch is used again.
-    pub fn clear(&mut self) {
-        self.written = 0;
-        self.held.clear();
-    }
-
     /// Appends `bytes`, and returns where they are.
     pub fn append(&mut self, mut bytes: &[u8]) -> Result<Range<u64>> {
         let start = self.size();
-        let capacity = (Self::MEMORY / self.page_size).max(1) * self.payload_size();
+        let capacity = self.pages_in_block() * self.payload_size();
         while let Some(piece) = bytes.split_off(..=capacity - self.held.len()) {
             let (fitting, beyond) = piece.split_at(piece.len() - 1);
             self.held.extend_from_slice(fitting);
@@ -76,11 +89,15 @@ impl Spool {
         while let start = bytes.start + read.len() as u64
             && let Some(file) = self.file.as_ref().filter(|_| start < bytes.end.min(in_file))
         {
-            let end = bytes.end.min(in_file).min(start + READ_SIZE as u64);
-            let pages = start / payload_size..end.div_ceil(payload_size);
-            let size = (pages.end - pages.start) as usize * self.page_size;
-            let block =
-                file.read_now(Block::new(size)?, pages.start * self.page_size as u64, size)?;
+            let first = start / payload_size;
+            let end =
+                bytes.end.min(in_file).min((first + self.pages_in_block() as u64) * payload_size);
+            let pages = first..end.div_ceil(payload_size);
+            let size = (pages.end - first) as usize * self.page_size;
+            let mut transfer = lock(&self.transfer);
+            let mut rest = self.block(&mut transfer)?;
+            let mut block =
+                file.read_now(rest.split_to(size), first * self.page_size as u64, size)?;
             for (number, page) in pages.zip(block.chunks_exact(self.page_size)) {
                 let (payload, stored) = page.split_at(self.payload_size());
                 if stored != checksum(number, payload) {
@@ -90,6 +107,8 @@ impl Spool {
                     |at: u64| at.saturating_sub(number * payload_size).min(payload_size) as usize;
                 read.extend_from_slice(&payload[within(start)..within(end)]);
             }
+            block.join(rest);
+            *transfer = Transfer::Idle(block);
         }
         let in_held = |at: u64| at.saturating_sub(in_file) as usize;
         read.extend_from_slice(&self.held[in_held(bytes.start)..in_held(bytes.end)]);
@@ -100,16 +119,29 @@ impl Spool {
         self.page_size - CHECKSUM_SIZE
     }
 
+    fn pages_in_block(&self) -> usize {
+        (BLOCK_SIZE / self.page_size).max(1)
+    }
+
+    /// Takes the block, once any write from it has ended.
+    fn block(&self, transfer: &mut Transfer) -> Result<Block> {
+        match std::mem::take(transfer) {
+            Transfer::None => Block::new(self.pages_in_block() * self.page_size),
+            Transfer::Idle(block) => Ok(block),
+            Transfer::Writing(write) => write.wait(),
+        }
+    }
+
     fn size_in_file(&self) -> u64 {
         self.written * self.payload_size() as u64
     }
 
-    /// Moves what it holds, which is whole pages, to the file.
+    /// Moves what it holds, which is a block of pages, to the file. It does not wait for the write.
     fn write_held(&mut self) -> Result<()> {
         self.io.check_cancelled()?;
         let payloads = self.held.chunks_exact(self.payload_size());
         let pages = payloads.len();
-        let mut block = Block::new(pages * self.page_size)?;
+        let mut block = self.block(&mut lock(&self.transfer))?;
         for ((number, payload), page) in
             (self.written..).zip(payloads).zip(block.chunks_exact_mut(self.page_size))
         {
@@ -120,7 +152,8 @@ impl Spool {
             .file
             .take()
             .map_or_else(|| self.io.create_scratch(&self.io.scope().temp_dir), Ok)?;
-        self.file.insert(file).write(block, self.written * self.page_size as u64)?.wait()?;
+        let write = self.file.insert(file).write(block, self.written * self.page_size as u64)?;
+        *lock(&self.transfer) = Transfer::Writing(write);
         self.written += pages as u64;
         self.held.clear();
         Ok(())

@@ -185,15 +185,20 @@ impl PlanInput<'_> {
             .checked_sub(write.memory(self)?)?
             // The thread that reads the input decodes too.
             .checked_sub(self.format_memory())?
-            .checked_sub(self.container.map_or(0, Container::memory) as u64)?
-            // A merge counts it with the buffers of each stream.
-            .checked_sub(if self.merges_inputs { 0 } else { self.stream_memory })?;
+            .checked_sub(self.edge_memory())?;
 
         let shares = Shares { scale, split_threads, merge_threads, read_size, table_size, room };
 
         let merge = MergePlan::new(self, &shares, &write)?;
         let split = SplitPlan::new(self, &shares, &merge)?;
         Some(Plan { split, merge, write })
+    }
+
+    /// What the format allocates to read a stream, and for the container of the output.
+    fn edge_memory(&self) -> u64 {
+        let container = self.container.map_or(0, Container::memory) as u64;
+        // A merge counts each stream with its buffers. A sort has read all before a container gets any.
+        if self.merges_inputs { container } else { container.max(self.stream_memory) }
     }
 
     fn thread_memory(&self) -> u64 {

@@ -11,6 +11,9 @@ use crate::{BatchSource, Error, MAX_HEADER_SIZE, Result, Spool};
 const PIECE_SIZE: u64 = 256 << 10;
 const FIRST_PIECE_SIZE: u64 = 512;
 
+/// A copy of a whole excerpt takes a buffer of at most this size besides.
+const LARGEST_READ: u64 = 1536 << 10;
+
 /// Bytes in memory, or a range of a file that is read only when it is needed.
 #[derive(Clone)]
 pub struct Excerpt(Place);
@@ -70,10 +73,11 @@ impl Excerpt {
             Place::File(file) => file,
         };
         let (extent, size) = (file.open()?, file.size());
-        let mut bytes = Vec::with_capacity(size as usize);
-        for start in (0..size).step_by(PIECE_SIZE as usize) {
-            file.io.check_cancelled()?;
-            bytes.extend(extent.read_to_vec(start..size.min(start + PIECE_SIZE))?);
+        file.io.check_cancelled()?;
+        let mut bytes = extent.read_to_vec(0..size.min(LARGEST_READ))?;
+        bytes.reserve_exact(size as usize - bytes.len());
+        for start in (LARGEST_READ..size).step_by(LARGEST_READ as usize) {
+            bytes.extend(extent.read_to_vec(start..size.min(start + LARGEST_READ))?);
         }
         Ok(bytes)
     }

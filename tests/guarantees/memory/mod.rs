@@ -5,6 +5,9 @@ mod library;
 mod lines;
 mod many;
 mod pairs;
+#[cfg(feature = "arrow")]
+mod parquet;
+mod tables;
 
 use std::fs::File;
 

@@ -3,6 +3,8 @@
 mod child;
 mod data;
 pub mod lines;
+#[cfg(feature = "arrow")]
+pub mod parquet;
 mod rigged;
 mod stage;
 mod writers;

@@ -1,7 +1,5 @@
 //! Finds for each column of INT96 times a unit in which 64 bits lose nothing. arrow-rs cannot write INT96.
 
-use std::sync::Arc;
-
 use parquet::basic::{TimeUnit, Type as Physical};
 use parquet::column::reader::ColumnReaderImpl;
 use parquet::data_type::{Int96, Int96Type};
@@ -40,7 +38,7 @@ impl Int96Times {
         for times in &mut self.0 {
             for group in footer.row_groups() {
                 let (chunk, rows) = (group.column(times.column), group.num_rows().try_into()?);
-                let pages = SerializedPageReader::new(Arc::new(file.clone()), chunk, rows, None)?;
+                let pages = SerializedPageReader::new(file.for_pages(), chunk, rows, None)?;
                 let mut reader =
                     ColumnReaderImpl::<Int96Type>::new(chunk.column_descr_ptr(), Box::new(pages));
                 while reader

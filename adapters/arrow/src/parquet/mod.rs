@@ -3,9 +3,12 @@
 //! Values are read as they are stored, and written under the first input's own schema and metadata. So
 //! no type has to survive a way through Arrow's.
 
+mod column_orders;
+mod file_writer;
 mod int96;
 mod page_store;
 mod pages;
+mod read_ahead;
 mod reader;
 mod schema;
 mod settings;
@@ -116,7 +119,7 @@ fn refuse_ordered_dictionaries(fields: &Fields, file: &InputFile) -> Result<()> 
 
 impl TableFormat for Parquet {
     fn read(&self, file: &InputFile) -> Batches {
-        Box::new(Reader::new(file.clone(), self.schemas.clone()))
+        read_ahead::if_worthwhile(file, Box::new(Reader::new(file.clone(), self.schemas.clone())))
     }
 
     fn show(&self, file: &InputFile, rows: usize) -> Result<Batches> {

@@ -12,7 +12,10 @@ use parquet::errors::Result as ParquetResult;
 
 use crate::failure::{Failure, lock};
 
-/// Those of all columns. Clones share them.
+/// The header of a page comes as a piece of its own. Such pieces stay in memory, which spares half the reads.
+const LARGEST_HELD: usize = 64;
+
+/// Those of all columns of one row group. Clones share them.
 #[derive(Clone)]
 pub struct SpooledPages {
     pub spool: Arc<Mutex<Spool>>,
@@ -27,24 +30,36 @@ impl fmt::Debug for SpooledPages {
 
 impl PageStoreFactory for SpooledPages {
     fn create(&self, _: &PageStoreArgs<'_>) -> ParquetResult<Box<dyn PageStore>> {
-        Ok(Box::new(ColumnPages { all: self.clone(), places: Vec::new() }))
+        Ok(Box::new(ColumnPages { all: self.clone(), pieces: Vec::new() }))
     }
 }
 
 struct ColumnPages {
     all: SpooledPages,
-    places: Vec<Range<u64>>,
+    pieces: Vec<Piece>,
+}
+
+enum Piece {
+    Held(Box<[u8]>),
+    Spooled(Range<u64>),
 }
 
 impl PageStore for ColumnPages {
-    fn put(&mut self, page: Bytes) -> ParquetResult<PageKey> {
-        let place = lock(&self.all.spool).append(&page);
-        self.places.push(place.map_err(|error| self.all.failure.keep(error))?);
-        Ok(PageKey::new(self.places.len() as u64 - 1))
+    fn put(&mut self, piece: Bytes) -> ParquetResult<PageKey> {
+        self.pieces.push(if piece.len() <= LARGEST_HELD {
+            Piece::Held(piece[..].into())
+        } else {
+            let place = lock(&self.all.spool).append(&piece);
+            Piece::Spooled(place.map_err(|error| self.all.failure.keep(error))?)
+        });
+        Ok(PageKey::new(self.pieces.len() as u64 - 1))
     }
 
     fn take(&mut self, key: PageKey) -> ParquetResult<Bytes> {
-        let page = lock(&self.all.spool).read(self.places[key.get() as usize].clone());
-        Ok(page.map_err(|error| self.all.failure.keep(error))?.into())
+        let piece = match &self.pieces[key.get() as usize] {
+            Piece::Held(piece) => Ok(piece.to_vec()),
+            Piece::Spooled(place) => lock(&self.all.spool).read(place.clone()),
+        };
+        Ok(piece.map_err(|error| self.all.failure.keep(error))?.into())
     }
 }

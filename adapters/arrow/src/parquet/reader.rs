@@ -85,8 +85,12 @@ struct RowGroup<'a> {
 
 impl RowGroup<'_> {
     fn pages(&self, column: usize) -> ParquetResult<SerializedPageReader<InputFile>> {
-        let file = Arc::new(self.file.clone());
-        SerializedPageReader::new(file, self.group.column(column), self.num_rows(), None)
+        SerializedPageReader::new(
+            self.file.for_pages(),
+            self.group.column(column),
+            self.num_rows(),
+            None,
+        )
     }
 
     fn rows_per_batch(&self) -> Fallible<usize> {

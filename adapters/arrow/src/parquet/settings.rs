@@ -7,6 +7,7 @@ use parquet::file::metadata::SortingColumn;
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::schema::types::SchemaDescriptor;
 
+use super::file_writer;
 use super::sizes::{ColumnSizes, Sizes};
 use crate::{SortColumn, rows};
 
@@ -46,7 +47,7 @@ const COPIES_OF_ROW: usize = 10;
 
 /// What is kept of a column of a row group until the footer is written, and of a page until its row group is.
 const FOOTER_ENTRY: usize = 1 << 10;
-const PAGE_ENTRY: usize = 64;
+const PAGE_ENTRY: usize = 256;
 
 /// What a thread allocates to compress one page. Brotli's window is the largest.
 const COMPRESSOR_MEMORY: usize = 1 << 20;
@@ -121,7 +122,8 @@ impl<'a> Settings<'a> {
             row_size.saturating_mul(COPIES_OF_ROW),
             row_groups.saturating_mul(columns.len() * FOOTER_ENTRY),
             pages * PAGE_ENTRY,
-            Spool::MEMORY.min(*total_size),
+            // One row group is copied into the file while the next is encoded.
+            (2 * Spool::MEMORY + file_writer::MEMORY).min(*total_size),
         ];
         parts.into_iter().fold(0, usize::saturating_add)
     }

@@ -4,6 +4,7 @@ use parquet::basic::{Compression, Encoding, Type as Physical};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 
 use super::pages::{Page, each_page};
+use super::read_ahead;
 use crate::failure::Fallible;
 use crate::file::InputFile;
 use crate::rows;
@@ -18,9 +19,9 @@ const ZSTD_READER_MEMORY: usize = 160 << 10;
 /// A page that is being loaded is there compressed and decompressed, beside the one before it.
 const COPIES_OF_NEW_PAGE: usize = 2;
 
-/// A batch is there in buffers that have doubled, and a long row in each of its later forms too.
-const COPIES_OF_BATCH: usize = 2;
-const COPIES_OF_ROW: usize = 6;
+/// A batch is read, others wait, and one is converted. A long row is a batch, and is in its later forms too.
+const COPIES_OF_BATCH: usize = 3 + read_ahead::DEPTH;
+const COPIES_OF_ROW: usize = COPIES_OF_BATCH + 3;
 
 /// What a value takes in a batch besides its bytes: an offset, and its levels.
 const VALUE_OVERHEAD: usize = 8;
@@ -127,8 +128,10 @@ impl Sizes {
                 largest = largest.max(sizes.dictionary.size).max(sizes.largest_page);
                 row_size = row_size.saturating_add(sizes.row_size(0));
             }
-            let memory =
-                footer_memory + held + COPIES_OF_NEW_PAGE * largest + COPIES_OF_BATCH * batch_size;
+            let memory = footer_memory
+                + held
+                + COPIES_OF_NEW_PAGE * largest
+                + COPIES_OF_BATCH * batch_size.min(rows.saturating_mul(row_size));
             let memory = memory.saturating_add(row_size.saturating_mul(COPIES_OF_ROW));
             self.read_memory = self.read_memory.max(memory);
             self.row_size = self.row_size.max(row_size);

@@ -1,27 +1,21 @@
-//! Writes sorted rows as a Parquet file. The threads share out the columns of each batch, while one
-//! makes the next batch.
+//! Encodes sorted rows as the row groups of Parquet. The threads share out the columns of each batch, while
+//! one makes the next batch.
 
-use std::io::{self, Write};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex};
-use std::thread::{self, JoinHandle};
 
 use arrow_array::RecordBatch;
 use extsort_core::{Container, ContainerWriter, Error, Result, Spool};
 use parquet::arrow::arrow_writer::{ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::file::properties::WriterPropertiesPtr;
-use parquet::file::writer::SerializedFileWriter;
 use rayon::prelude::*;
 
+use super::file_writer::{File, FileWriter, Pieces};
 use super::page_store::SpooledPages;
 use super::schema::Schemas;
 use super::settings::ROW_GROUP_ROWS;
 use crate::RowDecoder;
 use crate::batches::Conversion;
 use crate::failure::{Failure, Fallible, lock};
-
-/// The bytes of the file that are handed to the engine at a time.
-const PIECE_SIZE: usize = 128 << 10;
 
 pub struct ParquetContainer {
     pub schemas: Arc<Schemas>,
@@ -30,16 +24,13 @@ pub struct ParquetContainer {
     pub memory: usize,
     pub thread_memory: usize,
     pub row_group_size: usize,
-    /// Each output gets another.
+    /// Each row group gets another.
     pub spool: Spool,
 }
 
 impl Container for ParquetContainer {
     fn writer(&self) -> Result<Box<dyn ContainerWriter>> {
-        let spool = Arc::new(Mutex::new(self.spool.another()));
-        let pages = SpooledPages { spool, failure: Failure::default() };
-        let writer = pages.failure.clone().catch(|| self.begin(pages), cannot_write)?;
-        Ok(Box::new(writer))
+        Ok(Box::new(Failure::default().catch(|| self.begin(), cannot_write)?))
     }
 
     fn memory(&self) -> usize {
@@ -52,19 +43,20 @@ impl Container for ParquetContainer {
 }
 
 impl ParquetContainer {
-    fn begin(&self, pages: SpooledPages) -> Fallible<Writer> {
+    fn begin(&self) -> Fallible<Writer> {
         let Schemas { written, stored, .. } = &*self.schemas;
         let file =
             File::new(Pieces::default(), written.root_schema_ptr(), self.properties.clone())?;
-        let factory = ArrowRowGroupWriterFactory::try_new(&file, stored.clone())?;
-        let dictionaries = lock(&self.conversion.dictionaries);
+        let Conversion { dictionaries, slice_size, .. } = &self.conversion;
         Ok(Writer {
-            rows: RowDecoder::new(stored.clone(), &dictionaries, self.conversion.slice_size)?,
-            factory: factory.with_page_store_factory(Arc::new(pages.clone())),
-            pages,
+            rows: RowDecoder::new(stored.clone(), &lock(dictionaries), *slice_size)?,
+            factory: Some(ArrowRowGroupWriterFactory::try_new(&file, stored.clone())?),
+            spool: self.spool.another(),
+            failure: Failure::default(),
             row_group_size: self.row_group_size,
+            groups_begun: 0,
             group: RowGroup::default(),
-            state: State::Encoding(Box::new(file)),
+            file: FileWriter::new(file),
         })
     }
 }
@@ -73,15 +65,16 @@ fn cannot_write(cause: String) -> Error {
     Error::other(format!("cannot write Parquet: {cause}"))
 }
 
-type File = SerializedFileWriter<Pieces>;
-
 struct Writer {
     rows: RowDecoder,
-    factory: ArrowRowGroupWriterFactory,
-    pages: SpooledPages,
+    /// It is gone only while it is given the next spool.
+    factory: Option<ArrowRowGroupWriterFactory>,
+    spool: Spool,
+    failure: Failure,
     row_group_size: usize,
+    groups_begun: usize,
     group: RowGroup,
-    state: State,
+    file: FileWriter,
 }
 
 #[derive(Default)]
@@ -94,45 +87,38 @@ struct RowGroup {
     size: usize,
 }
 
-#[derive(Default)]
-enum State {
-    Encoding(Box<File>),
-    /// arrow-rs writes a whole row group in one call. So a thread makes that call, and waits for the
-    /// engine to take each piece. It gives the file back, unless it has finished it.
-    Copying(Receiver<Vec<u8>>, JoinHandle<Fallible<Option<Box<File>>>>),
-    #[default]
-    Finished,
-}
-
 impl ContainerWriter for Writer {
     fn write(&mut self, bytes: &[u8], out: &mut Vec<u8>) -> Result<usize> {
-        let failure = self.pages.failure.clone();
+        let failure = self.failure.clone();
         let step = || {
-            if self.copy_piece(out)? {
-                return Ok(0);
-            }
-            let taken = self.rows.take(bytes);
-            if self.rows.is_full() {
-                self.encode()?;
-                if self.group.rows >= ROW_GROUP_ROWS || self.group.size >= self.row_group_size {
+            let mut taken = 0;
+            loop {
+                let is_full =
+                    self.group.rows >= ROW_GROUP_ROWS || self.group.size >= self.row_group_size;
+                self.file.take_pieces(out, is_full)?;
+                if !out.is_empty() || taken == bytes.len() {
+                    return Ok(taken);
+                } else if is_full {
                     self.end_row_group(false)?;
                 }
+                taken += self.rows.take(&bytes[taken..]);
+                if self.rows.is_full() {
+                    self.encode()?;
+                }
             }
-            Ok(taken)
         };
         failure.catch(step, cannot_write)
     }
 
     fn finish(&mut self, out: &mut Vec<u8>) -> Result<bool> {
-        let failure = self.pages.failure.clone();
+        let failure = self.failure.clone();
         let step = || {
-            if self.copy_piece(out)? {
-                return Ok(false);
-            } else if matches!(self.state, State::Finished) {
-                return Ok(true);
+            self.file.take_pieces(out, true)?;
+            if out.is_empty() && !self.file.is_finished() {
+                self.encode()?;
+                self.end_row_group(true)?;
             }
-            self.encode()?;
-            self.end_row_group(true).map(|()| false)
+            Ok(self.file.is_finished())
         };
         failure.catch(step, cannot_write)
     }
@@ -141,13 +127,11 @@ impl ContainerWriter for Writer {
 impl Writer {
     /// Encodes the waiting batch, and makes the next of the rows that have come.
     fn encode(&mut self) -> Fallible<()> {
+        if self.group.columns.is_empty() && self.group.waiting.is_some() {
+            self.group.columns = self.column_writers()?;
+        }
         let RowGroup { columns, waiting, rows, size } = &mut self.group;
         *size += self.rows.size();
-        if let (State::Encoding(file), true) =
-            (&self.state, columns.is_empty() && waiting.is_some())
-        {
-            *columns = self.factory.create_column_writers(file.flushed_row_groups().len())?;
-        }
         let last = waiting.take();
         let encode_last = || last.map_or(Ok(()), |batch| encode_batch(&batch, columns));
         let (next, encoded) = rayon::join(|| self.rows.batch(), encode_last);
@@ -156,60 +140,22 @@ impl Writer {
         encoded
     }
 
-    /// Starts to copy the row group into the file, and after the last one the footer.
+    fn column_writers(&mut self) -> Fallible<Vec<ArrowColumnWriter>> {
+        let spool = Arc::new(Mutex::new(self.spool.another()));
+        let pages = Arc::new(SpooledPages { spool, failure: self.failure.clone() });
+        self.factory = self.factory.take().map(|factory| factory.with_page_store_factory(pages));
+        self.groups_begun += 1;
+        Ok(self
+            .factory
+            .as_ref()
+            .ok_or("no factory")?
+            .create_column_writers(self.groups_begun - 1)?)
+    }
+
     fn end_row_group(&mut self, is_last: bool) -> Fallible<()> {
         self.encode()?;
-        let columns = std::mem::take(&mut self.group).columns;
-        let chunks: Vec<_> =
-            columns.into_par_iter().map(ArrowColumnWriter::close).collect::<Result<_, _>>()?;
-        let State::Encoding(mut file) = std::mem::take(&mut self.state) else {
-            unreachable!("the last row group has been copied");
-        };
-        let (sender, receiver) = sync_channel(1);
-        file.inner_mut().sender = Some(sender);
-        let copy = move || {
-            if !chunks.is_empty() {
-                let mut group = file.next_row_group()?;
-                chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
-                group.close()?;
-            }
-            if is_last {
-                file.finish()?;
-            }
-            file.flush()?;
-            file.inner_mut().sender = None;
-            Ok((!is_last).then_some(file))
-        };
-        self.state = State::Copying(
-            receiver,
-            thread::Builder::new().name("extsort-parquet".into()).spawn(copy)?,
-        );
-        Ok(())
-    }
-
-    /// Puts the next piece into `out`, if a row group is being copied and has one.
-    fn copy_piece(&mut self, out: &mut Vec<u8>) -> Fallible<bool> {
-        let State::Copying(pieces, _) = &self.state else { return Ok(false) };
-        if let Ok(piece) = pieces.recv() {
-            out.extend_from_slice(&piece);
-            return Ok(true);
-        }
-        if let State::Copying(_, thread) = std::mem::take(&mut self.state) {
-            let file = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-            self.state = file.map_or(State::Finished, State::Encoding);
-        }
-        lock(&self.pages.spool).clear();
-        Ok(false)
-    }
-}
-
-impl Drop for Writer {
-    fn drop(&mut self) {
-        // The thread fails once no one takes its pieces, and closes the scratch file as it ends.
-        if let State::Copying(pieces, thread) = std::mem::take(&mut self.state) {
-            drop(pieces);
-            let _ = thread.join();
-        }
+        let columns = std::mem::take(&mut self.group).columns.into_par_iter();
+        self.file.start(columns.map(ArrowColumnWriter::close).collect::<Result<_, _>>()?, is_last)
     }
 }
 
@@ -219,30 +165,4 @@ fn encode_batch(batch: &RecordBatch, columns: &mut [ArrowColumnWriter]) -> Falli
         leaves.extend(compute_leaves(field, column)?);
     }
     Ok(columns.par_iter_mut().zip(leaves).try_for_each(|(column, leaf)| column.write(&leaf))?)
-}
-
-/// Sends the bytes of the file in pieces.
-#[derive(Default)]
-struct Pieces {
-    piece: Vec<u8>,
-    /// Without one, bytes wait. Those are only the few that start the file.
-    sender: Option<SyncSender<Vec<u8>>>,
-}
-
-impl Write for Pieces {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.piece.len() >= PIECE_SIZE {
-            self.flush()?;
-        }
-        let size = bytes.len().min(PIECE_SIZE);
-        self.piece.extend_from_slice(&bytes[..size]);
-        Ok(size)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        let Some(sender) = self.sender.as_ref().filter(|_| !self.piece.is_empty()) else {
-            return Ok(());
-        };
-        sender.send(std::mem::take(&mut self.piece)).map_err(|_| io::ErrorKind::BrokenPipe.into())
-    }
 }

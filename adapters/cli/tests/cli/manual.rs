@@ -14,6 +14,7 @@ fn every_example_in_the_help_runs() {
     let dir = Dir::new();
     dir.write("trades.bin", [7; 48]);
     dir.write("sales.txt", "AREA AMOUNT\nwest     90\n");
+    dir.write("orders.csv", "city,price\nOslo,1\n");
     for (name, fixture) in
         [("sales.npy", "npy/sales.npy"), ("sales.toml", "layouts/version-1.toml")]
     {
@@ -31,8 +32,14 @@ fn every_example_in_the_help_runs() {
 
 #[test]
 fn every_command_in_the_reference_runs_and_prints_what_it_shows() {
-    let (dir, reference) = (Dir::new(), reference());
-    let blocks: Vec<_> = reference.split("```").skip(1).step_by(2).collect();
+    run_page(&reference(), 5);
+    run_page(&fs::read_to_string(source("docs/tables.md")).unwrap(), 4);
+}
+
+/// Runs the scripts of a page, of which it has so many at `least`.
+fn run_page(page: &str, least: usize) {
+    let dir = Dir::new();
+    let blocks: Vec<_> = page.split("```").skip(1).step_by(2).collect();
     let mut scripts = 0;
     for (i, block) in blocks.iter().enumerate() {
         let Some(script) = block.strip_prefix("sh\n") else { continue };
@@ -43,7 +50,7 @@ fn every_command_in_the_reference_runs_and_prints_what_it_shows() {
         assert_eq!(printed, shown.unwrap_or(""), "{script}");
         scripts += 1;
     }
-    assert!(scripts >= 5);
+    assert!(scripts >= least);
 }
 
 #[test]

@@ -17,9 +17,8 @@ from ._options import is_path
 from ._rows import Array, Sliceable
 
 _STRUCTURED_ADVICE = (
-    "give a structured array, which keeps each column's type: to_records(index=False) in pandas, "
-    "to_numpy(structured=True) in Polars, or for Arrow "
-    "np.rec.fromarrays(table.columns, names=table.column_names)"
+    "give a structured array, or give the table to sort_table, which keeps each column's type and "
+    "its nulls"
 )
 
 # The types of pandas, Polars and Arrow that NumPy has too, as they print in lower case.
@@ -82,7 +81,12 @@ def _advice(given: object) -> str:
 
 def _converted(given: Any, name: str) -> Array:
     if (columns := _columns(given)) is not None:
-        return _from_table(given, columns, name)
+        try:
+            return _from_table(given, columns, name)
+        except TypeError as refusal:
+            if "sort_table" in str(refusal) or not hasattr(given, "__arrow_c_stream__"):
+                raise
+            raise TypeError(f"{refusal}, or give the table to sort_table") from None
     if _is_column(given):
         _check_column(given, name)
     array = np.asarray(given)

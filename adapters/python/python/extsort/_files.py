@@ -31,8 +31,9 @@ def sort_file(src: Paths | None, dst: AnyPath, **options: Unpack[SortOptions]) -
         files_from: A file with the names of more inputs, one on each line. `src` may then be None.
         reverse: Puts the largest key first. Equal keys still keep their input order.
         dtype: The NumPy dtype of a raw file. An .npy, LAS or FITS file describes itself.
-        format: "csv", "tsv", "jsonl", "lines", "npy", "las", "fits", "raw", "gensort" or "text"
-            (lines of one width). By default, what the first bytes or the name of an input say.
+        format: "parquet", "arrow", "csv", "tsv", "jsonl", "lines", "npy", "las", "fits", "raw",
+            "gensort" or "text" (lines of one width). By default, what the first bytes or the name
+            of an input say.
         record_size: The bytes in a raw record.
         header: The bytes, or lines of text, in front of the records. They are copied.
         trailer: The bytes, or lines of text, after the records. They are copied.

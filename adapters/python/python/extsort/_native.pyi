@@ -11,12 +11,15 @@ __all__ = [
     "Batches",
     "Shards",
     "Sort",
+    "SortedTable",
     "StagedParts",
+    "WholeFiles",
     "argsort",
     "files_from",
     "option_names",
     "parse_size",
     "program",
+    "sort_table",
     "uninterrupted",
 ]
 
@@ -34,6 +37,7 @@ def files_from(keywords: dict[str, object]) -> list[str]: ...
 def argsort(
     keywords: dict[str, object], progress: _Callback, inputs: Sequence[_Path], output: _Path
 ) -> str: ...
+def sort_table(keywords: dict[str, object], progress: _Callback, stream: object) -> SortedTable: ...
 def program(arguments: Sequence[str]) -> int: ...
 def uninterrupted(function: Callable[[], _T]) -> _T: ...
 
@@ -72,8 +76,34 @@ class Shards:
     ) -> str: ...
 
 @final
+class WholeFiles:
+    def __new__(cls, keywords: dict[str, object], inputs: Sequence[_Path]) -> Self: ...
+    @property
+    def cannot_be_cut(self) -> bool: ...
+    @property
+    def warnings(self) -> list[str]: ...
+    @property
+    def extension(self) -> str: ...
+    def sort(
+        self, number: int, samples: int, run: _Path, progress: _Callback
+    ) -> tuple[str, list[tuple[bytes, int]]]: ...
+    def merge(
+        self,
+        runs: Sequence[_Path],
+        share: tuple[int, int],
+        keys: tuple[bytes | None, bytes | None],
+        output: _Path,
+        progress: _Callback,
+    ) -> str: ...
+
+@final
+class SortedTable:
+    def __arrow_c_schema__(self) -> object: ...
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+@final
 class StagedParts:
-    def __new__(cls, target: _Path, parts: int) -> Self: ...
+    def __new__(cls, target: _Path, parts: int, extension: str) -> Self: ...
     @property
     def work(self) -> Path: ...
     def commit(self, files: Sequence[_Path]) -> list[Path]: ...

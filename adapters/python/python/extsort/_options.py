@@ -111,6 +111,10 @@ class ArrayOptions(_Order, _Sum, _Limit, total=False):
     """The keywords of `sort_array`."""
 
 
+class TableOptions(_Order, _Unique, _Limit, total=False):
+    """The keywords of `sort_table`."""
+
+
 class BatchOptions(ArrayOptions, _Inputs, total=False):
     """The keywords of `sort_batches`."""
 

@@ -1,6 +1,7 @@
 """Sorts across a Ray cluster whose nodes share a file system.
 
-1. The inputs are cut into shards that fit the budget. A task sorts each into a run.
+1. The inputs are cut into shards that fit the budget. A task sorts each into a run. A table or a
+   compressed file cannot be cut, and is one shard.
 2. A task for each part cuts every run at the part's two ends, and merges what lies between.
 
 The engine does the cutting, the sorting and the staging. This module only schedules.
@@ -17,9 +18,11 @@ import errno
 import json
 import os
 import uuid
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, Unpack
 
@@ -37,6 +40,14 @@ __all__ = ["ClusterReport", "sort"]
 
 # A share of the machine, as on one machine, would be claimed by each of a node's tasks.
 _DEFAULTS = {"memory": "512MiB", "threads": 1}
+
+_CODEC_EXTENSIONS = {"gzip": ".gz", "zstd": ".zst"}
+
+# What these options do to a line could not be read back from a run of lines.
+_NEED_WHOLE_FILES = ("count", "comment")
+
+# A part's size is then off by a few percent.
+_SAMPLES_PER_PART = 32
 
 _Piece: TypeAlias = tuple[Path, int, int]
 """A file, and a range of its records, or for lines of their bytes."""
@@ -77,28 +88,24 @@ def sort(
     sources = given.sources(inputs)
     keywords = _for_workers(_DEFAULTS | given.for_files(sources))
     versions = {path: _version(path) for path in sources}
-    records = _native.Shards(keywords, [Path(path).absolute() for path in sources])
+    absolute = [Path(path).absolute() for path in sources]
+    files = _native.WholeFiles(keywords, absolute)
+    takes_whole_files = files.cannot_be_cut or any(map(keywords.get, _NEED_WHOLE_FILES))
+    run_tasks = _by_whole_files if takes_whole_files else _by_shards
+    codec = keywords.get("output_codec", "").strip().lower()
+    extension = files.extension + _CODEC_EXTENSIONS.get(codec, "")
     output = Path(os.fsdecode(output_dir)).absolute()
     parts = int(parts)
 
-    with closing(_native.StagedParts(output, parts)) as staged:
+    with closing(_native.StagedParts(output, parts, extension)) as staged:
         if not ray.is_initialized():
             ray.init()
-        job = _Job(keywords, records.leading, staged.work)
-        tasks_at_once = int(ray.cluster_resources().get("CPU", 0) // keywords["threads"])
-        shards = records.cut(least=tasks_at_once)
-        sizes = [records.position_size * _length(shard) for shard in shards]
-        split = _Phase("split", sizes, given.progress)
-        runs = _map(_sort_shard, job, [(shard,) for shard in shards], split)
-
-        shared = ray.put([run.path for run in runs])
-        merge = _Phase("output", _even_shares(sum(sizes), parts), given.progress)
-        merged = _map(_merge_range, job, [(shared, part, parts) for part in range(parts)], merge)
+        runs, merged = run_tasks(_Job(keywords, absolute, staged.work), parts, given.progress)
         _check_unchanged(versions)
         paths = staged.commit([part.path for part in merged])
 
     of_tasks = [warning for task in runs + merged for warning in task.report.warnings]
-    warnings = list(dict.fromkeys(records.warnings + of_tasks))
+    warnings = list(dict.fromkeys(files.warnings + of_tasks))
     warn(warnings)
     return ClusterReport(
         records=sum(run.report.records for run in runs),
@@ -113,13 +120,18 @@ def sort(
 class _Written(NamedTuple):
     path: Path
     report: Report
+    samples: Sequence[tuple[bytes, int]] = ()
+    """Keys at even steps, each with the number of records from it to the next."""
+
+
+_OnProgress: TypeAlias = Callable[[Progress], object] | None
 
 
 class _Phase(NamedTuple):
     name: str
     sizes: list[int]
     """The bytes that each task stands for."""
-    progress: Callable[[Progress], object] | None
+    progress: _OnProgress
 
 
 @dataclass(frozen=True)
@@ -127,17 +139,76 @@ class _Job:
     """What every task is told."""
 
     keywords: dict[str, Any]
-    leading: list[Path]
+    inputs: list[Path]
+    """Those that settle the header and the layout."""
     work: Path
 
+    def new_path(self) -> Path:
+        return self.work / uuid.uuid4().hex
+
     def write(self, step: Callable[[_native.Shards, Path], str]) -> _Written:
-        path = self.work / uuid.uuid4().hex
-        report = step(_native.Shards(self.keywords, self.leading), path)
+        path = self.new_path()
+        report = step(_native.Shards(self.keywords, self.inputs), path)
         return _Written(path, Report(**json.loads(report)))
 
     def require_work(self, *_progress: object) -> None:
         """Raises if the work directory is gone. As a progress callback, that stops a task."""
         self.work.stat()
+
+
+def _by_shards(
+    job: _Job, parts: int, progress: _OnProgress
+) -> tuple[list[_Written], list[_Written]]:
+    """The runs and the parts."""
+    records = _native.Shards(job.keywords, job.inputs)
+    job = replace(job, inputs=records.leading)
+    tasks_at_once = int(ray.cluster_resources().get("CPU", 0) // job.keywords["threads"])
+    shards = records.cut(least=tasks_at_once)
+    sizes = [records.position_size * _length(shard) for shard in shards]
+    runs = _map(_sort_shard, job, [(shard,) for shard in shards], _Phase("split", sizes, progress))
+
+    shared = ray.put([run.path for run in runs])
+    merge = _Phase("output", _even_shares(sum(sizes), parts), progress)
+    return runs, _map(_merge_range, job, [(shared, part, parts) for part in range(parts)], merge)
+
+
+def _by_whole_files(
+    job: _Job, parts: int, progress: _OnProgress
+) -> tuple[list[_Written], list[_Written]]:
+    """The runs and the parts."""
+    sizes = [path.stat().st_size for path in job.inputs]
+    calls = [(number, _SAMPLES_PER_PART * parts) for number in range(len(sizes))]
+    runs = _map(_sort_whole_file, job, calls, _Phase("split", sizes, progress))
+
+    shared = ray.put([run.path for run in runs])
+    keys = pairwise([None, *_splitters(runs, parts), None])
+    merges = [(shared, (part, parts), own) for part, own in enumerate(keys)]
+    merge = _Phase("output", _even_shares(sum(sizes), parts), progress)
+    return runs, _map(_merge_keys, job, merges, merge)
+
+
+def _splitters(runs: list[_Written], parts: int) -> list[bytes]:
+    """The first key of each part but the first."""
+    samples = sorted(sample for run in runs for sample in run.samples) or [(b"", 0)]
+    ends = list(accumulate(records for _, records in samples))
+    places = (bisect(ends, ends[-1] * part // parts) for part in range(1, parts))
+    return [samples[min(place, len(samples) - 1)][0] for place in places]
+
+
+def _sort_whole_file(job: _Job, number: int, samples: int) -> _Written:
+    run = job.new_path()
+    files = _native.WholeFiles(job.keywords, job.inputs)
+    report, found = files.sort(number, samples, run, job.require_work)
+    return _Written(run, Report(**json.loads(report)), found)
+
+
+def _merge_keys(
+    job: _Job, runs: list[Path], share: tuple[int, int], keys: tuple[bytes | None, bytes | None]
+) -> _Written:
+    output = job.new_path()
+    files = _native.WholeFiles(job.keywords, job.inputs)
+    report = files.merge(runs, share, keys, output, job.require_work)
+    return _Written(output, Report(**json.loads(report)))
 
 
 def _sort_shard(job: _Job, shard: list[_Piece]) -> _Written:
