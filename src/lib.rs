@@ -74,6 +74,8 @@
 //! The engine is compiled in `extsort-core`, not in your crate. For full speed without `--release`,
 //! give that package `opt-level = 3` in your `[profile.dev.package]`.
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 mod buffer;
 pub mod codec;
 mod combine;
@@ -172,7 +174,7 @@ opaque_debug!(PairSort, SortedPairs<'a>, PairPusher, PairLane<'a>, PairCursor);
 opaque_debug!(SortedFile, SortedFileWriter, SortedInput<T>, FileCursor, FileIter<T, C>);
 
 /// Reads a size such as `512M` or `512MiB` (both binary), `1.5g`, `400MB` (decimal), or `25%` of
-/// the memory that this process may use.
+/// the memory that this process may use. It needs the feature `formats`.
 #[cfg(feature = "formats")]
 pub fn parse_size(text: &str) -> Result<u64> {
     extsort_formats::parse_size(text, extsort_backends::machine::memory())

@@ -11,6 +11,8 @@ use crate::{Input, Result};
 
 /// The layout that `format` finds in `input`, and a table of its first `records`, as text for a
 /// person to read. Only those records are read, and one that holds no value is shown as invalid.
+///
+/// It needs the feature `formats`.
 pub fn show<'a>(
     format: &FileFormat,
     input: impl Into<Input<'a>>,

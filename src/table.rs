@@ -1,4 +1,4 @@
-//! Sorts of Arrow record batches: a reader of them goes in, and one comes out.
+//! Sorts of Arrow record batches: a reader of them goes in, and one comes out. They need the feature `arrow`.
 //!
 //! ```
 //! use std::sync::Arc;

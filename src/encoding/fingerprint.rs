@@ -345,7 +345,11 @@ compound!(SerializeTupleStruct SerializeTupleVariant: {
 });
 
 compound!(SerializeStruct SerializeStructVariant: {
-    fn serialize_field<T: Serialize + ?Sized>(&mut self, _: &str, value: &T) -> Result<()> {
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<()> {
+        // The variants of an untagged enum may differ only in the names of their fields.
+        if CONTENTS {
+            self.so_far.hash = mix(self.so_far.hash, named(Kind::Fields, name));
+        }
         self.field(value)
     }
     fn skip_field(&mut self, name: &'static str) -> Result<()> {

@@ -199,9 +199,11 @@ impl FileCursor {
     }
 }
 
-/// The offset of each child of a block of the index, and its first key if the index has that. A sound
-/// block has one at least.
-fn children(mut index: &[u8]) -> Option<Vec<(u64, Option<&[u8]>)>> {
+/// The offset of a block, and its first key if the index has that.
+type Entry<'a> = (u64, Option<&'a [u8]>);
+
+/// Those of a block of the index. A sound block has one at least.
+fn children(mut index: &[u8]) -> Option<Vec<Entry<'_>>> {
     let mut children = Vec::new();
     while children.is_empty() || !index.is_empty() {
         let [key, value, end] = first_pair(index)?;

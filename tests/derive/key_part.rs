@@ -61,12 +61,10 @@ fn structs_and_enums() {
     struct Event<'a>(Option<Level>, &'a str, Vec<(Level, [String; 1])>, Vec<u8>);
 
     let level = |n: u8| [Level::High, Level::Higher, Level::Low][usize::from(n % 3)];
-    assert_orders_as_ord(
-        |(first, is_long, list, bytes): (Option<u8>, bool, Vec<(u8, Vec<u8>)>, _)| {
-            let list = list.into_iter().map(|(n, letters)| (level(n), [word(letters)])).collect();
-            Event(first.map(level), if is_long { "ab" } else { "a" }, list, bytes)
-        },
-    );
+    assert_orders_as_ord(|(first, is_long, list, bytes): (Option<u8>, bool, Entries, _)| {
+        let list = list.into_iter().map(|(n, letters)| (level(n), [word(letters)])).collect();
+        Event(first.map(level), if is_long { "ab" } else { "a" }, list, bytes)
+    });
     assert_orders_as_ord(|steps: [Vec<(u8, Vec<u8>)>; 3]| tree(&mut steps.into_iter().flatten()));
 }
 
@@ -94,3 +92,5 @@ fn parts_of_the_standard_library() {
     assert_orders_as_ord(|addresses: Vec<IpAddr>| addresses);
     assert_orders_as_ord(|map: BTreeMap<bool, BTreeSet<bool>>| map);
 }
+
+type Entries = Vec<(u8, Vec<u8>)>;

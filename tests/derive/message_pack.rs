@@ -81,3 +81,17 @@ fn a_value_that_would_change_is_refused() {
     }
     assert_eq!(pusher.finish().unwrap().known_len(), Some(1));
 }
+
+#[test]
+fn an_untagged_variant_that_differs_only_in_a_name_is_refused() {
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(untagged)]
+    enum Pet {
+        Cat { lives: Option<u32> },
+        Dog { owner: Option<u32> },
+    }
+    let sort = extsort::Sorter::new().values(|_: &Pet, key| key).codec(extsort::codec::MessagePack);
+    let mut pets = sort.start().unwrap();
+    pets.push(Pet::Cat { lives: None }).unwrap();
+    assert!(pets.push(Pet::Dog { owner: None }).unwrap_err().to_string().contains("untagged"));
+}

@@ -47,6 +47,8 @@ pub struct Pairs {
     conversion: Conversion,
     /// The sort's budget, if the dictionaries are not known ahead.
     budget: Option<u64>,
+    /// The rows that it states.
+    pub len: Option<u64>,
     keys: KeyMaker,
     /// It is made for the first rows, since there may be thousands of inputs.
     converter: Option<RowConverter>,
@@ -78,6 +80,7 @@ impl Pairs {
             keys: KeyMaker::new(conversion.key.clone()),
             conversion,
             budget: None,
+            len: None,
             converter: None,
             batch: None,
             slice: None,
@@ -147,6 +150,10 @@ impl BatchSource for Pairs {
         self.fill(out).map_err(|error| blame(&self.name, error))
     }
 
+    fn expected_len(&self) -> Option<u64> {
+        self.len
+    }
+
     fn for_reverse(&mut self) {
         self.keys.is_reversed = true;
     }
@@ -172,6 +179,8 @@ impl BatchStream {
     /// For batches of this `schema`, and a sort with this `budget`.
     pub fn new(schema: SchemaRef, key: Vec<SortColumn>, budget: u64) -> Result<Self> {
         let name = Path::new(Self::NAME);
+        let metadata = schema.metadata().iter().map(|(key, value)| (key.as_str(), value.as_str()));
+        crate::table::refuse_range_index(name, metadata)?;
         let dictionaries = Dictionaries::new(name, schema.fields()).map_err(|e| blame(name, e))?;
         let conversion = Conversion {
             key: key.into(),

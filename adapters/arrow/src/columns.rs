@@ -14,6 +14,8 @@ pub struct Column {
     /// The number of its first leaf among those of the table, as Parquet counts columns.
     pub(crate) leaf: usize,
     pub(crate) field: FieldRef,
+    /// As for its table.
+    pub(crate) has_opaque_bytes: bool,
 }
 
 /// What kind of values a column has.
@@ -40,6 +42,7 @@ impl Column {
             plain => plain,
         };
         match values {
+            FixedSizeBinary(_) if self.has_opaque_bytes => Class::Unordered,
             Utf8 | LargeUtf8 | Utf8View => Class::Text,
             Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => Class::Text,
             Boolean | Null => Class::Other,
@@ -53,7 +56,10 @@ impl Column {
 
     /// Its type, as Arrow names it.
     pub fn type_name(&self) -> String {
-        self.field.data_type().to_string()
+        let is_opaque =
+            self.has_opaque_bytes && matches!(self.field.data_type(), DataType::FixedSizeBinary(_));
+        let remark = if is_opaque { " for a type that only its writer knows" } else { "" };
+        format!("{}{remark}", self.field.data_type())
     }
 }
 
@@ -84,7 +90,7 @@ fn add_columns(fields: &Fields, parent: Option<&Column>, found: &mut Vec<Column>
             }
             None => (field.name().clone(), vec![place]),
         };
-        let column = Column { name, path, leaf, field: field.clone() };
+        let column = Column { name, path, leaf, field: field.clone(), has_opaque_bytes: false };
         found.push(column.clone());
         if let DataType::Struct(inner) = field.data_type() {
             add_columns(inner, Some(&column), found);

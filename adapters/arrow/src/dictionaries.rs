@@ -60,7 +60,7 @@ impl Dictionaries {
                 last: None,
             });
         }
-        let stored = replace_leaves(fields, &|leaf| match leaf {
+        let stored = replace_leaves(fields, &mut |leaf| match leaf {
             DataType::Dictionary(numbers, _) => *numbers.clone(),
             plain => plain.clone(),
         });

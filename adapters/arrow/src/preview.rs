@@ -18,7 +18,7 @@ pub fn add_rows(batch: &RecordBatch, rows: usize, preview: &mut Preview) -> Fall
     let count = batch.num_rows().min(rows.saturating_sub(preview.len()));
     let mut added = vec![Vec::new(); count];
     // The names of zones would need a database of them, so times are shown in UTC.
-    let fields = replace_leaves(batch.schema_ref().fields(), &|leaf| match leaf {
+    let fields = replace_leaves(batch.schema_ref().fields(), &mut |leaf| match leaf {
         DataType::Timestamp(unit, Some(_)) => DataType::Timestamp(*unit, Some("+00:00".into())),
         other => other.clone(),
     });

@@ -1,9 +1,10 @@
 //! The inputs of a sort as one table, whatever their format.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use arrow_schema::Fields;
-use extsort_core::{Container, Destination, Metadata, Result, Schema, Source};
+use extsort_core::{Container, Destination, Error, Metadata, Result, Schema, Source};
 
 use crate::batches::{Batches, Conversion, FORMS_OF_SLICE, Pairs};
 use crate::dictionaries::Dictionaries;
@@ -31,9 +32,13 @@ pub trait TableFormat: Send + Sync {
 /// Files of one schema, whose sizes have been looked at.
 pub struct Table {
     pub(crate) files: Vec<InputFile>,
+    /// The rows that each states.
+    pub(crate) lengths: Vec<u64>,
     pub(crate) format: Box<dyn TableFormat>,
     /// The columns, in the types that the files state.
     pub(crate) fields: Fields,
+    /// Whether bytes of one size may be numbers, of a type that only their writer knows.
+    pub(crate) has_opaque_bytes: bool,
     pub(crate) dictionaries: Dictionaries,
     /// What reading one file allocates at most.
     pub(crate) read_memory: usize,
@@ -54,7 +59,9 @@ impl Table {
 
     /// The columns that a key can name.
     pub fn columns(&self) -> Vec<Column> {
-        columns(&self.fields)
+        let mut columns = columns(&self.fields);
+        columns.iter_mut().for_each(|column| column.has_opaque_bytes = self.has_opaque_bytes);
+        columns
     }
 
     /// The first `rows` of the first file.
@@ -75,14 +82,15 @@ impl Table {
         key: Vec<SortColumn>,
         sources: &mut [Source<'_>],
     ) -> (Schema, NewContainer) {
-        let Self { files, format, fields, dictionaries, read_memory, .. } = self;
+        let Self { files, lengths, format, fields, dictionaries, read_memory, .. } = self;
         let slice_size = rows::batch_size(fields.iter().flat_map(types::leaves).count());
         let shared = dictionaries.memory() + files.iter().map(InputFile::memory).sum::<usize>();
         let dictionaries = Arc::new(Mutex::new(dictionaries));
         let conversion = Conversion { key: key.into(), dictionaries, slice_size };
-        for (source, file) in sources.iter_mut().zip(files) {
-            let batches = format.read(&file);
-            source.replace_with_batches(Pairs::new(file.name, batches, conversion.clone()));
+        for ((source, file), len) in sources.iter_mut().zip(files).zip(lengths) {
+            let mut pairs = Pairs::new(file.name.clone(), format.read(&file), conversion.clone());
+            pairs.len = Some(len);
+            source.replace_with_batches(pairs);
         }
         let memory = read_memory.saturating_add(FORMS_OF_SLICE * slice_size + shared);
         let schema = Schema::of_batches().stream_memory(memory);
@@ -114,6 +122,24 @@ pub fn check_same_columns(first: &Fields, own: &Fields, file: &InputFile) -> Res
         describe(own, place),
         describe(first, place)
     )))
+}
+
+/// Refuses a table whose metadata has a named index of pandas as a range. No row holds its own value of that.
+pub fn refuse_range_index<'a>(
+    name: &Path,
+    metadata: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> Result<()> {
+    const NAMED_RANGE: &str = r#"{"kind": "range", "name": ""#;
+    let of_pandas = metadata.into_iter().find(|(key, _)| *key == "pandas");
+    let Some((_, rest)) = of_pandas.and_then(|(_, value)| value.split_once(NAMED_RANGE)) else {
+        return Ok(());
+    };
+    let index = rest.split('"').next().unwrap_or_default();
+    let cause = format!(
+        "its index {index:?} of pandas is stored as a range, and would not follow the rows; make it a \
+         column with reset_index()"
+    );
+    Err(Error::invalid_input(name, cause))
 }
 
 /// Decides on a later `file` whose metadata, as keys and values, may differ from the first's.

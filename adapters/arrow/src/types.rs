@@ -29,13 +29,13 @@ pub fn leaves(field: &FieldRef) -> Vec<FieldRef> {
 }
 
 /// `fields`, with each of their leaves of the type that `replace` gives for its own.
-pub fn replace_leaves(fields: &Fields, replace: &impl Fn(&DataType) -> DataType) -> Fields {
+pub fn replace_leaves(fields: &Fields, replace: &mut impl FnMut(&DataType) -> DataType) -> Fields {
     fields.iter().map(|field| replace_in(field, replace)).collect()
 }
 
-fn replace_in(field: &FieldRef, replace: &impl Fn(&DataType) -> DataType) -> FieldRef {
+fn replace_in(field: &FieldRef, replace: &mut impl FnMut(&DataType) -> DataType) -> FieldRef {
     use DataType::*;
-    let inner = |child| replace_in(child, replace);
+    let mut inner = |child| replace_in(child, replace);
     let data_type = match field.data_type() {
         List(item) => List(inner(item)),
         LargeList(item) => LargeList(inner(item)),

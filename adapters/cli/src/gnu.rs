@@ -1,5 +1,6 @@
 //! The options of GNU sort that only the program has.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
@@ -12,7 +13,7 @@ use extsort::{Error, Input, Result};
 use crate::{input, messages};
 
 #[derive(Args)]
-#[command(next_help_heading = "Other options of GNU sort")]
+#[command(next_help_heading = "Other options of GNU sort", version, disable_version_flag = true)]
 pub struct GnuOptions {
     /// Merge inputs that are sorted already
     #[arg(short, long)]
@@ -33,6 +34,10 @@ pub struct GnuOptions {
     /// A file with the names of more inputs, each ended by NUL; - is standard input
     #[arg(long, value_name = "FILE")]
     files0_from: Option<PathBuf>,
+
+    // Without it, this would be short for --version-sort.
+    #[arg(long, hide = true, action = clap::ArgAction::Version)]
+    version: (),
 
     // The budget decides what these tune, and the result is the same.
     #[arg(long, hide = true)]
@@ -108,15 +113,30 @@ impl GnuOptions {
         let file = File::open(list).map_err(|error| Error::io(list, "open", error))?;
         for name in BufReader::new(file).split(0) {
             let name = name.map_err(|error| Error::io(list, "read", error))?;
-            inputs.push(
-                <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(name).into(),
-            );
+            inputs.push(<OsString as std::os::unix::ffi::OsStringExt>::from_vec(name).into());
         }
         match inputs.len() > named.len() {
             true => Ok(inputs),
             false => Err(Error::invalid_input(list, "it names no file")),
         }
     }
+}
+
+/// Makes `-t=` name the separator `=`, as it does for GNU sort. clap would take that sign away.
+pub fn keep_equals_sign(
+    arguments: impl IntoIterator<Item = OsString>,
+) -> impl Iterator<Item = OsString> {
+    let mut has_options = true;
+    arguments.into_iter().map(move |mut argument| {
+        has_options &= argument != "--";
+        let flags = argument.to_str().and_then(|text| text.strip_prefix('-')?.strip_suffix("t="));
+        if has_options
+            && flags.is_some_and(|flags| flags.chars().all(|flag| "bdfghiMnrsuVz".contains(flag)))
+        {
+            argument.push("=");
+        }
+        argument
+    })
 }
 
 impl Check {

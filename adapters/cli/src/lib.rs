@@ -35,7 +35,7 @@ const FAILURE: u8 = 2;
 /// Runs a command line, whose first word is the program's name, and returns the exit status. It
 /// takes over the signals of the process, and may end it.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let outcome = match Cli::try_parse_from(arguments) {
+    let outcome = match Cli::try_parse_from(gnu::keep_equals_sign(arguments)) {
         Ok(cli) => run(cli.command),
         Err(error) => return messages::usage(&error),
     };

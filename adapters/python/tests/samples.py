@@ -32,16 +32,31 @@ def by_key(records):
     return records[order(records)]
 
 
+# About what a sort of arrays loads of a release build.
+RELEASE_CODE = 4 << 20
+
+
 def memory_growth(work):
-    """The most that this code adds to the resident size of a new Python."""
+    """The most that this code adds to the resident size of a new Python.
+
+    The code of an unoptimised module counts only as far as a release has any to load.
+    """
     script = f"""
 import extsort, numpy as np
 def status(name):
     return next(int(l.split()[1]) << 10 for l in open("/proc/self/status") if l.startswith(name))
+def code():
+    size = 0
+    for words in map(str.split, open("/proc/self/smaps")):
+        if not words[0].endswith(":"):
+            is_ours = words[-1] == extsort._native.__file__ and "w" not in words[1]
+        elif words[0] == "Rss:" and is_ours:
+            size += int(words[1]) << 10
+    return size
 generator = np.random.default_rng(0)
-before = status("VmRSS")
+before, code_before = status("VmRSS"), code()
 {work}
-print(status("VmHWM") - before)
+print(status("VmHWM") - before - max(0, code() - code_before - {RELEASE_CODE}))
 """
     return int(subprocess.check_output([sys.executable, "-c", script]))
 

@@ -73,7 +73,7 @@ def test_os_errors_have_a_number_and_a_file(tmp_path, src, dst, options, kind, n
         ({"header": True}, TypeError, "header: give a number"),
         ({"reverse": "no"}, TypeError, "reverse: "),
         ({"parts": 0}, ValueError, "parts"),
-        ({"format": "csv"}, ValueError, "not a format"),
+        ({"format": "xlsx"}, ValueError, "not a format"),
         ({"backend": "mmap"}, ValueError, "unknown backend"),
         ({"merger": "heap"}, ValueError, "not a merger"),
         ({"dtype": object}, ValueError, "object dtype"),

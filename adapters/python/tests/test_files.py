@@ -81,7 +81,8 @@ def test_a_sub_array_dtype_sorts_by_its_elements(tmp_path, out):
     assert np.fromfile(out, (np.int32, 2)).tolist() == sorted(rows.tolist())
 
 
-def test_text_with_a_layout_file_and_a_sum(tmp_path, out):
+def test_text_with_a_layout_file_and_a_sum(tmp_path):
+    out = tmp_path / "out"
     (tmp_path / "sales.toml").write_text(
         'format = "text"\nheader = 1\nkey = ["region"]\nfields = [\n'
         '{ name = "region", offset = 0, type = "bytes1" },\n'

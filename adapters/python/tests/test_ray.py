@@ -453,7 +453,7 @@ def test_a_task_that_outlives_its_sort_stops_by_itself(tmp_path, monkeypatch, st
 
         # It writes outside the work directory, so only being stopped keeps it from that.
         def write(action):
-            return action(extsort._native.Shards(job.keywords, job.leading), tmp_path / "written")
+            return action(extsort._native.Shards(job.keywords, job.inputs), tmp_path / "written")
 
         redirected = SimpleNamespace(write=write, require_work=job.require_work)
         try:

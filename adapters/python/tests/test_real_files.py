@@ -47,7 +47,7 @@ def test_keep_last():
     extsort.sort_file("in.npy", "out.npy", sum="serial", **options)
     lasts["serial"] = [records["serial"][records["time"] == time].sum() for time in lasts["time"]]
     assert same(np.load("out.npy"), lasts)
-    with pytest.raises(ValueError, match="unique or sum"):
+    with pytest.raises(ValueError, match="unique, count or sum"):
         extsort.sort_file("in.npy", "out.npy", **options)
 
 

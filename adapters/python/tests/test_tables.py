@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import extsort
-from samples import names
+from samples import memory_growth, names
 
 # A few hundred padded rows fill a chunk.
 SPILL = {"memory": "24MiB", "chunk_size": "16KiB"}
@@ -269,9 +269,18 @@ def test_what_duckdb_and_polars_write_comes_through(tmp_path):
 
     kinds = {"size": pl.Enum(["s", "m", "l"]), "tag": pl.Categorical}
     frame = pl.DataFrame({"n": [2, 1, 0], "size": ["s", "m", "l"], "tag": list("xyx")}).cast(kinds)
-    frame.write_parquet(source)
+    frame.drop("size").write_parquet(source)
     extsort.sort_file(source, out, key="n")
-    assert pl.read_parquet(out).equals(frame.reverse())
+    assert pl.read_parquet(out).equals(frame.drop("size").reverse())
+    frame.write_parquet(source)
+    with pytest.raises(ValueError, match='"size" has ordered categories or an enum'):
+        extsort.sort_file(source, out, key="n")
+    wide = pl.DataFrame({"n": [2, 1], "wide": pl.Series([1, -1], dtype=pl.Int128)})
+    wide.write_parquet(source)
+    extsort.sort_file(source, out, key="n")
+    assert pl.read_parquet(out).equals(wide.reverse())
+    with pytest.raises(ValueError, match="only its writer knows"):
+        extsort.sort_file(source, out, key="wide")
     frame.write_ipc(tmp_path / "in.arrow", compression="zstd")
     extsort.sort_file(tmp_path / "in.arrow", tmp_path / "out.arrow", key="size:desc")
     assert pl.read_ipc(tmp_path / "out.arrow").equals(frame.reverse())
@@ -303,7 +312,7 @@ def test_unique_limit_parts_merge_check_and_show(tmp_path):
     with pytest.raises(ValueError, match="not sorted"):
         extsort.merge_files([source, out], out, key="city")
     assert re.search(
-        r'price +Float64.*"Oslo" +1.5 +0\nnull +2.5 +1\n$', extsort.show_file(source, 2), re.S
+        r'price +Float64.*"Oslo" +1.5 +0\nnull +2.5 +1\n$', extsort.show_file(source, 2), re.DOTALL
     )
 
 
@@ -360,6 +369,9 @@ def test_what_cannot_come_through_is_refused_by_name(tmp_path):
     refused('column #2 is missing here, and "serial"', ORDERS, ORDERS.drop_columns("serial"))
     refused('column #0 is "town"', ORDERS, ORDERS.rename_columns({"city": "town"}))
     refused('metadata "geo" differs', ORDERS, ORDERS.replace_schema_metadata({"geo": "{}"}))
+    seconds, millis = (pa.table({"t": pa.array([1], pa.duration(unit))}) for unit in ("s", "ms"))
+    refused("schema differs.*Duration", seconds, millis, metadata="first")
+    refused('index "id"', pa.table(pd.DataFrame({"n": [2, 1]}, pd.RangeIndex(2, name="id"))))
     refused("does not convert", ORDERS, out="out.csv")
     refused("compressed within", ORDERS, out="out.parquet.gz")
     refused("--sum is not for", ORDERS, key="city", sum="price")
@@ -370,6 +382,29 @@ def test_frames_of_pandas_with_other_lengths_are_one_table(tmp_path):
         pd.DataFrame({"n": numbers}).to_parquet(tmp_path / name)
     extsort.sort_file([tmp_path / "a", tmp_path / "b"], tmp_path / "out")
     assert pd.read_parquet(tmp_path / "out")["n"].tolist() == [1, 2, 3]
+
+
+def test_categories_that_outgrow_their_index_get_a_wider_one(tmp_path):
+    labels = [f"{number:03}" for number in range(300)]
+    for name, own in {"a": labels[:100], "b": labels[100:]}.items():
+        pd.DataFrame({"label": pd.Categorical(own)}).to_parquet(tmp_path / name)
+    extsort.sort_file([tmp_path / "a", tmp_path / "b"], tmp_path / "out")
+    assert pd.read_parquet(tmp_path / "out")["label"].tolist() == labels
+    extsort.sort_file([tmp_path / "a"] * 2, tmp_path / "out")
+    assert pq.read_schema(tmp_path / "out") == pq.read_schema(tmp_path / "a")
+
+
+@pytest.mark.parametrize("long", [[0] * 4000, "x" * 50_000], ids=["lists", "texts"])
+def test_long_rows_that_lie_together_stay_within_the_budget(tmp_path, long):
+    budget, count = 40 << 20, 100_000
+    cells = pa.array([long[:0], long]).take([int(1000 <= n < 3000) for n in range(count)])
+    table = pa.table({"n": range(count, 0, -1), "cell": cells})
+    encoding = {"cell": "DELTA_BYTE_ARRAY"} if isinstance(long, str) else None
+    source, out = str(tmp_path / "in"), str(tmp_path / "out")
+    pq.write_table(table, source, use_dictionary=not encoding, column_encoding=encoding)
+    work = f"extsort.sort_file({source!r}, {out!r}, key='n', memory={budget})"
+    assert memory_growth(work) <= budget + (16 << 20)
+    assert pq.read_table(out)["cell"][count - 1001].as_py() == long
 
 
 def test_tables_of_every_library_go_in_and_come_out():

@@ -20,6 +20,12 @@ pub trait BatchSource: Send {
         None
     }
 
+    /// About the number of its pairs, if it can tell. A sort then plans its runs as for a file, and not as
+    /// for a pipe.
+    fn expected_len(&self) -> Option<u64> {
+        self.size().map(|(pairs, _)| pairs)
+    }
+
     /// The most bytes in the key and the value of one pair, as far as it knows. A merge plans room
     /// for so many, and takes a larger pair outside its budget.
     fn largest_pair(&self) -> u64 {

@@ -1,5 +1,7 @@
 //! The same for Parquet and record batches, each in the smallest budget that is accepted.
 
+use std::path::Path;
+
 use extsort::Error;
 use extsort::formats::FileFormat;
 use extsort::table::arrow_array::RecordBatchIterator;
@@ -18,9 +20,18 @@ fn the_stated_minimum_holds() {
         // Its pages are tiny, and its rows are not.
         Table { rows: 1000, texts: 1, text_size: 128 << 10, distinct: 3 },
     ];
-    let excesses = in_children(&tables, |table| {
+    // Writing a table takes more memory than sorting it, so that has a process of its own.
+    let steps = tables.map(|table| [(table, true), (table, false)]).concat();
+    let excesses = in_children(&steps, |&(table, only_writes)| {
+        let name = format!("table-{}.parquet", std::os::unix::process::parent_id());
+        let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+        if only_writes {
+            table.write(shared);
+            return 0;
+        }
         let stage = Stage::new("pread");
-        let (input, output) = (table.write(stage.path("in")), stage.path("out"));
+        let (input, output) = (stage.path("in"), stage.path("out"));
+        std::fs::rename(shared, &input).unwrap();
         let sort = |budget| {
             stage
                 .sorter()

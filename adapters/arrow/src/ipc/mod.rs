@@ -20,6 +20,7 @@ use crate::failure::Fallible;
 use crate::file::InputFile;
 use crate::table::{
     Table, TableFormat, check_same_columns, check_same_fields, check_same_metadata,
+    refuse_range_index,
 };
 
 /// A file starts and ends with it, and a stream does not.
@@ -40,8 +41,12 @@ pub fn open(files: Vec<InputFile>, rule: Metadata) -> Result<Table> {
     let mut sizes = Sizes::default();
     let mut first: Option<(SchemaRef, Option<Vec<_>>)> = None;
     let mut details = String::new();
+    let mut lengths = Vec::new();
     for file in &files {
+        let rows_before = sizes.rows;
         let head = file.guard(|| sizes.add(file))?;
+        refuse_range_index(&file.name, entries(&head.0, &None))?;
+        lengths.push(sizes.rows - rows_before);
         let Some((schema, footer)) = &first else {
             details = format!("{} rows in {} batches", sizes.rows, sizes.batches);
             first = Some(head);
@@ -65,14 +70,24 @@ pub fn open(files: Vec<InputFile>, rule: Metadata) -> Result<Table> {
             file.guard(|| dictionaries.replace(&file.name, batch?.columns()))?;
             if dictionaries.memory() as u64 > file.budget {
                 let cause = "the dictionaries of its columns need more than the memory budget";
-                return Err(
-                    file.invalid(format!("{cause}: {} bytes at least", dictionaries.memory()))
-                );
+                return Err(file.invalid(format!(
+                    "{cause}: those so far take {} bytes, and the sort needs about twice that",
+                    dictionaries.memory()
+                )));
             }
         }
     }
     let read_memory = sizes.read_memory;
-    Ok(Table { files, format: Box::new(ipc), fields, dictionaries, read_memory, details })
+    Ok(Table {
+        files,
+        lengths,
+        has_opaque_bytes: false,
+        format: Box::new(ipc),
+        fields,
+        dictionaries,
+        read_memory,
+        details,
+    })
 }
 
 fn entries<'a>(

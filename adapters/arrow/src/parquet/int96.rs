@@ -1,20 +1,17 @@
 //! Finds for each column of INT96 times a unit in which 64 bits lose nothing. arrow-rs cannot write INT96.
 
-use parquet::basic::{TimeUnit, Type as Physical};
-use parquet::column::reader::ColumnReaderImpl;
+use parquet::basic::{LogicalType, TimeUnit, Type as Physical};
 use parquet::data_type::{Int96, Int96Type};
 use parquet::file::metadata::ParquetMetaData;
-use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::schema::types::SchemaDescriptor;
 
+use super::scan::Chunk;
 use crate::failure::Fallible;
 use crate::file::InputFile;
 
 const JULIAN_DAY_OF_1970: i128 = 2_440_588;
 const NANOS_PER_DAY: i128 = 86_400_000_000_000;
 const NANOS_PER_MICRO: i128 = 1000;
-
-const ROWS_AT_ONCE: usize = 1024;
 
 pub struct Int96Times(Vec<Times>);
 
@@ -34,32 +31,17 @@ impl Int96Times {
 
     /// Reads all such times of one input.
     pub fn add(&mut self, file: &InputFile, footer: &ParquetMetaData) -> Fallible<()> {
-        let (mut definitions, mut repetitions, mut values) = Default::default();
         for times in &mut self.0 {
             for group in footer.row_groups() {
-                let (chunk, rows) = (group.column(times.column), group.num_rows().try_into()?);
-                let pages = SerializedPageReader::new(file.for_pages(), chunk, rows, None)?;
-                let mut reader =
-                    ColumnReaderImpl::<Int96Type>::new(chunk.column_descr_ptr(), Box::new(pages));
-                while reader
-                    .read_records(
-                        ROWS_AT_ONCE,
-                        Some(&mut definitions),
-                        Some(&mut repetitions),
-                        &mut values,
-                    )?
-                    .0
-                    > 0
-                {
-                    values.drain(..).for_each(|time| times.add(&time));
-                    definitions.clear();
-                    repetitions.clear();
-                }
+                let chunk = Chunk { file, group, column: times.column };
+                chunk.scan::<Int96Type>(|values, _| {
+                    values.iter().for_each(|time| times.add(time))
+                })?;
                 if !times.fits_micros && !times.fits_nanos {
                     let cause = format!(
                         "the column {} has INT96 times that no 64-bit timestamp holds: some have \
                          nanoseconds, and some lie outside the years 1677 to 2262",
-                        chunk.column_path()
+                        group.column(times.column).column_path()
                     );
                     return Err(file.invalid(cause).into());
                 }
@@ -68,11 +50,14 @@ impl Int96Times {
         Ok(())
     }
 
-    /// Spark writes most of these times, and reads no nanoseconds.
-    pub fn units(&self) -> Vec<TimeUnit> {
-        let unit =
-            |times: &Times| if times.fits_micros { TimeUnit::MICROS } else { TimeUnit::NANOS };
-        self.0.iter().map(unit).collect()
+    /// The type of each such column. INT96 states no zone, so it has one only if `zones` says so of its leaf.
+    pub fn types(&self, zones: &[bool]) -> Vec<LogicalType> {
+        let timestamp = |times: &Times| {
+            // Spark writes most of these times, and reads no nanoseconds.
+            let unit = if times.fits_micros { TimeUnit::MICROS } else { TimeUnit::NANOS };
+            LogicalType::timestamp(zones.get(times.column) == Some(&true), unit)
+        };
+        self.0.iter().map(timestamp).collect()
     }
 }
 

@@ -4,12 +4,14 @@
 //! no type has to survive a way through Arrow's.
 
 mod column_orders;
+mod embedded;
 mod file_writer;
 mod int96;
 mod page_store;
 mod pages;
 mod read_ahead;
 mod reader;
+mod scan;
 mod schema;
 mod settings;
 mod sizes;
@@ -17,12 +19,12 @@ mod writer;
 
 use std::sync::Arc;
 
-use arrow_schema::Fields;
 use extsort_core::{Container, Destination, Metadata, Result};
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
-use parquet::arrow::{arrow_reader::ArrowReaderOptions, parquet_to_arrow_schema};
+use parquet::arrow::arrow_reader::{ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::parquet_to_arrow_schema;
 use parquet::file::metadata::{FileMetaData, KeyValue};
 
+use self::embedded::{ArrowSchema, NarrowIndexes};
 use self::int96::Int96Times;
 use self::reader::{Reader, footer};
 use self::schema::Schemas;
@@ -33,12 +35,8 @@ use crate::batches::{Batches, Conversion};
 use crate::dictionaries::Dictionaries;
 use crate::file::InputFile;
 use crate::table::{
-    Table, TableFormat, check_same_columns, check_same_fields, check_same_metadata,
+    Table, TableFormat, check_same_columns, check_same_metadata, refuse_range_index,
 };
-use crate::types::leaves;
-
-/// Polars keeps the values of an enum in the metadata of its field, under a key that starts so.
-const POLARS_ENUM: &str = "_PL_ENUM_VALUES";
 
 /// The rows that are decoded at a time to be shown. Each may be very long.
 const SHOWN_AT_ONCE: usize = 8;
@@ -51,70 +49,74 @@ struct Parquet {
 
 pub fn open(files: Vec<InputFile>, rule: Metadata) -> Result<Table> {
     let first_file = &files[0];
-    let first = first_file.guard(|| footer(first_file))?;
-    let (stated, of_arrow) = first_file.guard(|| fields(first.file_metadata()))?;
-    refuse_ordered_dictionaries(&of_arrow, first_file)?;
-    let mut sizes = Sizes::new(&first);
-    let mut times = Int96Times::new(first.file_metadata().schema_descr());
-    for (number, file) in files.iter().enumerate() {
-        let later = (number > 0).then(|| file.guard(|| footer(file))).transpose()?;
-        if let Some(later) = later.as_ref().map(|later| later.file_metadata()) {
-            let (own, own_of_arrow) = file.guard(|| fields(later))?;
-            check_same_columns(&stated, &own, file)?;
-            schema::check_same_storage(
-                first.file_metadata().schema_descr(),
-                later.schema_descr(),
-                file,
-            )?;
-            check_same_metadata(entries(first.file_metadata()), entries(later), file, rule)?;
-            refuse_ordered_dictionaries(&own_of_arrow, file)?;
-            check_same_fields(&of_arrow, &own_of_arrow, file, rule)?;
-        }
-        let own = later.as_ref().unwrap_or(&first);
-        file.guard(|| sizes.add(file, own))?;
-        file.guard(|| times.add(file, own))?;
+    let first_footer = first_file.guard(|| footer(first_file))?;
+    let first = Head::of(first_file, first_footer.file_metadata())?;
+    let schema = first.footer.schema_descr();
+    let details =
+        format!("{} rows in {} row groups", first.footer.num_rows(), first_footer.num_row_groups());
+    let mut sizes = Sizes::new(&first_footer);
+    let mut times = Int96Times::new(schema);
+    let mut indexes = NarrowIndexes::new(&first.of_arrow);
+    let mut lengths = Vec::new();
+    let mut first_footer = Some(first_footer);
+    for file in &files {
+        let own = first_footer.take().map_or_else(|| file.guard(|| footer(file)), Ok)?;
+        first.check_same(&Head::of(file, own.file_metadata())?, file, rule)?;
+        let rows_before = sizes.rows;
+        file.guard(|| sizes.add(file, &own))?;
+        lengths.push((sizes.rows - rows_before) as u64);
+        file.guard(|| times.add(file, &own))?;
+        file.guard(|| indexes.add(file, &own))?;
     }
-    let schema = first.file_metadata().schema_descr();
-    let schemas = Arc::new(first_file.guard(|| Schemas::new(schema, &times.units()))?);
-    let (rows, groups) = (first.file_metadata().num_rows(), first.num_row_groups());
-    let metadata = first.file_metadata().key_value_metadata().cloned();
+    let schemas =
+        first_file.guard(|| Schemas::new(schema, &times.types(&first.of_arrow.zones())))?;
+    let mut metadata = first.footer.key_value_metadata().cloned();
+    indexes.widen(&first.of_arrow, metadata.as_deref_mut().unwrap_or_default());
     Ok(Table {
         fields: schemas.stated.clone(),
+        has_opaque_bytes: first.of_arrow.is_unreadable,
         dictionaries: first_file
             .guard(|| Dictionaries::new(&first_file.name, schemas.stored.fields()))?,
         read_memory: sizes.read_memory,
-        details: format!("{rows} rows in {groups} row groups"),
-        format: Box::new(Parquet { schemas, sizes, metadata }),
+        details,
+        format: Box::new(Parquet { schemas: Arc::new(schemas), sizes, metadata }),
         files,
+        lengths,
     })
 }
 
-/// The columns as Parquet states them, and as the Arrow schema in its metadata does, if it has one.
-fn fields(file: &FileMetaData) -> crate::failure::Fallible<(Fields, Fields)> {
-    let stated = parquet_to_arrow_schema(file.schema_descr(), None)?.fields;
-    let of_arrow = parquet_to_arrow_schema(file.schema_descr(), file.key_value_metadata());
-    Ok((stated.clone(), of_arrow.map_or(stated, |schema| schema.fields)))
+/// What a footer says of all the rows of its file.
+struct Head {
+    footer: FileMetaData,
+    /// The columns as Parquet states them.
+    stated: arrow_schema::Fields,
+    of_arrow: ArrowSchema,
 }
 
-fn entries(file: &FileMetaData) -> impl Iterator<Item = (&str, &str)> {
-    let entries = file.key_value_metadata().into_iter().flatten();
-    entries.map(|entry| (entry.key.as_str(), entry.value.as_deref().unwrap_or_default()))
-}
+impl Head {
+    fn of(file: &InputFile, footer: &FileMetaData) -> Result<Self> {
+        let stated =
+            file.guard(|| Ok(parquet_to_arrow_schema(footer.schema_descr(), None)?.fields))?;
+        let head = Self {
+            footer: footer.clone(),
+            of_arrow: ArrowSchema::of(file, footer, &stated)?,
+            stated,
+        };
+        refuse_range_index(&file.name, head.entries())?;
+        Ok(head)
+    }
 
-/// Readers take the order of such a column from its dictionary pages, which follow the order of the rows.
-fn refuse_ordered_dictionaries(fields: &Fields, file: &InputFile) -> Result<()> {
-    let has_one = |column| {
-        leaves(column).iter().any(|leaf| {
-            leaf.dict_is_ordered() == Some(true)
-                && !leaf.metadata().keys().any(|key| key.starts_with(POLARS_ENUM))
-        })
-    };
-    let Some(column) = fields.iter().find(|column| has_one(column)) else { return Ok(()) };
-    Err(file.invalid(format!(
-        "the column {:?} has ordered categories, whose order a sorted Parquet file would lose; store \
-         it unordered, or the table as Arrow IPC",
-        column.name()
-    )))
+    fn entries(&self) -> impl Iterator<Item = (&str, &str)> {
+        let entries = self.footer.key_value_metadata().into_iter().flatten();
+        entries.map(|entry| (entry.key.as_str(), entry.value.as_deref().unwrap_or_default()))
+    }
+
+    fn check_same(&self, later: &Self, file: &InputFile, rule: Metadata) -> Result<()> {
+        check_same_columns(&self.stated, &later.stated, file)?;
+        schema::check_same_storage(self.footer.schema_descr(), later.footer.schema_descr(), file)?;
+        self.of_arrow.check_same(&later.of_arrow, file, rule)?;
+        check_same_metadata(self.entries(), later.entries(), file, rule)
+    }
 }
 
 impl TableFormat for Parquet {

@@ -14,8 +14,9 @@ use parquet::file::metadata::{
 };
 use parquet::file::serialized_reader::SerializedPageReader;
 
+use super::scan::{Chunk, WINDOW};
 use super::schema::Schemas;
-use super::sizes::ChunkSizes;
+use super::sizes::{ChunkSizes, VALUE_OVERHEAD};
 use crate::failure::Fallible;
 use crate::file::InputFile;
 use crate::rows;
@@ -94,12 +95,30 @@ impl RowGroup<'_> {
     }
 
     fn rows_per_batch(&self) -> Fallible<usize> {
+        let batch_size = rows::batch_size(self.group.num_columns());
         let mut row_size = 1usize;
-        for (column, chunk) in self.group.columns().iter().enumerate() {
-            let sizes = ChunkSizes::of(self.file, chunk, self.num_rows())?;
-            row_size = row_size.saturating_add(sizes.row_size(self.longest_in_dictionary(column)?));
+        for column in 0..self.group.num_columns() {
+            row_size = row_size.saturating_add(self.row_size(column, batch_size)?);
         }
-        Ok((rows::batch_size(self.group.num_columns()) / row_size).max(1))
+        Ok((batch_size / row_size).max(1))
+    }
+
+    /// The bytes that a row has in a column, where the rows are longest.
+    fn row_size(&self, column: usize, batch_size: usize) -> Fallible<usize> {
+        let chunk = self.group.column(column);
+        let sizes = ChunkSizes::of(self.file, chunk, self.num_rows())?;
+        let row_size = sizes.row_size(self.longest_in_dictionary(column)?);
+        // No header tells how lists, or texts that share their starts, are spread over the rows.
+        let has_lists = chunk.column_descr().max_rep_level() > 0;
+        let fits_one_batch =
+            row_size.saturating_mul(self.num_rows()) <= batch_size / self.group.num_columns();
+        if has_lists && !fits_one_batch
+            || chunk.encodings().any(|own| own == Encoding::DELTA_BYTE_ARRAY)
+        {
+            let chunk = Chunk { file: self.file, group: self.group, column };
+            return Ok(chunk.largest_window(VALUE_OVERHEAD)?.div_ceil(WINDOW));
+        }
+        Ok(row_size)
     }
 
     /// Every row of a batch may have that value, however small the pages are.

@@ -7,7 +7,7 @@ use extsort_core::Result;
 use parquet::arrow::{
     FieldLevels, ProjectionMask, parquet_to_arrow_field_levels, parquet_to_arrow_schema,
 };
-use parquet::basic::{LogicalType, TimeUnit, Type as Physical};
+use parquet::basic::{LogicalType, Type as Physical};
 use parquet::schema::types::{
     ColumnDescriptor, PrimitiveTypeBuilder, SchemaDescPtr, SchemaDescriptor, Type, TypePtr,
 };
@@ -28,15 +28,13 @@ pub struct Schemas {
 }
 
 impl Schemas {
-    /// `units` has one for each column of INT96.
-    pub fn new(input: &SchemaDescriptor, units: &[TimeUnit]) -> Fallible<Self> {
-        let mut units = units.iter();
+    /// `timestamps` has one for each column of INT96.
+    pub fn new(input: &SchemaDescriptor, timestamps: &[LogicalType]) -> Fallible<Self> {
+        let mut timestamps = timestamps.iter().cloned();
         let written = replace_leaves(input, &mut |leaf| match leaf.get_physical_type() {
-            Physical::INT96 => {
-                // INT96 states no zone, and Arrow and DuckDB read it without one.
-                let timestamp = units.next().map(|&unit| LogicalType::timestamp(false, unit));
-                Ok(Arc::new(like(leaf, Physical::INT64).with_logical_type(timestamp).build()?))
-            }
+            Physical::INT96 => Ok(Arc::new(
+                like(leaf, Physical::INT64).with_logical_type(timestamps.next()).build()?,
+            )),
             _ => Ok(leaf.clone()),
         })?;
         let stated = parquet_to_arrow_schema(&written, None)?.fields;

@@ -23,8 +23,11 @@ const COPIES_OF_NEW_PAGE: usize = 2;
 const COPIES_OF_BATCH: usize = 3 + read_ahead::DEPTH;
 const COPIES_OF_ROW: usize = COPIES_OF_BATCH + 3;
 
+/// A footer is there as bytes and as many small allocations.
+const COPIES_OF_FOOTER: usize = 2;
+
 /// What a value takes in a batch besides its bytes: an offset, and its levels.
-const VALUE_OVERHEAD: usize = 8;
+pub const VALUE_OVERHEAD: usize = 8;
 
 /// The encodings that a writer has chosen on purpose.
 const CHOSEN_ENCODINGS: [Encoding; 4] = [
@@ -113,7 +116,7 @@ impl Sizes {
     }
 
     pub fn add(&mut self, file: &InputFile, footer: &ParquetMetaData) -> Fallible<()> {
-        let footer_memory = footer.memory_size();
+        let footer_memory = COPIES_OF_FOOTER * footer.memory_size();
         let batch_size = rows::batch_size(self.columns.len());
         for group in footer.row_groups() {
             let rows = usize::try_from(group.num_rows())?;

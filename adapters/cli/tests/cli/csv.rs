@@ -221,3 +221,26 @@ fn show_prints_the_type_of_each_column() {
         assert!(shown.contains(line), "{shown}");
     }
 }
+
+#[test]
+fn a_spreadsheet_s_own_formats_are_read_or_asked_about() {
+    orders("-k v", "v", &["25:30:00", "9:15:00", "100:00:00"], &[1, 0, 2]);
+    orders("-k v", "v", &["CHF 10", "CHF 9"], &[1, 0]);
+    orders("-k v", "v", &["$10", "$   9", " $-   ", "-$3"], &[3, 2, 1, 0]);
+    orders("-k v:date=%b-%y", "v", &["Apr-25", "Mar-25", "Dec-24"], &[2, 1, 0]);
+    refuses("-k v", "v\nApr-25\nMar-25\n", &["v:date=%b-%d", "v:date=%b-%y"]);
+    refuses("-k v", "v\n3-Apr\n12-Mar\n", &["v:date=%d-%b"]);
+}
+
+#[test]
+fn a_column_that_is_named_by_a_number_is_no_field() {
+    refuses("-t, -k 2025", "n,2025\na,9\nb,1\n", &["-k 2025:num"]);
+    orders("-k 2025:asc", "n,2025", &["a,10", "b,9"], &[1, 0]);
+}
+
+#[test]
+fn an_output_that_is_named_as_a_workbook_is_refused() {
+    let dir = Dir::new();
+    dir.write("in.csv", "n\n1\n");
+    dir.fails("extsort sort in.csv -k n -o out.xlsx", &["does not convert"]);
+}

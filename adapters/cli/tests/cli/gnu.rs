@@ -253,3 +253,10 @@ fn text_needs_no_option_and_binary_does() {
     dir.fails("extsort sort big.txt data", &["data: it is binary"]);
     assert!(dir.text("extsort show big.txt -k1.1,1.1f").contains("\"b\""));
 }
+
+#[test]
+fn an_equals_sign_can_separate_and_version_is_no_ordering() {
+    let dir = Dir::new();
+    dir.gives("printf 'a=2\\nb=1\\n' | extsort sort -nt= -k2", b"b=1\na=2\n");
+    assert!(dir.text("extsort sort --version").contains(env!("CARGO_PKG_VERSION")));
+}

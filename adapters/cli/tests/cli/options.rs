@@ -179,7 +179,8 @@ fn the_last_of_a_repeated_option_counts() {
 #[test]
 fn check_tells_its_verdict_though_nobody_reads_the_report() {
     let (dir, _) = Dir::with_records(10);
-    let closed = "exec > >(true); wait $!";
+    // bash cannot wait for a child that it has reaped already.
+    let closed = "exec > >(true); wait $! || true";
     let ran = dir.run(&format!("{closed}; extsort check -q --format gensort in --stats -"));
     assert_eq!((ran.status, &*ran.stderr), (Some(1), ""));
 }

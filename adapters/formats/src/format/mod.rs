@@ -39,7 +39,7 @@ use crate::text::{csv, jsonl};
 use crate::text::{fixed, lines};
 use crate::{Field, OutputCodec};
 
-/// Describes input files as the layout options of the command line do.
+/// Describes input files as the layout options of the command line do. It needs the feature `formats`.
 ///
 /// A record size or a dtype implies raw records. With no [`kind`](Self::kind), the first bytes of an
 /// input, and then its name, say its format; other text is lines. Compressed inputs are known by their

@@ -41,6 +41,15 @@ const CODECS: &[(&str, Option<OutputCodec>)] = &[
     ("tgz", None),
 ];
 
+/// The extensions of tables that no format writes.
+const FOREIGN_TABLES: &[&str] = &["avro", "h5", "hdf5", "ods", "orc", "sqlite", "xlsx"];
+
+/// Whether `path` is named as such a table.
+pub fn is_foreign_table(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|own| FOREIGN_TABLES.iter().any(|known| own.eq_ignore_ascii_case(known)))
+}
+
 fn look_up<T: Copy>(table: &[(&str, T)], path: &Path) -> Option<T> {
     let extension = path.extension()?;
     table.iter().find(|(known, _)| extension.eq_ignore_ascii_case(known)).map(|&(_, found)| found)

@@ -41,7 +41,10 @@ impl Outputs {
     }
 
     fn check_name(&self, path: &Path) -> Result<()> {
-        if let Some(named) = names::kind(path).filter(|&named| !self.may_be_named_as(named)) {
+        let other = names::kind(path).filter(|&named| !self.may_be_named_as(named));
+        let foreign =
+            (self.kind.is_table() && names::is_foreign_table(path)).then_some("another format");
+        if let Some(named) = other.map(FormatKind::name).or(foreign) {
             refuse!(
                 "{}: it is named as {named}, but a sort does not convert, and its input is {}; give \
                  it another name",

@@ -5,6 +5,7 @@ use std::path::Path;
 use extsort_arrow::{Class, Column, SortColumn, Table};
 use extsort_core::{Error, Result, Source};
 
+use super::magic::Signature;
 use super::options::Options;
 use super::{FormatKind, Found, Preview, show};
 use crate::limits::MAX_FIELDS;
@@ -14,6 +15,12 @@ pub fn open(kind: FormatKind, options: &Options, sources: &mut [Source<'_>]) -> 
     let Some(name) = sources.first().map(|first| first.name().to_owned()) else {
         refuse!("the {kind} format is for files, and not for records that are pushed");
     };
+    for source in sources.iter_mut() {
+        if let Some(other) = Signature::of(source)?.filter(|own| *own != Signature::Described(kind))
+        {
+            return Err(other.refusal(source.name(), &format!("it cannot be sorted as {kind}")));
+        }
+    }
     let table = match kind {
         FormatKind::Parquet => Table::of_parquet(sources, options.metadata)?,
         _ => Table::of_ipc(sources, options.metadata)?,

@@ -7,7 +7,7 @@ macro_rules! orderings {
     ($($letter:literal $name:ident $meaning:literal)*) => {$(
         #[doc = concat!("GNU sort's `-", $letter, "`, for lines: ", $meaning, ".")]
         pub fn $name(mut self) -> Self {
-            self.given.letters = self.given.letters.with($letter as u8).expect("it is an option");
+            self.given.letters = self.given.letters.with($letter.as_bytes()[0]).expect("it is an option");
             self
         }
     )*};
@@ -15,15 +15,15 @@ macro_rules! orderings {
 
 impl FileFormat {
     orderings! {
-        'b' ignore_leading_blanks "a key starts after its blanks"
-        'd' dictionary_order "only blanks, letters and digits count"
-        'f' ignore_case "small letters count as capitals"
-        'g' general_numeric_sort "a key is a number, perhaps with an exponent"
-        'h' human_numeric_sort "a key is a size such as 2K"
-        'i' ignore_nonprinting "only printable ASCII counts"
-        'M' month_sort "a key is the name of a month"
-        'n' numeric_sort "a key is a number"
-        'V' version_sort "a key is a version such as 1.10"
+        "b" ignore_leading_blanks "a key starts after its blanks"
+        "d" dictionary_order "only blanks, letters and digits count"
+        "f" ignore_case "small letters count as capitals"
+        "g" general_numeric_sort "a key is a number, perhaps with an exponent"
+        "h" human_numeric_sort "a key is a size such as 2K"
+        "i" ignore_nonprinting "only printable ASCII counts"
+        "M" month_sort "a key is the name of a month"
+        "n" numeric_sort "a key is a number"
+        "V" version_sort "a key is a version such as 1.10"
     }
 
     /// The one byte between the fields of lines, or between the cells of CSV. Without it, fields

@@ -10,6 +10,8 @@ use super::decoder::RANK_OF_RECORDS;
 use super::key::digits;
 use super::line::LineEnd;
 
+type Fill = dyn Fn(&[u8]) -> Vec<u8> + Send + Sync;
+
 /// Where a record has its count.
 #[derive(Clone)]
 pub enum CountStyle {
@@ -17,7 +19,7 @@ pub enum CountStyle {
     Prefix,
     /// In a last column. `fill` gives what goes in front of it, after a row's text.
     #[cfg(feature = "tables")]
-    Column { fill: Arc<dyn Fn(&[u8]) -> Vec<u8> + Send + Sync> },
+    Column { fill: Arc<Fill> },
     /// In a last member of an object, of this name.
     #[cfg(feature = "tables")]
     Member(String),

@@ -17,6 +17,13 @@ use crate::{Error, Result, Source};
 const FIRST_ALLOCATION: usize = 64 << 10;
 /// One with a forecast gets so many times what that says.
 const FORECAST_ROOM: u64 = 2;
+
+/// What all inputs are known to have, of which a forecast is made.
+#[derive(Clone, Copy)]
+enum Total {
+    Bytes(u64),
+    Pairs(u64),
+}
 /// Its chunk then grows by this factor...
 const GROWTH: usize = 4;
 /// ...up to this share of its full size, and from there in one step. While the records are copied
@@ -117,7 +124,9 @@ impl<S: RunSink> Filler<S> {
     /// Takes in all of `sources`.
     pub fn read(&mut self, sources: Vec<Source<'_>>) -> Result<()> {
         let _serial = self.split.meter.serial_work();
-        let size: Option<u64> = sources.iter().map(Source::size).sum();
+        let bytes = sources.iter().map(Source::size).sum::<Option<u64>>().map(Total::Bytes);
+        let pairs = sources.iter().map(|source| source.batches.as_ref()?.expected_len());
+        let size = bytes.or(pairs.sum::<Option<u64>>().map(Total::Pairs));
         let mut decoded = 0;
         for source in sources {
             let Split { spec, plan, runtime, .. } = &self.split;
@@ -145,7 +154,7 @@ impl<S: RunSink> Filler<S> {
         &mut self,
         mut reader: PairInput<'_>,
         decoded: &mut u64,
-        size: Option<u64>,
+        size: Option<Total>,
     ) -> Result<()> {
         loop {
             let position = reader.position();
@@ -157,7 +166,10 @@ impl<S: RunSink> Filler<S> {
             }
             let mut so_far = self.taken;
             so_far += portions.iter().map(|portion| portion.amount).sum();
-            self.forecast = size.map(|size| so_far.times(size as f64 / *decoded as f64));
+            self.forecast = size.map(|size| match size {
+                Total::Bytes(all) => so_far.times(all as f64 / *decoded as f64),
+                Total::Pairs(all) => so_far.times(all as f64 / so_far.records.max(1) as f64),
+            });
             while !portions.is_empty() {
                 self.make_room()?;
                 self.taken += self.chunk.take_pairs(&self.split, &mut portions)?;

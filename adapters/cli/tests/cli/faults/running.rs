@@ -264,8 +264,19 @@ fn tiny_records_and_64_threads_stay_within_the_budget() {
     assert!(peak_kib <= (8 + 16) << 10, "{peak_kib} KiB");
 }
 
-/// Runs a command, and returns its exit status and its peak resident size in MiB.
+/// The peak of a release build that sorts two lines, in MiB.
+const IDLE_RELEASE: u64 = 8;
+
+/// Runs a command, and returns its exit status and its peak resident size in MiB. The code of a test build
+/// is several times as large as a release's, so the peak counts the latter in its place.
 fn peak_of(dir: &Dir, command: &str) -> (i32, u64) {
+    dir.write("two-lines", "b\na\n");
+    let (_, idle) = whole_peak_of(dir, "extsort sort two-lines -o two-lines");
+    let (status, peak) = whole_peak_of(dir, command);
+    (status, peak.saturating_sub(idle) + IDLE_RELEASE)
+}
+
+fn whole_peak_of(dir: &Dir, command: &str) -> (i32, u64) {
     // The kernel keeps the peak of a process only for the parent that waits for it.
     let script = format!(
         "python3 -c 'import resource, subprocess, sys

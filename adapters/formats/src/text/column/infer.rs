@@ -154,7 +154,7 @@ fn choose(candidates: [Column; 2], values: &[Cell<'_>]) -> Result<(Column, Optio
                 if matches!(column.reading, Reading::Number(_)) { "numbers" } else { "dates" };
             let warning = format!(
                 "{}: the column {name} is mostly {kind}, and was sorted as text because of {} in \
-                 line {line}; if that is right, give -k '{name}:text'",
+                 line {line}; if that is right, give -k '{name}:text', or else name it with --null",
                 input.display(),
                 quoted(cell),
                 name = column.name,

@@ -158,6 +158,10 @@ impl Column {
                 "{subject} is not a {kind} like those of its first rows; correct it, sort by \
                  -k '{name}:text', {or_null}"
             ),
+            (Misfit::Other, Reading::Date(_)) => format!(
+                "{subject} is not a date of its kind; correct it, state its format as in \
+                 -k '{name}:date=%d/%m/%Y', {or_null}"
+            ),
             (Misfit::Other, _) => {
                 format!("{subject} is not a {kind} of its kind; correct it, {or_null}")
             }

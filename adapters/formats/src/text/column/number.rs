@@ -10,6 +10,27 @@ use crate::text::key::{Number, digits};
 const CURRENCIES: &[&[u8]] = &[
     b"$",
     b"R$",
+    b"US$",
+    b"C$",
+    b"A$",
+    b"USD",
+    b"EUR",
+    b"GBP",
+    b"CHF",
+    b"JPY",
+    b"CNY",
+    b"INR",
+    b"CAD",
+    b"AUD",
+    b"NZD",
+    b"SEK",
+    b"NOK",
+    b"DKK",
+    b"PLN",
+    b"CZK",
+    b"BRL",
+    b"MXN",
+    b"ZAR",
     "€".as_bytes(),
     "£".as_bytes(),
     "¥".as_bytes(),
@@ -146,6 +167,10 @@ impl<'a> Formatted<'a> {
             buffer.extend(text.iter().map(|&byte| if byte == mark.byte() { b'.' } else { byte }));
             return Some(Self { plain: start..buffer.len(), unit: &[] });
         }
+        if let Some(unit) = accounting_zero(text) {
+            buffer.push(b'0');
+            return Some(Self { plain: start..buffer.len(), unit });
+        }
         let mut minus_signs = usize::from(take_minus(&mut text));
         let mut unit = take_currency(&mut text);
         if let [b'(', inner @ .., b')'] = text {
@@ -177,8 +202,16 @@ fn take_minus(text: &mut &[u8]) -> bool {
 
 fn take_currency<'a>(text: &mut &'a [u8]) -> Option<&'a [u8]> {
     let currency = take(text, CURRENCIES)?;
-    take(text, SPACES);
+    while take(text, SPACES).is_some() {}
     Some(currency)
+}
+
+/// The currency of a zero that a spreadsheet has written as `$ -` or `- €`.
+fn accounting_zero(mut text: &[u8]) -> Option<&[u8]> {
+    let before = take_currency(&mut text);
+    take(&mut text, MINUS_SIGNS)?;
+    text = trim(text);
+    before.or_else(|| take_currency(&mut text)).filter(|_| text.is_empty())
 }
 
 /// Appends the digits that `text` starts with, without the separators of thousands. Returns the rest.

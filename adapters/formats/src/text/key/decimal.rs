@@ -31,7 +31,7 @@ const EXPONENT_DIGITS: u32 = 18;
 pub enum Number<'a> {
     Finite(Decimal<'a>),
     Infinite { is_negative: bool },
-    NotANumber,
+    Nan,
 }
 
 /// A finite number. Its digits are ASCII, and may start or end with zeros.
@@ -53,7 +53,7 @@ impl<'a> Number<'a> {
         if !decimal.has_digits() {
             let is = |word: &str| text.eq_ignore_ascii_case(word.as_bytes());
             let infinite = (is("inf") || is("infinity")).then_some(Self::Infinite { is_negative });
-            return infinite.or(is("nan").then_some(Self::NotANumber));
+            return infinite.or(is("nan").then_some(Self::Nan));
         }
         decimal.is_negative = is_negative;
         if !rest.is_empty() {
@@ -68,7 +68,7 @@ impl<'a> Number<'a> {
             Self::Finite(decimal) => decimal.write(key),
             Self::Infinite { is_negative: true } => key.push(!INFINITY),
             Self::Infinite { is_negative: false } => key.push(INFINITY),
-            Self::NotANumber => key.push(NOT_A_NUMBER),
+            Self::Nan => key.push(NOT_A_NUMBER),
         }
     }
 }

@@ -8,8 +8,8 @@ use crate::text::gnu::{Buffers, GnuKey};
 const QUOTE: u8 = b'"';
 
 /// How to sort a CSV file that GNU's keys would misread.
-pub const NAME_THE_COLUMN: &str = "name the column instead, as in -k price or -k '#2' --header 1, or \
-                                   insist with --format lines";
+pub const NAME_THE_COLUMN: &str = "name the column instead, as in -k price, or for the first column \
+                                   -k '#0' --header 1; or insist with --format lines";
 
 #[derive(Clone)]
 pub struct ByFields {

@@ -21,6 +21,9 @@ use crate::{FormatKind, LineKey};
 /// A last line of so many blanks is no longer taken for padding.
 const WIDEST_BLANK_LINE: usize = 4096;
 
+/// The bytes of a table in which the names of its columns are sought.
+const HEADER_REACH: u64 = 16 << 10;
+
 pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     if let Some(sum) = options.sums.first() {
         refuse!(
@@ -33,6 +36,9 @@ pub fn open(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
 
 fn by_fields(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     let key = GnuKey::new(&options.keys, options.letters, options.separator()?)?;
+    if let Some(first) = sources.first_mut().filter(|_| options.kind.is_none()) {
+        refuse_name_as_field(&options.keys, first)?;
+    }
     let is_csv = |source: &&Source<'_>| names::kind(source.name()) == Some(FormatKind::Csv);
     let csv = sources.iter().find(is_csv).filter(|_| options.kind.is_none());
     if let (Some(csv), None, [spec, ..]) = (csv, key.separator(), &options.keys[..]) {
@@ -54,6 +60,27 @@ fn by_fields(options: &Options, sources: &mut [Source<'_>]) -> Result<Found> {
     let key_end = if options.stable { KeyEnd::Nothing } else { KeyEnd::LastResort };
     let schema = TextSchema { syntax, key_end, count: CountStyle::Prefix, group: None, envelope };
     Ok(Found { preview, ..Found::of_any_length(schema.build(options), options) })
+}
+
+/// Refuses a key such as `2025`, if a table has a column of that name and no field of that number.
+fn refuse_name_as_field(keys: &[String], source: &mut Source<'_>) -> Result<()> {
+    if !matches!(names::kind(source.name()), Some(FormatKind::Csv | FormatKind::Tsv)) {
+        return Ok(());
+    }
+    let start = source.peek(0..HEADER_REACH)?;
+    let header = start.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let cells =
+        || header.split(|byte| b",;|\t\r\" ".contains(byte)).filter(|cell| !cell.is_empty());
+    let is_name = |key: &&String| {
+        key.parse().is_ok_and(|field: usize| field > cells().count())
+            && cells().any(|cell| cell == key.as_bytes())
+    };
+    let Some(key) = keys.iter().find(is_name) else { return Ok(()) };
+    let cause = format!(
+        "the key {key} counts fields, as in GNU sort; for the column of that name give -k {key}:num, \
+         -k {key}:text or -k {key}:asc"
+    );
+    Err(Error::invalid_input(source.name(), cause))
 }
 
 /// What each key takes of the first `count` lines.

@@ -1,5 +1,5 @@
 //! The spellings of dates and times that need no stated format: `2025-04-03T09:30:00Z`, `3.4.2025`,
-//! `4/3/25 9:30 AM`, `Thu, 3 Apr 2025`, `April 2025` and `9:30`.
+//! `4/3/25 9:30 AM`, `Thu, 3 Apr 2025`, `April 2025`, `9:30` and `100:15:00`.
 
 use chrono::{Month, NaiveDate, Weekday};
 
@@ -11,8 +11,13 @@ const OPEN_YEARS: std::ops::Range<u32> = 30..70;
 const FULL_YEAR: usize = 4;
 const SHORT_YEAR: usize = 2;
 
+const HOURS_PER_DAY: u32 = 24;
+/// A time without a date may be a duration.
+const MOST_HOURS: u32 = 100_000;
+
 /// The order of a date's three numbers.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(clippy::enum_variant_names, reason = "`Order::Day` would not say where the day is")]
 pub enum Order {
     DayFirst,
     MonthFirst,
@@ -54,6 +59,8 @@ struct Date {
     separator: u8,
     /// The order, if the spelling shows it.
     order: Option<Order>,
+    /// Whether it is only a month's name and a short number, which may be a day or a year.
+    is_partial: bool,
 }
 
 pub struct Spelling {
@@ -63,7 +70,7 @@ pub struct Spelling {
 
 impl Spelling {
     pub fn read(text: &[u8]) -> Option<Self> {
-        if let Some(time) = time(text) {
+        if let Some(time) = time(text, MOST_HOURS) {
             return Some(Self { date: None, time: Some(time) });
         }
         let (word, after) = letters(text);
@@ -102,6 +109,14 @@ impl Spelling {
     /// Its date, which must be the same in all the `orders` that it fits.
     pub fn date(&self, orders: &[Order]) -> Result<Option<NaiveDate>, Misfit> {
         let Some(date) = self.date else { return Ok(None) };
+        if date.is_partial {
+            let separator = char::from(date.separator);
+            let format = |number| match date.parts[0].digits {
+                0 => format!("%b{separator}{number}"),
+                _ => format!("{number}{separator}%b"),
+            };
+            return Err(Misfit::OpenDate(["%d", "%y"].map(format).into()));
+        }
         let orders = if date.order.is_some() { date.order.as_slice() } else { orders };
         let fitting = || orders.iter().filter_map(|&order| Some((order, date.in_order(order)?)));
         let (order, day) = fitting().next().ok_or(Misfit::Other)?;
@@ -120,9 +135,18 @@ impl Date {
         let separator = take_separator(text)?;
         let second = Part::take(text)?;
         if text.is_empty() {
+            let order = Some(Order::DayFirst);
+            if let [0, 1..=SHORT_YEAR] | [1..=SHORT_YEAR, 0] = [first.digits, second.digits] {
+                return Some(Self {
+                    parts: [first, second, second],
+                    separator,
+                    order,
+                    is_partial: true,
+                });
+            }
             let is_month = second.digits == FULL_YEAR && (first.digits == 0 || separator == b'/');
             let parts = [Part { value: 1, digits: 1 }, first, second];
-            return is_month.then_some(Self { parts, separator, order: Some(Order::DayFirst) });
+            return is_month.then_some(Self { parts, separator, order, is_partial: false });
         }
         let last_separator = take_separator(text)?;
         let parts = [first, second, Part::take(text)?];
@@ -136,7 +160,7 @@ impl Date {
             [1, _, SHORT_YEAR] | [_, 1, SHORT_YEAR] if separator == b'.' => return None,
             _ => None,
         };
-        Some(Self { parts, separator, order })
+        Some(Self { parts, separator, order, is_partial: false })
     }
 
     fn in_order(&self, order: Order) -> Option<NaiveDate> {
@@ -204,14 +228,15 @@ pub fn time_after_date(mut rest: &[u8]) -> Option<Option<Time>> {
         return Some(None);
     }
     take_byte(&mut rest, b"Tt ,:_")?;
-    time(rest.trim_ascii_start()).map(Some)
+    time(rest.trim_ascii_start(), HOURS_PER_DAY).map(Some)
 }
 
-fn time(mut text: &[u8]) -> Option<Time> {
+/// It has fewer than so many `hours`.
+fn time(mut text: &[u8], hours: u32) -> Option<Time> {
     const LEAP_SECOND: u32 = 60;
     let text = &mut text;
     let two_digits = |text: &mut &[u8]| take_number(text, 2).filter(|&(_, digits)| digits == 2);
-    let (mut hour, _) = take_number(text, 2)?;
+    let (mut hour, _) = take_number(text, (hours - 1).ilog10() as usize + 1)?;
     take_byte(text, b":")?;
     let (minute, _) = two_digits(text)?;
     let second = if take_byte(text, b":").is_some() { two_digits(text)?.0 } else { 0 };
@@ -228,7 +253,7 @@ fn time(mut text: &[u8]) -> Option<Time> {
         *text = rest;
     }
     let offset = zone(text.trim_ascii_start())?;
-    let is_valid = hour < 24 && minute < 60 && second <= LEAP_SECOND;
+    let is_valid = hour < hours && minute < 60 && second <= LEAP_SECOND;
     is_valid.then_some(Time { second: 60 * (60 * hour + minute) + second, nanosecond, offset })
 }
 
