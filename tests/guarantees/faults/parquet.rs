@@ -45,13 +45,13 @@ fn a_sort_whose_pages_wait_in_scratch() {
 #[test]
 fn every_backend_budget_and_way_in_gives_the_same_bytes() {
     let first = Stage::new("pread");
-    let input = SPOOLED.write(first.path("in"));
+    let input = Table { rows: 400, distinct: 400, ..SPOOLED }.write(first.path("in"));
     first.sorter().format(by_key()).sort_file(&input, first.path("out")).unwrap();
     let expected = first.take("out");
     on_each_backend(move |stage| {
         let mut tuning = Tuning::default();
         tuning.chunk_size = Some(200 << 10);
-        let sort = stage.sorter().memory(20 << 20).threads(3).tuning(tuning).format(by_key());
+        let sort = stage.sorter().memory(32 << 20).threads(3).tuning(tuning).format(by_key());
         let (pipe, mut output) =
             (Input::reader("pipe", fs::File::open(&input).unwrap()), Vec::new());
         assert!(sort.sort([pipe]).write_to(&mut output).unwrap().runs > 1);

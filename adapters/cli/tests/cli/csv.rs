@@ -235,7 +235,7 @@ fn a_spreadsheet_s_own_formats_are_read_or_asked_about() {
 #[test]
 fn a_column_that_is_named_by_a_number_is_no_field() {
     refuses("-t, -k 2025", "n,2025\na,9\nb,1\n", &["-k 2025:num"]);
-    orders("-k 2025:asc", "n,2025", &["a,10", "b,9"], &[1, 0]);
+    orders("--format csv -k 2025:asc", "n,2025", &["a,10", "b,9"], &[1, 0]);
 }
 
 #[test]

@@ -260,20 +260,24 @@ fn tiny_records_and_64_threads_stay_within_the_budget() {
     // The last megabyte keeps it alive to be measured.
     let mut output = sort.0.stdout.as_mut().unwrap().take(39_000_000);
     assert_eq!(std::io::copy(&mut output, &mut std::io::sink()).unwrap(), 39_000_000);
-    let peak_kib: u64 = sort.status("VmHWM:").parse().unwrap();
-    assert!(peak_kib <= (8 + 16) << 10, "{peak_kib} KiB");
+    let peak = as_in_release(&dir, sort.status("VmHWM:").parse::<u64>().unwrap() >> 10);
+    assert!(peak <= 8 + 16, "{peak} MiB");
 }
 
 /// The peak of a release build that sorts two lines, in MiB.
 const IDLE_RELEASE: u64 = 8;
 
-/// Runs a command, and returns its exit status and its peak resident size in MiB. The code of a test build
-/// is several times as large as a release's, so the peak counts the latter in its place.
-fn peak_of(dir: &Dir, command: &str) -> (i32, u64) {
+/// The code of a test build is several times as large as a release's. So this counts the latter in a `peak`.
+fn as_in_release(dir: &Dir, peak: u64) -> u64 {
     dir.write("two-lines", "b\na\n");
     let (_, idle) = whole_peak_of(dir, "extsort sort two-lines -o two-lines");
+    peak.saturating_sub(idle) + IDLE_RELEASE
+}
+
+/// Runs a command, and returns its exit status and its peak resident size in MiB.
+fn peak_of(dir: &Dir, command: &str) -> (i32, u64) {
     let (status, peak) = whole_peak_of(dir, command);
-    (status, peak.saturating_sub(idle) + IDLE_RELEASE)
+    (status, as_in_release(dir, peak))
 }
 
 fn whole_peak_of(dir: &Dir, command: &str) -> (i32, u64) {
