@@ -144,8 +144,8 @@ mod with_serde {
 
         #[inline]
         fn encode_and_copy(&self, value: &T, out: &mut Encoding<'_>) -> Result<T> {
-            encoding::encode(value, out.bytes)?;
-            Ok(encoding::read_back(value, out.written(), out.written().len())?.0)
+            self.encode(value, out)?;
+            encoding::decode_unchanged(out.written())
         }
 
         #[inline(always)]

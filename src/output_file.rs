@@ -4,18 +4,19 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use extsort_core::io::{Block, File, Io, IoBackend, Opened};
+use extsort_core::io::{Block, File, Io, IoBackend, Opened, Pending};
 
 use crate::{CancelToken, Error, Result};
 
-/// The size of a write. Direct I/O is slow with smaller ones.
-const BUFFER_SIZE: usize = 2 << 20;
+/// Direct I/O needs large requests. The page cache takes small ones faster, while they are in the core's cache.
+const DIRECT_BUFFER_SIZE: usize = 1 << 20;
+const CACHED_BUFFER_SIZE: usize = 128 << 10;
 
 /// A file that appears whole and synced, or not at all. [`Sorter::create_output`] makes one.
 ///
 /// Use it for what you derive from sorted records. If it is dropped without a
 /// [`commit`](Self::commit), what is at its path stays as it was. A FIFO or a device is written as
-/// a stream. A file has a buffer of 2 MiB, which no budget covers.
+/// a stream. A file has two buffers of up to 1 MiB, which no budget covers.
 ///
 /// ```
 /// use std::io::Write;
@@ -99,6 +100,8 @@ struct Appender {
     alignment: usize,
     /// A write that fails does not give it back.
     buffer: Option<Block>,
+    /// The write of the other buffer, which goes on while this one fills.
+    writing: Option<Pending>,
     /// The bytes in the buffer, which come after those that are written.
     buffered: usize,
     written: u64,
@@ -106,15 +109,19 @@ struct Appender {
 
 impl Appender {
     fn new(file: File, alignment: usize) -> Result<Self> {
-        let buffer = Some(Block::new(BUFFER_SIZE.next_multiple_of(alignment))?);
-        Ok(Self { file, alignment, buffer, buffered: 0, written: 0 })
+        let size = if alignment > 1 { DIRECT_BUFFER_SIZE } else { CACHED_BUFFER_SIZE };
+        let buffer = Some(Block::new(size.next_multiple_of(alignment))?);
+        Ok(Self { file, alignment, buffer, writing: None, buffered: 0, written: 0 })
     }
 
     /// Takes as many of `bytes` as the buffer has room for, and returns their number.
     fn append(&mut self, bytes: &[u8]) -> Result<usize> {
         let mut buffer = self.take_buffer()?;
         if self.buffered == buffer.len() {
-            buffer = self.file.write(buffer, self.written)?.wait()?;
+            let other =
+                self.writing.take().map_or_else(|| Block::new(buffer.len()), Pending::wait)?;
+            self.writing =
+                Some(self.file.write(std::mem::replace(&mut buffer, other), self.written)?);
             self.written += self.buffered as u64;
             self.buffered = 0;
         }
@@ -128,11 +135,19 @@ impl Appender {
     fn commit(mut self) -> Result<()> {
         // The commit cuts the padding off again.
         let padded = self.take_buffer()?.split_to(self.buffered.next_multiple_of(self.alignment));
+        self.writing.take().map(Pending::wait).transpose()?;
         self.file.write(padded, self.written)?.wait()?;
         self.file.commit(self.written + self.buffered as u64)
     }
 
     fn take_buffer(&mut self) -> Result<Block> {
         self.buffer.take().ok_or_else(|| Error::other("an earlier write to the output failed"))
+    }
+}
+
+impl Drop for Appender {
+    fn drop(&mut self) {
+        // A write in flight would keep the unfinished file open.
+        drop(self.writing.take().map(Pending::wait));
     }
 }

@@ -3,11 +3,24 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use extsort_core::pairs::{Comparator, Slots};
+use extsort_core::pairs::{Comparator, Slots, sorted_slots};
 
 use crate::codec::Codec;
 
-pub type Compare<T> = dyn Fn(&T, &T) -> Ordering + Send + Sync;
+pub type Compare<T> = dyn Comparing<T>;
+
+/// A comparator, and a sort that is compiled for it.
+pub trait Comparing<T>: Fn(&T, &T) -> Ordering + Send + Sync {
+    fn sorted(&self, slots: &[Option<T>], is_reversed: bool) -> Vec<u16> {
+        let value = |slot: usize| slots[slot].as_ref().expect("the slot is loaded");
+        sorted_slots(slots.len(), |a, b| {
+            let (a, b) = if is_reversed { (b, a) } else { (a, b) };
+            self(value(a), value(b))
+        })
+    }
+}
+
+impl<T, F: Fn(&T, &T) -> Ordering + Send + Sync> Comparing<T> for F {}
 
 pub struct Decoding<T, C> {
     pub compare: Arc<Compare<T>>,
@@ -50,6 +63,10 @@ impl<T, C: Codec<T>> Slots for Decoded<'_, T, C> {
     fn compare(&self, a: usize, b: usize) -> Ordering {
         let value = |slot: usize| self.values[slot].as_ref().expect("the slot is loaded");
         (self.compare)(value(a), value(b))
+    }
+
+    fn sorted(&self, is_reversed: bool) -> Vec<u16> {
+        Comparing::sorted(self.compare, &self.values, is_reversed)
     }
 }
 

@@ -35,6 +35,10 @@ pub trait Slots {
 
     /// The order of the keys in two slots.
     fn compare(&self, a: usize, b: usize) -> Ordering;
+
+    /// What [`sorted_slots`](super::sorted_slots) gives for all slots, which all hold keys. A sort that is
+    /// compiled with its comparator spares two indirect calls for each comparison.
+    fn sorted(&self, is_reversed: bool) -> Vec<u16>;
 }
 
 /// A kind of pairs.

@@ -7,6 +7,7 @@
 //! comes next: every loop and every split is bounded by lengths.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::{HANDLE_SIZE, Handle, Heaps, TASK_LEN};
@@ -110,23 +111,33 @@ pub fn sort(
     Ok(())
 }
 
-/// A stable merge sort, from the bottom up.
 fn sort_block(order: &KeyOrder, heaps: Heaps<'_>, block: &mut [Handle]) {
     let mut keys = Contestants::new(order, block.len());
     block.iter().enumerate().for_each(|(slot, &handle)| keys.set(slot, key_of(heaps, handle)));
-    if (1..block.len()).all(|slot| keys.compare(slot - 1, slot).is_le()) {
-        return;
+    let sorted = match &keys.slots {
+        Some(slots) if !keys.is_decoded.contains(&false) => slots.sorted(order.is_reversed),
+        _ => sorted_slots(block.len(), |a, b| keys.compare(a, b)),
+    };
+    let unsorted = block.to_vec();
+    block.iter_mut().zip(sorted).for_each(|(handle, slot)| *handle = unsorted[usize::from(slot)]);
+}
+
+/// The numbers of `count` slots, in the order of `compare`. It is a stable merge sort, from the bottom up.
+#[inline]
+pub fn sorted_slots(count: usize, compare: impl Fn(usize, usize) -> Ordering) -> Vec<u16> {
+    let mut sorted: Vec<u16> = (0..count as u16).collect();
+    if (1..count).all(|slot| compare(slot - 1, slot).is_le()) {
+        return sorted;
     }
-    let mut sorted: Vec<u16> = (0..block.len() as u16).collect();
     let mut merged = sorted.clone();
     let mut width = 1;
-    while width < block.len() {
+    while width < count {
         for (both, out) in sorted.chunks(2 * width).zip(merged.chunks_mut(2 * width)) {
             let (left, right) = both.split_at(width.min(both.len()));
             let (mut l, mut r) = (0, 0);
             while l < left.len() && r < right.len() {
-                let is_left = keys.compare(left[l].into(), right[r].into()).is_le();
-                out[l + r] = if is_left { left[l] } else { right[r] };
+                let is_left = compare(left[l].into(), right[r].into()).is_le();
+                out[l + r] = select_unpredictable(is_left, left[l], right[r]);
                 (l, r) = (l + usize::from(is_left), r + usize::from(!is_left));
             }
             out[l + r..].copy_from_slice(if l < left.len() { &left[l..] } else { &right[r..] });
@@ -134,8 +145,7 @@ fn sort_block(order: &KeyOrder, heaps: Heaps<'_>, block: &mut [Handle]) {
         std::mem::swap(&mut sorted, &mut merged);
         width *= 2;
     }
-    let unsorted = block.to_vec();
-    block.iter_mut().zip(sorted).for_each(|(handle, slot)| *handle = unsorted[usize::from(slot)]);
+    sorted
 }
 
 /// Merges these `windows` of `blocks` in so many `pieces`, and puts the place of each pair into `out`.
@@ -179,6 +189,15 @@ fn merge_pieces(
     .collect()
 }
 
+/// The winner and the loser of the runs `a` and `b`. One that has ended loses.
+#[inline(always)]
+fn play(keys: &Contestants<'_>, runs: &[&[Handle]], a: usize, b: usize) -> (usize, usize) {
+    let (first, second) = (a.min(b), a.max(b));
+    let first_wins =
+        runs[second].is_empty() || !runs[first].is_empty() && keys.compare(first, second).is_le();
+    select_unpredictable(first_wins, (first, second), (second, first))
+}
+
 /// Gives `emit` the handles of `runs` in order, from a loser tree. Of two that tie, the earlier run's
 /// goes first.
 pub fn merge(
@@ -194,14 +213,6 @@ pub fn merge(
     }
     let mut keys = Contestants::new(order, count);
     runs.iter().enumerate().for_each(|(slot, run)| keys.set(slot, key_of(heaps, run[0])));
-    // The winner and the loser of two runs. One that has ended loses.
-    let play = |keys: &Contestants<'_>, runs: &[&[Handle]], a: usize, b: usize| {
-        let (first, second) = (a.min(b), a.max(b));
-        let first_wins = runs[second].is_empty()
-            || !runs[first].is_empty() && keys.compare(first, second).is_le();
-        if first_wins { (first, second) } else { (second, first) }
-    };
-
     // Node `i` has the children `2i` and `2i + 1`, and run `r` is node `count + r`.
     let mut losers = vec![0; count];
     let mut winners: Vec<usize> = (0..count).chain(0..count).collect();
