@@ -7,7 +7,6 @@
 //! comes next: every loop and every split is bounded by lengths.
 
 use std::cmp::Ordering;
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::{HANDLE_SIZE, Handle, Heaps, TASK_LEN};
@@ -136,9 +135,14 @@ pub fn sorted_slots(count: usize, compare: impl Fn(usize, usize) -> Ordering) ->
             let (left, right) = both.split_at(width.min(both.len()));
             let (mut l, mut r) = (0, 0);
             while l < left.len() && r < right.len() {
-                let is_left = compare(left[l].into(), right[r].into()).is_le();
-                out[l + r] = select_unpredictable(is_left, left[l], right[r]);
-                (l, r) = (l + usize::from(is_left), r + usize::from(!is_left));
+                // A branch lets the processor start on the next comparison, which a select would not.
+                if compare(left[l].into(), right[r].into()).is_le() {
+                    out[l + r] = left[l];
+                    l += 1;
+                } else {
+                    out[l + r] = right[r];
+                    r += 1;
+                }
             }
             out[l + r..].copy_from_slice(if l < left.len() { &left[l..] } else { &right[r..] });
         }
@@ -195,7 +199,7 @@ fn play(keys: &Contestants<'_>, runs: &[&[Handle]], a: usize, b: usize) -> (usiz
     let (first, second) = (a.min(b), a.max(b));
     let first_wins =
         runs[second].is_empty() || !runs[first].is_empty() && keys.compare(first, second).is_le();
-    select_unpredictable(first_wins, (first, second), (second, first))
+    if first_wins { (first, second) } else { (second, first) }
 }
 
 /// Gives `emit` the handles of `runs` in order, from a loser tree. Of two that tie, the earlier run's
