@@ -18,7 +18,8 @@ fn count(mut cursor: FileCursor) -> Option<u64> {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let disk = Memory::new();
-    let sorter = Sorter::new().backend(Arc::new(disk.clone())).memory(8 << 20).threads(1).temp_dir("tmp");
+    let sorter =
+        Sorter::new().backend(Arc::new(disk.clone())).memory(8 << 20).threads(1).temp_dir("tmp");
     let mut sound = sorter.create_sorted_file("file").unwrap();
     (0..24_u8).try_for_each(|n| sound.push(vec![n; 1 + 50 * usize::from(n)], [n; 1500])).unwrap();
     sound.commit().unwrap();
@@ -27,7 +28,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut file = disk.get("file").unwrap();
     for &[high, low, byte] in bytes.as_chunks().0 {
         let place = usize::from(u16::from_be_bytes([high, low]));
-        let place = if high < 8 { file.len() - 1 - place } else { place.saturating_sub(8 << 8) % file.len() };
+        let place = if high < 8 {
+            file.len() - 1 - place
+        } else {
+            place.saturating_sub(8 << 8) % file.len()
+        };
         file[place] = byte;
     }
     disk.insert("file", file);

@@ -44,7 +44,11 @@ pub fn fragments(options: &Options, input: pairs::Reader, digest: &mut Digest) -
     Ok(())
 }
 
-pub fn fragments_by_comparator(options: &Options, input: pairs::Reader, digest: &mut Digest) -> Result<()> {
+pub fn fragments_by_comparator(
+    options: &Options,
+    input: pairs::Reader,
+    digest: &mut Digest,
+) -> Result<()> {
     let sort = sorter(options).values_by(Fragment::compare);
     for fragment in sort.try_sort_iter(Records::<Fragment>::new(input)) {
         digest.fragment(&fragment?);
