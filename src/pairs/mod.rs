@@ -206,7 +206,7 @@ impl PairPusher {
     /// Adds a pair. It waits only when pairs arrive faster than they can be spilled.
     ///
     /// Key and value together may take 1/32 of the budget, up to 64 MiB. A larger pair is refused with
-    /// [`Error::Overflow`](crate::Error::Overflow), which has the number of the push and the budget that
+    /// [`Error::Overflow`], which has the number of the push and the budget that
     /// it needs, and the sort goes on. After any other error the sort has failed.
     #[inline]
     pub fn push(&mut self, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Result<()> {
