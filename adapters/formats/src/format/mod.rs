@@ -31,7 +31,9 @@ use found::Scale;
 pub use kind::FormatKind;
 use options::Options;
 use output::Outputs;
-pub use show::{Preview, quoted};
+pub use show::Preview;
+#[cfg(feature = "tables")]
+pub use show::quoted;
 
 use crate::compression::{Decompressed, while_decompressed};
 #[cfg(feature = "tables")]

@@ -30,7 +30,6 @@ pub enum Content {
     /// Lines with fields that an empty line cannot have.
     FixedWidth,
     /// Rows or objects. Only these may be in UTF-16, or end in CR alone.
-    #[cfg_attr(not(feature = "tables"), expect(dead_code))]
     Table,
 }
 

@@ -10,6 +10,7 @@ use super::decoder::RANK_OF_RECORDS;
 use super::key::digits;
 use super::line::LineEnd;
 
+#[cfg(feature = "tables")]
 type Fill = dyn Fn(&[u8]) -> Vec<u8> + Send + Sync;
 
 /// Where a record has its count.

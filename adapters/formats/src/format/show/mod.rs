@@ -11,6 +11,7 @@ use extsort_core::printable::printable;
 use extsort_core::{Result, Source};
 
 use self::cell::Column;
+#[cfg(feature = "tables")]
 pub use self::cell::quoted;
 pub use self::preview::Preview;
 use self::table::Table;

@@ -30,7 +30,10 @@ const EXPONENT_DIGITS: u32 = 18;
 #[derive(Clone, Copy, Debug)]
 pub enum Number<'a> {
     Finite(Decimal<'a>),
-    Infinite { is_negative: bool },
+    Infinite {
+        is_negative: bool,
+    },
+    #[cfg_attr(not(feature = "tables"), allow(dead_code))]
     Nan,
 }
 
@@ -47,6 +50,7 @@ impl<'a> Number<'a> {
     /// Reads all of `text`: a sign, and then digits with any decimal `mark` and exponent, or `inf`,
     /// `infinity` or `nan` in any letter case.
     #[inline]
+    #[cfg_attr(not(feature = "tables"), allow(dead_code))]
     pub fn parse(text: &'a [u8], mark: u8) -> Option<Self> {
         let (is_negative, text) = sign(text);
         let (mut decimal, rest) = Decimal::at_start(text, mark);
