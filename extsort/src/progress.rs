@@ -46,6 +46,11 @@ pub struct Progress {
 pub struct CancelToken(Arc<AtomicBool>);
 
 impl CancelToken {
+    /// Fails once it has been cancelled.
+    pub(crate) fn check(&self) -> crate::Result<()> {
+        if self.is_cancelled() { Err(crate::Error::Cancelled) } else { Ok(()) }
+    }
+
     /// A token that is not cancelled.
     pub fn new() -> Self {
         Self::default()

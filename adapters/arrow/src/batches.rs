@@ -20,7 +20,7 @@ pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 pub const FORMS_OF_SLICE: usize = 4;
 
 /// The bytes of rows in a batch that leaves a sort.
-pub const OUTPUT_BATCH_SIZE: usize = 1 << 20;
+const OUTPUT_BATCH_SIZE: usize = 1 << 20;
 
 /// The rows in the first slice of an input. The next ones go by their size.
 const FIRST_SLICE: usize = 1;
@@ -39,6 +39,13 @@ pub struct Conversion {
     pub dictionaries: Arc<Mutex<Dictionaries>>,
     /// The bytes of rows that are made at a time.
     pub slice_size: usize,
+}
+
+impl Conversion {
+    /// The bytes of rows in a record batch of the result.
+    pub fn output_batch_size(&self) -> usize {
+        OUTPUT_BATCH_SIZE.max(self.slice_size)
+    }
 }
 
 pub struct Pairs {
@@ -219,7 +226,7 @@ impl BatchStream {
 
     /// What makes batches of the sorted values. All pairs must have been read.
     pub fn decoder(&self) -> Result<RowDecoder> {
-        let batch_size = OUTPUT_BATCH_SIZE.max(self.conversion.slice_size);
+        let batch_size = self.conversion.output_batch_size();
         RowDecoder::new(self.schema.clone(), &lock(&self.conversion.dictionaries), batch_size)
             .map_err(Error::other)
     }

@@ -79,14 +79,6 @@ impl Io {
         &self.0.scope
     }
 
-    /// For a format that reads much before the sort starts.
-    pub(crate) fn check_cancelled(&self) -> Result<()> {
-        match self.scope().cancel.is_cancelled() {
-            true => Err(Error::Cancelled),
-            false => Ok(()),
-        }
-    }
-
     pub(crate) fn counters(&self) -> &Counters {
         &self.0.counters
     }

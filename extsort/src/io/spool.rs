@@ -138,7 +138,7 @@ impl Spool {
 
     /// Moves what it holds, which is a block of pages, to the file. It does not wait for the write.
     fn write_held(&mut self) -> Result<()> {
-        self.io.check_cancelled()?;
+        self.io.scope().cancel.check()?;
         let payloads = self.held.chunks_exact(self.payload_size());
         let pages = payloads.len();
         let mut block = self.block(&mut lock(&self.transfer))?;

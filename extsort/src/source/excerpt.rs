@@ -73,7 +73,7 @@ impl Excerpt {
             Place::File(file) => file,
         };
         let (extent, size) = (file.open()?, file.size());
-        file.io.check_cancelled()?;
+        file.io.scope().cancel.check()?;
         let mut bytes = extent.read_to_vec(0..size.min(LARGEST_READ))?;
         bytes.reserve_exact(size as usize - bytes.len());
         for start in (LARGEST_READ..size).step_by(LARGEST_READ as usize) {

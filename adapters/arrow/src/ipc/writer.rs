@@ -6,7 +6,7 @@ use extsort_core::{Container, ContainerWriter, Error, Result};
 
 use super::Ipc;
 use crate::RowDecoder;
-use crate::batches::{Conversion, OUTPUT_BATCH_SIZE};
+use crate::batches::Conversion;
 use crate::failure::{Fallible, lock};
 
 /// The rows that are collected, the batch that is made of them, the one before it, and its message.
@@ -21,10 +21,6 @@ pub struct IpcContainer {
 }
 
 impl IpcContainer {
-    fn batch_size(&self) -> usize {
-        OUTPUT_BATCH_SIZE.max(self.conversion.slice_size)
-    }
-
     fn begin(&self) -> Fallible<Writer> {
         let Ipc { schema, footer, compression, .. } = &self.like;
         let options = IpcWriteOptions::default().try_with_compression(*compression)?;
@@ -41,7 +37,7 @@ impl IpcContainer {
         let rows = RowDecoder::new(
             schema.clone(),
             &lock(&self.conversion.dictionaries),
-            self.batch_size(),
+            self.conversion.output_batch_size(),
         )?;
         Ok(Writer { rows, waiting: None, messages })
     }
@@ -54,7 +50,7 @@ impl Container for IpcContainer {
 
     fn memory(&self) -> usize {
         let compressor = self.like.compression.map_or(0, |_| COMPRESSOR_MEMORY);
-        let batch = self.batch_size().saturating_add(self.like.row_size);
+        let batch = self.conversion.output_batch_size().saturating_add(self.like.row_size);
         batch.saturating_mul(COPIES_OF_BATCH).saturating_add(compressor)
     }
 }

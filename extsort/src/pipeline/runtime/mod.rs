@@ -17,7 +17,7 @@ pub(super) use workers::join;
 
 use crate::io::Io;
 use crate::parallel;
-use crate::{CancelToken, Error, Result};
+use crate::{CancelToken, Result};
 
 /// A few copies of a record of this size fit the stack of any thread.
 const SMALL_RECORD: usize = 16 << 10;
@@ -46,10 +46,7 @@ impl Stop {
     }
 
     pub fn check(&self) -> Result<()> {
-        match self.cancelled.is_cancelled() || self.abandoned.is_cancelled() {
-            true => Err(Error::Cancelled),
-            false => Ok(()),
-        }
+        self.cancelled.check().and(self.abandoned.check())
     }
 }
 
