@@ -15,6 +15,9 @@ pub(crate) enum Vectors {
     /// AVX-512 F, BW and VL, and BMI2.
     #[cfg(target_arch = "x86_64")]
     Avx512,
+    /// What every 64-bit ARM has.
+    #[cfg(target_arch = "aarch64")]
+    Neon,
 }
 
 /// Proof that this processor has some [`Vectors`]: only this module makes one, after it has checked.
@@ -43,6 +46,8 @@ impl Supported {
             all.chain(has_avx2.then_some(Vectors::Avx2))
                 .chain(has_avx512.then_some(Vectors::Avx512))
         };
+        #[cfg(target_arch = "aarch64")]
+        let all = all.chain([Vectors::Neon]);
         all.map(Self).collect()
     }
 
@@ -72,15 +77,18 @@ macro_rules! vectorised {
         #[allow(unsafe_code)]
         #[inline(always)]
         fn dispatch<T>(kernel: impl FnOnce() -> T) -> T {
-            use $crate::strategy::cpu::{Supported, Vectors};
-            match Supported::best().vectors() {
-                Vectors::Portable => kernel(),
+            #[cfg(target_arch = "x86_64")]
+            use $crate::strategy::cpu::Vectors;
+            #[allow(clippy::match_single_binding)]
+            match $crate::strategy::cpu::Supported::best().vectors() {
                 #[cfg(target_arch = "x86_64")]
                 // SAFETY: `Supported` has checked that the processor has these features.
                 Vectors::Avx2 => unsafe { avx2(kernel) },
                 #[cfg(target_arch = "x86_64")]
                 // SAFETY: as above.
                 Vectors::Avx512 => unsafe { avx512(kernel) },
+                // The compiler uses NEON unasked.
+                _ => kernel(),
             }
         }
         dispatch(

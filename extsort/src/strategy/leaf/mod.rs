@@ -5,6 +5,8 @@
 //! the rest. A cell that is too crowded for them is a leaf of its own, so uneven values cost only
 //! another pass.
 
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod network;
 #[cfg(test)]
 mod tests;

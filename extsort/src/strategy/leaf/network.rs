@@ -41,6 +41,8 @@ pub(super) fn sort_cells(vectors: Supported, values: &mut [u64], fullest: usize)
             Vectors::Portable => portable_round(values, round),
             #[cfg(target_arch = "x86_64")]
             Vectors::Avx2 | Vectors::Avx512 => super::x86::round(vectors, values, round),
+            #[cfg(target_arch = "aarch64")]
+            Vectors::Neon => super::neon::round(values, round),
         }
     }
 }

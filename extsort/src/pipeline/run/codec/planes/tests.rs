@@ -80,13 +80,12 @@ fn paths() -> Vec<(Encode, Decode)> {
             Box::new(move |from, size, to| kernels.decode(from, size, to)),
         )
     }
-    let mut paths = vec![path(Portable)];
     #[cfg(target_arch = "x86_64")]
-    {
-        paths.extend(super::kernels::Avx2::detect().map(path));
-        paths.extend(super::kernels::Avx512::detect().map(path));
-    }
-    paths
+    let others =
+        [super::kernels::Avx2::detect().map(path), super::kernels::Avx512::detect().map(path)];
+    #[cfg(not(target_arch = "x86_64"))]
+    let others = [Some(path(super::kernels::Baseline))];
+    [path(Portable)].into_iter().chain(others.into_iter().flatten()).collect()
 }
 
 /// What every path makes of `records` in `room` bytes.

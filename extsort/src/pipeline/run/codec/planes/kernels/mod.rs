@@ -4,10 +4,18 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+mod neon;
 mod portable;
 
 #[cfg(target_arch = "x86_64")]
 pub(super) use {avx2::Avx2, avx512::Avx512};
+
+#[cfg(not(all(target_arch = "aarch64", target_endian = "little")))]
+pub(super) use Portable as Baseline;
+/// The best kernels that every processor of this kind runs.
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+pub(super) use neon::Neon as Baseline;
 
 use super::block::{GROUP, LANE_BYTES, Lane, Plane, Planes, Strip, StripPlace};
 use super::stats::ColumnStats;
@@ -24,7 +32,7 @@ macro_rules! with_best_kernels {
         } else if let Some($kernels) = kernels::Avx2::detect() {
             return $body;
         }
-        let $kernels = kernels::Portable;
+        let $kernels = kernels::Baseline;
         $body
     }};
 }
@@ -32,6 +40,7 @@ pub(super) use with_best_kernels;
 
 /// Plain Rust, for any processor. It defines what the others must give.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(test), allow(dead_code, reason = "on ARM only the tests use it"))]
 pub(super) struct Portable;
 
 impl Kernels for Portable {
