@@ -3,19 +3,33 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use extsort_core::pairs::{Comparator, Slots, sorted_slots};
+use extsort_core::pairs::{Comparator, Slots, replay, sorted_slots};
 
 use crate::codec::Codec;
 
 pub type Compare<T> = dyn Comparing<T>;
 
-/// A comparator, and a sort that is compiled for it.
+/// A comparator, and a sort and a merge that are compiled for it.
 pub trait Comparing<T>: Fn(&T, &T) -> Ordering + Send + Sync {
     fn sorted(&self, slots: &[Option<T>], is_reversed: bool) -> Vec<u16> {
         let value = |slot: usize| slots[slot].as_ref().expect("the slot is loaded");
         sorted_slots(slots.len(), |a, b| {
             let (a, b) = if is_reversed { (b, a) } else { (a, b) };
             self(value(a), value(b))
+        })
+    }
+
+    fn replay(
+        &self,
+        slots: &[Option<T>],
+        losers: &mut [usize],
+        winner: usize,
+        is_reversed: bool,
+    ) -> usize {
+        replay(losers, winner, |a, b| match (&slots[a], &slots[b]) {
+            (Some(a), Some(b)) if is_reversed => self(b, a).is_le(),
+            (Some(a), Some(b)) => self(a, b).is_le(),
+            (_, b) => b.is_none(),
         })
     }
 }
@@ -67,6 +81,10 @@ impl<T, C: Codec<T>> Slots for Decoded<'_, T, C> {
 
     fn sorted(&self, is_reversed: bool) -> Vec<u16> {
         Comparing::sorted(self.compare, &self.values, is_reversed)
+    }
+
+    fn replay(&self, losers: &mut [usize], winner: usize, is_reversed: bool) -> usize {
+        Comparing::replay(self.compare, &self.values, losers, winner, is_reversed)
     }
 }
 

@@ -22,7 +22,7 @@ pub use self::combine::{Combine, Combiner};
 pub use self::copy::append;
 pub(crate) use self::copy::{LONG, MEDIUM, SHORT, copy_over, with_block};
 pub(crate) use self::form::{Form, Measure};
-pub use self::handles::comparing::sorted_slots;
+pub use self::handles::comparing::{replay, sorted_slots};
 pub(crate) use self::keys::{KeyBytes, WORD};
 pub(crate) use self::schema::KeyOrder;
 pub use self::schema::{Comparator, PairSchema, Slots};

@@ -39,6 +39,9 @@ pub trait Slots {
     /// What [`sorted_slots`](super::sorted_slots) gives for all slots, which all hold keys. A sort that is
     /// compiled with its comparator spares two indirect calls for each comparison.
     fn sorted(&self, is_reversed: bool) -> Vec<u16>;
+
+    /// Calls [`replay`](super::replay) on a tree with a run for each slot. An empty slot loses.
+    fn replay(&self, losers: &mut [usize], winner: usize, is_reversed: bool) -> usize;
 }
 
 /// A kind of pairs.

@@ -26,7 +26,7 @@ JOBS = (
     Job("lines", "urls", 50 * MB, ("gnu-sort", "floor")),
     Job("postings", "postings", 25 * MB, GRENAD),
     Job("tiles", "tiles", 50 * MB, (*GRENAD, *EXT_SORT)),
-    Job("fragments", "fragments", 25 * MB, ("ours-ord", *EXT_SORT)),
+    Job("fragments", "fragments", 25 * MB, ("ours-ord", "ours-ord-raw", *EXT_SORT)),
     *(Job(f"{verb}-files", "tiles", 50 * MB, ("grenad",)) for verb in ("write", "merge", "scan")),
 )
 

@@ -56,6 +56,8 @@ enum With {
     Ours,
     /// With a comparator in the place of a key
     OursOrd,
+    /// The same, with a codec for the input's own encoding
+    OursOrdRaw,
     /// The standard library with no budget, for the digest that the others must give
     InMemory,
     Grenad,
@@ -78,7 +80,8 @@ fn run(options: &Options, input: pairs::Reader, digest: &mut Digest) -> Result<(
     match (options.with, options.job) {
         (_, Job::WriteFiles | Job::MergeFiles | Job::ScanFiles) => files::run(options, digest),
         (With::OursOrd, Job::Fragments) => ours::fragments_by_comparator(options, input, digest),
-        (With::OursOrd, _) => bail!("only fragments have a comparator"),
+        (With::OursOrdRaw, Job::Fragments) => ours::raw_by_comparator(options, input, digest),
+        (With::OursOrd | With::OursOrdRaw, _) => bail!("only fragments have a comparator"),
         (With::Ours, Job::Postings) => ours::postings(options, input, digest),
         (With::Ours, Job::Tiles) => ours::tiles(options, input, digest),
         (With::Ours, Job::Fragments) => ours::fragments(options, input, digest),

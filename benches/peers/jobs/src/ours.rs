@@ -1,7 +1,8 @@
 //! The jobs by typed-extsort, under the options' memory, threads and temp directory.
 
 use anyhow::Result;
-use extsort::Sorter;
+use extsort::{Error, Sorter};
+use extsort::codec::{Codec, Encoding};
 use extsort::pairs::PairSort;
 use extsort_peers::pairs;
 
@@ -54,4 +55,30 @@ pub fn fragments_by_comparator(
         digest.fragment(&fragment?);
     }
     Ok(())
+}
+
+pub fn raw_by_comparator(
+    options: &Options,
+    input: pairs::Reader,
+    digest: &mut Digest,
+) -> Result<()> {
+    let sort = sorter(options).values_by(Fragment::compare).codec(Raw);
+    for fragment in sort.try_sort_iter(Records::<Fragment>::new(input)) {
+        digest.fragment(&fragment?);
+    }
+    Ok(())
+}
+
+/// Stores a record as the input does, with the code that `ext-sort` is given too.
+struct Raw;
+
+impl<T: Record> Codec<T> for Raw {
+    fn encode(&self, record: &T, out: &mut Encoding<'_>) -> extsort::Result<()> {
+        record.write(out).map_err(Error::other)
+    }
+
+    fn decode(&self, bytes: &[u8]) -> extsort::Result<T> {
+        let (key, value) = bytes[pairs::FRAME..].split_at(bytes[0].into());
+        T::from_pair(key, value).map_err(Error::other)
+    }
 }

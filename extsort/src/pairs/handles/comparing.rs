@@ -27,9 +27,11 @@ const PAIRS_PER_BLOCK: usize = 64;
 /// Some keys, by their slots. Those that there is room for are decoded.
 struct Contestants<'a> {
     order: &'a KeyOrder,
-    keys: Vec<&'a [u8]>,
+    keys: Vec<Option<&'a [u8]>>,
     slots: Option<Box<dyn Slots + 'a>>,
     is_decoded: Vec<bool>,
+    /// The slots that have a key which is not decoded.
+    undecoded: usize,
     room: usize,
 }
 
@@ -38,20 +40,45 @@ impl<'a> Contestants<'a> {
         let slots = order.comparator.as_ref().and_then(|comparator| comparator.slots(count));
         Self {
             order,
-            keys: vec![&[]; count],
+            keys: vec![None; count],
             slots,
             is_decoded: vec![false; count],
+            undecoded: 0,
             room: order.decoded_room,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, slot: usize, key: &'a [u8]) {
-        let old = std::mem::replace(&mut self.keys[slot], key);
-        let Some(slots) = &mut self.slots else { return };
-        self.room += if self.is_decoded[slot] { old.len() } else { 0 };
-        self.is_decoded[slot] = slots.load(slot, Some(key).filter(|key| key.len() <= self.room));
-        self.room -= if self.is_decoded[slot] { key.len() } else { 0 };
+        self.forget(slot);
+        self.keys[slot] = Some(key);
+        let fitting = Some(key).filter(|key| key.len() <= self.room);
+        self.is_decoded[slot] = self.slots.as_mut().is_some_and(|slots| slots.load(slot, fitting));
+        match self.is_decoded[slot] {
+            true => self.room -= key.len(),
+            false => self.undecoded += 1,
+        }
+    }
+
+    fn clear(&mut self, slot: usize) {
+        self.forget(slot);
+        self.slots.iter_mut().for_each(|slots| _ = slots.load(slot, None));
+    }
+
+    /// Takes the key of `slot` out of the counts.
+    #[inline(always)]
+    fn forget(&mut self, slot: usize) {
+        match (self.keys[slot].take(), self.is_decoded[slot]) {
+            (Some(old), true) => self.room += old.len(),
+            (Some(_), false) => self.undecoded -= 1,
+            (None, _) => {}
+        }
+    }
+
+    /// The slots, if they hold every key. They can then compare without a call for each pair.
+    #[inline(always)]
+    fn all_decoded(&self) -> Option<&dyn Slots> {
+        self.slots.as_deref().filter(|_| self.undecoded == 0)
     }
 
     #[inline(always)]
@@ -62,7 +89,7 @@ impl<'a> Contestants<'a> {
                 true => slots.compare(b, a),
                 false => slots.compare(a, b),
             },
-            _ => self.order.compare(self.keys[a], self.keys[b]),
+            _ => self.order.compare(self.keys[a].unwrap_or(&[]), self.keys[b].unwrap_or(&[])),
         }
     }
 }
@@ -113,9 +140,9 @@ pub fn sort(
 fn sort_block(order: &KeyOrder, heaps: Heaps<'_>, block: &mut [Handle]) {
     let mut keys = Contestants::new(order, block.len());
     block.iter().enumerate().for_each(|(slot, &handle)| keys.set(slot, key_of(heaps, handle)));
-    let sorted = match &keys.slots {
-        Some(slots) if !keys.is_decoded.contains(&false) => slots.sorted(order.is_reversed),
-        _ => sorted_slots(block.len(), |a, b| keys.compare(a, b)),
+    let sorted = match keys.all_decoded() {
+        Some(slots) => slots.sorted(order.is_reversed),
+        None => sorted_slots(block.len(), |a, b| keys.compare(a, b)),
     };
     let unsorted = block.to_vec();
     block.iter_mut().zip(sorted).for_each(|(handle, slot)| *handle = unsorted[usize::from(slot)]);
@@ -193,13 +220,17 @@ fn merge_pieces(
     .collect()
 }
 
-/// The winner and the loser of the runs `a` and `b`. One that has ended loses.
+/// Whether run `a` beats the later run `b`. One that has ended loses.
 #[inline(always)]
-fn play(keys: &Contestants<'_>, runs: &[&[Handle]], a: usize, b: usize) -> (usize, usize) {
+fn goes_first(keys: &Contestants<'_>, runs: &[&[Handle]], a: usize, b: usize) -> bool {
+    runs[b].is_empty() || !runs[a].is_empty() && keys.compare(a, b).is_le()
+}
+
+/// The winner and the loser of the runs `a` and `b`.
+#[inline(always)]
+fn play(a: usize, b: usize, goes_first: impl Fn(usize, usize) -> bool) -> (usize, usize) {
     let (first, second) = (a.min(b), a.max(b));
-    let first_wins =
-        runs[second].is_empty() || !runs[first].is_empty() && keys.compare(first, second).is_le();
-    if first_wins { (first, second) } else { (second, first) }
+    if goes_first(first, second) { (first, second) } else { (second, first) }
 }
 
 /// Gives `emit` the handles of `runs` in order, from a loser tree. Of two that tie, the earlier run's
@@ -222,7 +253,7 @@ pub fn merge(
     let mut winners: Vec<usize> = (0..count).chain(0..count).collect();
     for node in (1..count).rev() {
         (winners[node], losers[node]) =
-            play(&keys, &runs, winners[2 * node], winners[2 * node + 1]);
+            play(winners[2 * node], winners[2 * node + 1], |a, b| goes_first(&keys, &runs, a, b));
     }
     let mut winner = winners[1];
     while let Some(&handle) = runs[winner].split_off_first() {
@@ -230,11 +261,28 @@ pub fn merge(
         if let [next, later @ ..] = runs[winner] {
             later.iter().take(1).for_each(|&handle| prefetch(heaps.tail(handle).as_ptr()));
             keys.set(winner, key_of(heaps, *next));
+        } else {
+            keys.clear(winner);
         }
-        let mut node = (count + winner) / 2;
-        while node > 0 {
-            (winner, losers[node]) = play(&keys, &runs, winner, losers[node]);
-            node /= 2;
-        }
+        winner = match keys.all_decoded() {
+            Some(slots) => slots.replay(&mut losers, winner, order.is_reversed),
+            None => replay(&mut losers, winner, |a, b| goes_first(&keys, &runs, a, b)),
+        };
     }
+}
+
+/// Plays the run that has won again, from its leaf to the root of the tree of `losers`. Returns the new
+/// winner. `goes_first` tells whether a run beats one with a higher number.
+#[inline(always)]
+pub fn replay(
+    losers: &mut [usize],
+    mut winner: usize,
+    goes_first: impl Fn(usize, usize) -> bool,
+) -> usize {
+    let mut node = (losers.len() + winner) / 2;
+    while node > 0 {
+        (winner, losers[node]) = play(winner, losers[node], &goes_first);
+        node /= 2;
+    }
+    winner
 }
