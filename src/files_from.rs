@@ -1,11 +1,9 @@
 //! Lists of input files.
 
-use std::ffi::OsString;
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
+use extsort_backends::stdio;
 use extsort_core::input_memory;
 
 use crate::{Error, Result, Sorter};
@@ -29,7 +27,7 @@ impl Sorter {
     /// the budget, and the rest of it is not read.
     pub fn files_from(&self, list: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         let list = list.as_ref();
-        let mut reader = BufReader::new(File::open(list).map_err(|e| Error::io(list, "open", e))?);
+        let mut reader = BufReader::new(stdio::open(list).map_err(|e| Error::io(list, "open", e))?);
         let budget = self.budget();
         let mut paths = Vec::new();
         let mut size = 0;
@@ -40,7 +38,7 @@ impl Sorter {
                 continue;
             }
             size += size_of::<PathBuf>() + name.len();
-            paths.push(OsString::from_vec(name).into());
+            paths.push(stdio::path_from_bytes(name).ok_or_else(|| not_a_name(list, number))?);
             // A check walks the whole list. A sort needs four times the list's size or more, so
             // the list may double between checks.
             if size >= 2 * checked_size {
@@ -68,13 +66,17 @@ fn read_name(reader: &mut impl BufRead, list: &Path, number: u64) -> Result<Opti
         name = name.strip_suffix(end).unwrap_or(name);
     }
     if name.len() > MAX_NAME_SIZE || name.contains(&0) {
-        let cause = format!(
-            "line {number} is no name of a file; write one name on each line, not in UTF-16 and \
-             not ended by NUL"
-        );
-        return Err(Error::invalid_input(list, cause));
+        return Err(not_a_name(list, number));
     }
     Ok(Some(name.into()))
+}
+
+fn not_a_name(list: &Path, number: u64) -> Error {
+    let cause = format!(
+        "line {number} is no name of a file; write one name on each line, in UTF-8, not in UTF-16 \
+         and not ended by NUL"
+    );
+    Error::invalid_input(list, cause)
 }
 
 fn check_budget(list: &Path, paths: &[PathBuf], budget: u64) -> Result<()> {

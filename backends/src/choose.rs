@@ -5,7 +5,7 @@ use std::sync::Arc;
 use extsort_core::io::IoBackend;
 use extsort_core::{Error, Result};
 
-use crate::{Pread, machine};
+use crate::{Pread, os};
 
 /// Each falls back to the next.
 const CHAIN: [&str; 3] = ["glommio", "bypass", "pread"];
@@ -74,7 +74,7 @@ fn first_that_runs(preferred: usize) -> Arc<dyn IoBackend> {
 
 fn start(name: &str, policy: Policy) -> Result<Arc<dyn IoBackend>> {
     // A sort has its backend before it starts a thread.
-    machine::fit_heap_to_address_limit();
+    os::fit_heap_to_address_limit();
     match name {
         "pread" => Ok(Arc::new(Pread { fallback: policy.fallback() })),
         #[cfg(feature = "bypass")]

@@ -2,7 +2,7 @@
 //!
 //! | Backend | Feature | Moves bytes with |
 //! |---|---|---|
-//! | [`Pread`] | | `pread` and `pwrite`, through the page cache |
+//! | [`Pread`] | | positioned reads and writes, through the page cache |
 //! | `Bypass` | `bypass` | the same calls, around the page cache |
 //! | `Glommio` | `glommio` | direct I/O through io_uring, on Linux |
 //! | [`Memory`] | | `memcpy`, for tests and measurements |
@@ -20,9 +20,10 @@ mod faulty;
 mod glommio;
 pub mod machine;
 mod memory;
+mod os;
 mod pread;
 pub mod staged;
-mod sys;
+pub mod stdio;
 
 #[cfg(feature = "bypass")]
 pub use bypass::Bypass;

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::os;
+
 const PREFIX: &str = ".extsort-";
 
 /// A name is made and renamed only under this lock.
@@ -32,6 +34,20 @@ pub fn remove_all() {
     }
 }
 
+/// Takes over the signals that end the process, Ctrl-C among them, so that they first do as
+/// [`remove_all`] does. It is for a program, and needs the feature `signals`.
+#[cfg(feature = "signals")]
+pub fn catch_signals() -> io::Result<()> {
+    os::signals::install()
+}
+
+/// Ends the process as a signal asked, if one has been caught. Call it before you report an error,
+/// which the signal may have caused.
+#[cfg(feature = "signals")]
+pub fn die_if_signalled() {
+    os::signals::die_if_caught();
+}
+
 fn names() -> MutexGuard<'static, Vec<PathBuf>> {
     NAMES.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -49,6 +65,17 @@ fn remove(path: &Path) {
     let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
 }
 
+/// Has `make` create something at a new hidden name in `dir`, and returns that name too. It is called
+/// again with another name if it fails because that one exists.
+pub(crate) fn make_with_new_name<T>(
+    dir: &Path,
+    make: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<(T, PathBuf)> {
+    let made = tempfile::Builder::new().prefix(PREFIX).disable_cleanup(true).make_in(dir, make)?;
+    let (made, path) = made.into_parts();
+    Ok((made, path.to_path_buf()))
+}
+
 /// A file or a directory that is removed unless it is renamed.
 pub(crate) struct HiddenName {
     path: PathBuf,
@@ -56,15 +83,12 @@ pub(crate) struct HiddenName {
 }
 
 impl HiddenName {
-    /// Has `make` create something at a new name in `dir`. It is called again with another name
-    /// if it fails because that one exists.
     pub fn create<T>(
         dir: &Path,
         make: impl FnMut(&Path) -> io::Result<T>,
     ) -> io::Result<(Self, T)> {
         let mut names = names_unless_abandoned()?;
-        let made = tempfile::Builder::new().prefix(PREFIX).make_in(dir, make)?;
-        let (made, path) = made.keep()?;
+        let (made, path) = make_with_new_name(dir, make)?;
         names.push(path.clone());
         Ok((Self { path, is_renamed: false }, made))
     }
@@ -75,7 +99,7 @@ impl HiddenName {
 
     pub fn rename(mut self, to: &Path) -> io::Result<()> {
         let _names = names_unless_abandoned()?;
-        fs::rename(&self.path, to)?;
+        os::rename(&self.path, to)?;
         self.is_renamed = true;
         Ok(())
     }

@@ -1,7 +1,6 @@
 //! The options of GNU sort that only the program has.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 
@@ -9,6 +8,8 @@ use clap::{Args, ValueEnum};
 use extsort::formats::FileFormat;
 use extsort::options::Options;
 use extsort::{Error, Input, Result};
+
+use extsort_backends::stdio;
 
 use crate::{input, messages};
 
@@ -110,10 +111,11 @@ impl GnuOptions {
     pub fn inputs(&self, named: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let mut inputs = named.to_vec();
         let Some(list) = self.files0_from.as_deref().map(input::path_of) else { return Ok(inputs) };
-        let file = File::open(list).map_err(|error| Error::io(list, "open", error))?;
+        let file = stdio::open(list).map_err(|error| Error::io(list, "open", error))?;
         for name in BufReader::new(file).split(0) {
             let name = name.map_err(|error| Error::io(list, "read", error))?;
-            inputs.push(<OsString as std::os::unix::ffi::OsStringExt>::from_vec(name).into());
+            let not_text = || Error::invalid_input(list, "a name in it is not UTF-8");
+            inputs.push(stdio::path_from_bytes(name).ok_or_else(not_text)?);
         }
         match inputs.len() > named.len() {
             true => Ok(inputs),

@@ -1,17 +1,16 @@
 //! The inputs that the command line names, standard input among them.
 
-use std::fs::File;
 use std::io::{self, IsTerminal, Read};
-use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use extsort::options::Options;
 use extsort::{Error, Input, Result};
-use rustix::event::{PollFd, PollFlags, poll};
+use extsort_backends::stdio;
 
 use crate::messages;
 
 const STDIN: &str = "standard input";
+const END_KEY: &str = if cfg!(windows) { "Ctrl-Z" } else { "Ctrl-D" };
 
 /// Whether the path stands for standard input or output.
 pub fn is_dash(path: &Path) -> bool {
@@ -25,13 +24,13 @@ pub fn is_terminal(paths: &[PathBuf]) -> bool {
 
 /// A path that opens what this one stands for.
 pub fn path_of(path: &Path) -> &Path {
-    if is_dash(path) { Path::new("/dev/stdin") } else { path }
+    if is_dash(path) { Path::new(stdio::INPUT_PATH) } else { path }
 }
 
 /// The inputs that are `named` on the command line, and those of `--files-from`.
 pub fn paths(named: &[PathBuf], options: &Options) -> Result<Vec<PathBuf>> {
     let paths = options.inputs(named)?;
-    let is_stdin = |path: &PathBuf| path_of(path) == "/dev/stdin";
+    let is_stdin = |path: &PathBuf| path_of(path) == stdio::INPUT_PATH;
     if options.files_read.iter().any(is_stdin) && paths.iter().any(is_stdin) {
         return Err(Error::invalid_input(STDIN, "it can be read only once; give - once"));
     }
@@ -48,7 +47,7 @@ pub fn open(paths: &[PathBuf], quiet: bool) -> Result<Vec<Input<'static>>> {
         if paths.is_empty() {
             return refuse("it is a terminal; name an input file, or give - to type the records");
         } else if !quiet {
-            messages::say("reading records from the terminal; end them with Ctrl-D");
+            messages::say(format!("reading records from the terminal; end them with {END_KEY}"));
         }
     }
     match paths {
@@ -61,13 +60,12 @@ pub fn open_one(path: &Path) -> Result<Input<'static>> {
     if !is_dash(path) {
         return Ok(Input::file(path));
     }
-    let descriptor = io::stdin().as_fd().try_clone_to_owned();
-    let file = descriptor.map_err(|error| Error::io(STDIN, "open", error))?.into();
+    let file = stdio::input().map_err(|error| Error::io(STDIN, "open", error))?;
     Ok(Input::reader(STDIN, StandardInput { file, has_ended: false }))
 }
 
 struct StandardInput {
-    file: File,
+    file: Box<dyn Read + Send>,
     /// A terminal would go on after its end, and want another Ctrl-D.
     has_ended: bool,
 }
@@ -77,15 +75,7 @@ impl Read for StandardInput {
         if self.has_ended || buffer.is_empty() {
             return Ok(0);
         }
-        let count = loop {
-            match self.file.read(buffer) {
-                // The parent process may have made the pipe non-blocking.
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                    poll(&mut [PollFd::new(&self.file, PollFlags::IN)], None)?;
-                }
-                outcome => break outcome?,
-            }
-        };
+        let count = self.file.read(buffer)?;
         self.has_ended = count == 0;
         Ok(count)
     }

@@ -15,7 +15,6 @@ mod output;
 mod progress;
 mod settings;
 mod show;
-mod signals;
 mod sort;
 mod stats;
 mod stdout;
@@ -24,7 +23,8 @@ mod terminal;
 use std::ffi::OsString;
 
 use clap::Parser;
-use extsort::Result;
+use extsort::{Error, Result};
+use extsort_backends::staged;
 
 use crate::args::{Cli, Command};
 
@@ -39,7 +39,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Ok(cli) => run(cli.command),
         Err(error) => return messages::usage(&error),
     };
-    signals::die_if_caught();
+    staged::die_if_signalled();
     match outcome {
         Ok(status) => status,
         Err(error) if output::is_unread(&error) => SUCCESS,
@@ -51,7 +51,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn run(command: Command) -> Result<u8> {
-    signals::install()?;
+    staged::catch_signals()
+        .map_err(|cause| Error::other(format!("cannot prepare for signals: {cause}")))?;
     let is_in_order = match command {
         Command::Sort { inputs, options } => sort::run(sort::Mode::Sort, &inputs, &options)?,
         Command::Merge { inputs, options } => sort::run(sort::Mode::Merge, &inputs, &options)?,

@@ -3,5 +3,6 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    extsort_cli::main(std::env::args_os()).into()
+    // The shells of Windows leave `*.csv` for the program to expand.
+    extsort_cli::main(wild::args_os()).into()
 }

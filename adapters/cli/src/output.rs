@@ -39,7 +39,7 @@ pub enum Output {
 impl Output {
     pub fn create(path: &Path) -> Result<Self> {
         if stdout::is_named_by(path) {
-            return Stdout::open().map(Self::Stdout);
+            return stdout::open().map(Self::Stdout);
         }
         let sorter = Sorter::new().backend(Arc::new(Pread::default()));
         Ok(Self::File(path.into(), sorter.create_output(path)?))

@@ -9,7 +9,7 @@ use crate::input::{self, is_dash};
 use crate::messages;
 use crate::progress::Bar;
 use crate::stats::Stats;
-use crate::stdout::{self, Stdout};
+use crate::stdout;
 use crate::terminal::TextOnly;
 
 pub enum Mode {
@@ -46,7 +46,7 @@ pub fn run(mode: Mode, named: &[PathBuf], arguments: &SortOptions) -> Result<boo
         Mode::Sort | Mode::Merge => sort.merge(inputs),
     };
     let outcome = if options.parts.is_none() && stdout::is_named_by(output) {
-        sorted.write_to(Stdout::open()?)
+        sorted.write_to(stdout::open()?)
     } else {
         options.write(sorted, output)
     };

@@ -1,6 +1,5 @@
 //! The report that `--stats` asks for.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use extsort::{Error, Result, printable};
@@ -63,7 +62,7 @@ fn escape(json: &str) -> String {
 #[derive(PartialEq)]
 enum Place {
     Stdout,
-    File { device: u64, inode: u64 },
+    File(same_file::Handle),
     New(PathBuf),
 }
 
@@ -73,8 +72,10 @@ impl Place {
         if stdout::is_named_by(path) {
             return Some(Self::Stdout);
         }
-        if let Ok(found) = path.metadata() {
-            return found.is_file().then(|| Self::File { device: found.dev(), inode: found.ino() });
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return None;
+        } else if let Ok(file) = same_file::Handle::from_path(path) {
+            return Some(Self::File(file));
         }
         let path = std::path::absolute(path).ok()?;
         Some(Self::New(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))

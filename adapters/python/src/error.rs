@@ -35,7 +35,8 @@ fn os_error(errno: i32, message: &str, path: &Path) -> PyErr {
 
 /// An error that a backend has put in its own words keeps only its kind.
 fn errno(error: &io::Error) -> i32 {
-    error.raw_os_error().unwrap_or(match error.kind() {
+    // The numbers of Windows are no values of `errno`.
+    error.raw_os_error().filter(|_| cfg!(unix)).unwrap_or(match error.kind() {
         ErrorKind::NotFound => libc::ENOENT,
         ErrorKind::PermissionDenied => libc::EACCES,
         ErrorKind::AlreadyExists => libc::EEXIST,
@@ -43,6 +44,7 @@ fn errno(error: &io::Error) -> i32 {
         ErrorKind::NotADirectory => libc::ENOTDIR,
         ErrorKind::DirectoryNotEmpty => libc::ENOTEMPTY,
         ErrorKind::StorageFull => libc::ENOSPC,
+        ErrorKind::ResourceBusy => libc::EBUSY,
         ErrorKind::FileTooLarge => libc::EFBIG,
         ErrorKind::NotSeekable => libc::ESPIPE,
         ErrorKind::InvalidInput => libc::EINVAL,

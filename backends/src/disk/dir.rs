@@ -1,16 +1,14 @@
 //! Directories of outputs, staged under a hidden name and renamed into place.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs;
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use extsort_core::io::IoDir;
 
-use super::durable;
-use super::inherit::Inheritance;
-use super::output::explain;
+use super::output::{explain, publish_name};
 use super::target::{self, Target, parent};
+use crate::os::{self, Inheritance};
 use crate::staged::HiddenName;
 
 struct StagedDir {
@@ -28,7 +26,7 @@ pub fn create_dir(path: &Path) -> io::Result<Box<dyn IoDir>> {
             if fs::read_dir(&path)?.next().is_some() {
                 return Err(not_empty());
             }
-            target::check_replaceable(&path, &old)?;
+            os::check_replaceable(&path, &old)?;
             stage(path.canonicalize()?, Some(Inheritance::read(&path, &old)?))
         }
         _ => Err(not_a_directory()),
@@ -36,9 +34,7 @@ pub fn create_dir(path: &Path) -> io::Result<Box<dyn IoDir>> {
 }
 
 fn stage(path: PathBuf, inheritance: Option<Inheritance>) -> io::Result<Box<dyn IoDir>> {
-    // Private until the commit gives it the old directory's permissions.
-    let mode = if inheritance.is_some() { 0o700 } else { 0o777 };
-    let create = |name: &Path| DirBuilder::new().mode(mode).create(name);
+    let create = |name: &Path| os::create_dir(name, inheritance.as_ref());
     let (name, ()) = HiddenName::create(parent(&path), create).map_err(explain)?;
     Ok(Box::new(StagedDir { name, path, inheritance }))
 }
@@ -59,12 +55,12 @@ impl IoDir for StagedDir {
 
     fn commit(self: Box<Self>) -> io::Result<()> {
         let Self { name, path, inheritance } = *self;
-        let staged = File::open(name.path())?;
+        let staged = os::open_dir(name.path())?;
         if let Some(inheritance) = inheritance {
-            inheritance.give_to(&staged)?;
+            inheritance.give_to_dir(&staged)?;
         }
-        durable::sync_dir(&staged)?;
+        os::sync_dir(&staged)?;
         drop(staged);
-        durable::publish(&path, || name.rename(&path))
+        publish_name(&path, || name.rename(&path))
     }
 }

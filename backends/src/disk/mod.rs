@@ -1,37 +1,25 @@
 //! The file handling that all real backends share. They differ only in how bytes move.
 
 mod dir;
-mod durable;
-mod file_system;
-mod inherit;
 mod input;
 mod output;
-mod space;
-mod stream;
 mod target;
 
-use std::fs::{File, Metadata};
 use std::ops::Range;
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::{fmt, io};
 
 use extsort_core::io::{FileVersion, IoFile, Opened};
-use rustix::io::Errno;
 
-pub use dir::{create_dir, not_a_directory, not_empty};
-pub use file_system::FileSystem;
-pub use input::open;
-pub use output::create;
-#[cfg(all(feature = "bypass", target_os = "linux"))]
-pub use output::descriptor_path;
-#[cfg(all(feature = "glommio", target_os = "linux"))]
-pub use space::free_descriptors;
-pub use space::{max_open_files, volume};
+pub use self::dir::{create_dir, not_a_directory, not_empty};
+pub use self::input::{max_open_files, open};
+pub use self::output::create;
+pub use self::target::{parent, volume};
+use crate::os::{self, Caching};
 
-/// A regular file, read and written as its descriptor's flags say.
+/// A regular file, and what it is for.
 pub struct DiskFile {
-    pub file: File,
+    pub file: os::Handle,
     pub role: Role,
 }
 
@@ -51,9 +39,8 @@ impl fmt::Display for Role {
     }
 }
 
-/// Creates a file that has no name.
-pub fn create_scratch(dir: &Path) -> io::Result<DiskFile> {
-    Ok(DiskFile { file: tempfile::tempfile_in(dir)?, role: Role::Scratch })
+pub fn create_scratch(dir: &Path, caching: Caching) -> io::Result<DiskFile> {
+    Ok(DiskFile { file: os::create_scratch(dir, caching)?, role: Role::Scratch })
 }
 
 /// Hands a regular file to a backend's `serve`, and lets a stream pass.
@@ -71,16 +58,6 @@ pub fn not_an_output() -> io::Error {
     io::Error::new(io::ErrorKind::InvalidInput, "it is not an output")
 }
 
-/// Whether the file system lacks a call. `ErrorKind::Unsupported` misses the `ENOTSUP` of macOS.
-fn is_unsupported(error: &io::Error) -> bool {
-    error.kind() == io::ErrorKind::Unsupported || Errno::from_io_error(error) == Some(Errno::NOTSUP)
-}
-
-/// Uses the time of the last change, which no program can set back as it can that of the content.
-fn version(found: &Metadata) -> FileVersion {
-    FileVersion::new((found.dev(), found.ino()), (found.len(), found.ctime(), found.ctime_nsec()))
-}
-
 impl DiskFile {
     fn staging(&self) -> io::Result<&output::Staging> {
         match &self.role {
@@ -92,7 +69,7 @@ impl DiskFile {
 
 impl IoFile for DiskFile {
     fn size(&self) -> io::Result<u64> {
-        Ok(self.file.metadata()?.len())
+        self.file.size()
     }
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
@@ -113,7 +90,7 @@ impl IoFile for DiskFile {
     fn version(&self) -> io::Result<Option<FileVersion>> {
         match &self.role {
             Role::Output(staging) => Ok(staging.replaced_version()),
-            _ => Ok(Some(version(&self.file.metadata()?))),
+            _ => self.file.version().map(Some),
         }
     }
 
@@ -126,28 +103,31 @@ impl IoFile for DiskFile {
     }
 
     fn allocate(&self, bytes: Range<u64>) -> io::Result<()> {
-        space::allocate(&self.file, bytes)
+        self.file.allocate(bytes)
     }
 
     fn discard(&self, bytes: Range<u64>) -> io::Result<()> {
-        space::punch_hole(&self.file, bytes)
+        self.file.discard(bytes)
     }
 }
 
 /// The methods of `IoBackend` that are alike for every backend on disk. The backend supplies
 /// `fn serve(&self, DiskFile) -> io::Result<Box<dyn IoFile>>`.
 macro_rules! backend_methods {
-    (descriptors_per_input: $descriptors:literal) => {
+    ($caching:ident, descriptors_per_input: $descriptors:literal) => {
         fn open(&self, path: &std::path::Path) -> std::io::Result<$crate::OpenedInput> {
-            $crate::disk::serve($crate::disk::open(path)?, |file| self.serve(file))
+            $crate::disk::serve($crate::disk::open(path, $crate::os::Caching::$caching)?, |file| {
+                self.serve(file)
+            })
         }
 
         fn create_scratch(&self, dir: &std::path::Path) -> std::io::Result<Box<dyn IoFile>> {
-            self.serve($crate::disk::create_scratch(dir)?)
+            self.serve($crate::disk::create_scratch(dir, $crate::os::Caching::$caching)?)
         }
 
         fn create(&self, path: &std::path::Path) -> std::io::Result<$crate::OpenedOutput> {
-            $crate::disk::serve($crate::disk::create(path)?, |file| self.serve(file))
+            let created = $crate::disk::create(path, $crate::os::Caching::$caching)?;
+            $crate::disk::serve(created, |file| self.serve(file))
         }
 
         fn create_dir(

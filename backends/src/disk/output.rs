@@ -3,22 +3,18 @@
 //! An output is written to a file without a name, so a kill leaves nothing behind. Where the file
 //! system has no such files it gets a hidden name, which a drop removes.
 
-use std::fs::{self, File, Metadata, OpenOptions};
+use std::fs::{Metadata, OpenOptions};
 use std::io::{self, ErrorKind};
-use std::os::fd::{AsFd, AsRawFd};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use extsort_core::io::{FileVersion, Opened};
-use rustix::fs::{AtFlags, CWD};
 
-use super::inherit::Inheritance;
-use super::stream::BlockingStream;
 use super::target::{self, Target, parent};
-use super::{DiskFile, Role, durable, version};
+use super::{DiskFile, Role};
+use crate::OpenedOutput;
+use crate::os::{self, Caching, Handle, Inheritance};
 use crate::staged::HiddenName;
-use crate::{OpenedOutput, sys};
 
 /// Where an output goes, and what it replaces.
 pub struct Staging {
@@ -40,20 +36,17 @@ enum State {
     Finished,
 }
 
-pub fn create(path: &Path) -> io::Result<OpenedOutput<DiskFile>> {
-    let stream = match target::resolve(path)? {
-        Target::Descriptor(number) => sys::duplicate(number)?,
-        Target::Foreign(path) => OpenOptions::new().append(true).open(path)?,
-        Target::Path(path, old) => match &old {
-            Some(old) if old.is_dir() => return Err(is_a_directory()),
-            None if path.as_os_str().as_encoded_bytes().ends_with(b"/") => {
-                return Err(is_a_directory());
-            }
-            Some(old) if !old.is_file() => OpenOptions::new().write(true).open(path)?,
-            _ => return stage(path, old, create_unnamed).map(Opened::File),
-        },
-    };
-    Ok(Opened::Stream(Box::new(BlockingStream(stream))))
+pub fn create(path: &Path, caching: Caching) -> io::Result<OpenedOutput<DiskFile>> {
+    let ends_in_separator = |path: &Path| path.to_string_lossy().ends_with(std::path::is_separator);
+    match target::resolve(path)? {
+        Target::Special(special) => special.create().map(Opened::Stream),
+        Target::Path(_, Some(old)) if old.is_dir() => Err(is_a_directory()),
+        Target::Path(path, None) if ends_in_separator(&path) => Err(is_a_directory()),
+        Target::Path(path, Some(old)) if !old.is_file() => {
+            Ok(Opened::Stream(Box::new(os::stream(OpenOptions::new().write(true).open(path)?))))
+        }
+        Target::Path(path, old) => stage(path, old, caching, os::create_unnamed).map(Opened::File),
+    }
 }
 
 fn is_a_directory() -> io::Error {
@@ -63,22 +56,20 @@ fn is_a_directory() -> io::Error {
 fn stage(
     path: PathBuf,
     old: Option<Metadata>,
-    create_unnamed: fn(&Path, &OpenOptions) -> Option<File>,
+    caching: Caching,
+    create_unnamed: fn(&Path, Option<&Inheritance>) -> Option<Handle>,
 ) -> io::Result<DiskFile> {
-    let mut options = OpenOptions::new();
-    options.read(true).write(true);
     let mut replaced = None;
     if let Some(old) = &old {
-        target::check_replaceable(&path, old)?;
+        os::check_replaceable(&path, old)?;
         let inheritance = Inheritance::read(&path, old)?;
-        replaced = Some(Replaced { version: version(old), inheritance });
-        // Private until the commit gives it the old file's permissions.
-        options.mode(0o600);
+        replaced = Some(Replaced { version: os::version_at(&path)?, inheritance });
     }
-    let (state, file) = match create_unnamed(parent(&path), &options) {
+    let inheritance = replaced.as_ref().map(|replaced| &replaced.inheritance);
+    let (state, file) = match create_unnamed(parent(&path), inheritance) {
         Some(file) => (State::Unnamed, file),
         None => {
-            let create = |name: &Path| options.create_new(true).open(name);
+            let create = |name: &Path| os::create_output(name, inheritance, caching);
             let (name, file) = HiddenName::create(parent(&path), create).map_err(explain)?;
             (State::Hidden(name), file)
         }
@@ -98,31 +89,13 @@ pub fn explain(error: io::Error) -> io::Error {
     }
 }
 
-/// `None` on any failure. One that is not about `O_TMPFILE` shows again with the hidden name.
-#[cfg(target_os = "linux")]
-fn create_unnamed(dir: &Path, options: &OpenOptions) -> Option<File> {
-    let file = options.clone().custom_flags(libc::O_TMPFILE).open(dir).ok()?;
-    // Without `/proc` the file could never be given a name.
-    descriptor_path(&file).exists().then_some(file)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn create_unnamed(_: &Path, _: &OpenOptions) -> Option<File> {
-    None
-}
-
-/// A path to an open file on Linux, even to one without a name.
-pub fn descriptor_path(file: &impl AsRawFd) -> PathBuf {
-    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
-}
-
 impl Staging {
     pub fn replaced_version(&self) -> Option<FileVersion> {
         self.replaced.as_ref().map(|replaced| replaced.version)
     }
 
     /// Puts `file` at its path. If that holds an input, `input` is the version that was sorted.
-    pub fn commit(&self, file: &File, size: u64, input: Option<FileVersion>) -> io::Result<()> {
+    pub fn commit(&self, file: &Handle, size: u64, input: Option<FileVersion>) -> io::Result<()> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let name = match std::mem::replace(&mut *state, State::Finished) {
             State::Unnamed => None,
@@ -139,29 +112,29 @@ impl Staging {
 
     fn publish(
         &self,
-        file: &File,
+        file: &Handle,
         size: u64,
         name: Option<HiddenName>,
         input: Option<FileVersion>,
     ) -> io::Result<()> {
-        file.set_len(size)?;
+        file.set_size(size)?;
         if let Some(replaced) = &self.replaced {
             replaced.inheritance.give_to(file)?;
         }
         // The long sync comes while there is no name for a kill to leave behind.
-        durable::sync(file)?;
+        file.sync()?;
         let name = match name {
             Some(name) => name,
             None => {
-                let name = link(file, parent(&self.path))?;
+                let (name, ()) = HiddenName::create(parent(&self.path), |to| os::link(file, to))?;
                 // btrfs skips the sync of a file without a link. A power cut would then keep the
                 // rename, and lose the data.
-                durable::sync(file)?;
+                file.sync()?;
                 name
             }
         };
-        durable::check_close(file)?;
-        durable::publish(&self.path, || {
+        file.finish()?;
+        publish_name(&self.path, || {
             if let Some(input) = input {
                 check_unchanged(&self.path, input)?;
             }
@@ -170,26 +143,29 @@ impl Staging {
     }
 }
 
-/// Gives a file without a name a hidden one in `dir`.
-fn link(file: &File, dir: &Path) -> io::Result<HiddenName> {
-    let source = descriptor_path(file);
-    let (name, ()) = HiddenName::create(dir, |name| {
-        let link = || rustix::fs::linkat(CWD, &source, CWD, name, AtFlags::SYMLINK_FOLLOW);
-        Ok(rustix::io::retry_on_intr(link)?)
-    })?;
-    Ok(name)
+/// Runs `rename`, which gives `path` its new content, and makes that durable.
+pub fn publish_name(path: &Path, rename: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    // Opened first, so that a lack of descriptors shows while nothing has changed.
+    let dir = match os::open_dir(parent(path)) {
+        // A directory may take new names and still be closed to us.
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => return rename(),
+        dir => dir?,
+    };
+    rename()?;
+    os::sync_dir(&dir).map_err(|error| {
+        io::Error::other(format!("it is in place, but its directory failed to sync: {error}"))
+    })
 }
 
 /// After `< file`, the file is an input that the engine knows only as a stream.
 fn is_standard_input(file: FileVersion) -> bool {
-    let stdin = io::stdin().as_fd().try_clone_to_owned().map(File::from);
-    stdin.and_then(|stdin| stdin.metadata()).is_ok_and(|found| version(&found).is_same_file(file))
+    os::standard_input_version().is_ok_and(|input| input.is_same_file(file))
 }
 
 /// Refuses to replace records that the sort has not read.
 fn check_unchanged(path: &Path, input: FileVersion) -> io::Result<()> {
-    match fs::symlink_metadata(path) {
-        Ok(found) if version(&found) == input => Ok(()),
+    match os::version_at(path) {
+        Ok(found) if found == input => Ok(()),
         Ok(_) => Err(io::Error::other(
             "it is also an input, and changed during the sort, so it is left as it is; sort it \
              again when nothing writes to it",
@@ -202,6 +178,8 @@ fn check_unchanged(path: &Path, input: FileVersion) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use extsort_core::io::IoFile;
 
     use super::*;
@@ -213,7 +191,9 @@ mod tests {
         let entries = || fs::read_dir(&dir).unwrap().count();
         fs::write(&path, "old").unwrap();
         for (commit, expected) in [(false, "old"), (true, "new")] {
-            let file = stage(path.clone(), fs::metadata(&path).ok(), |_, _| None).unwrap();
+            let file =
+                stage(path.clone(), fs::metadata(&path).ok(), Caching::Buffered, |_, _| None)
+                    .unwrap();
             file.write_at(b"new and padding", 0).unwrap();
             assert_eq!(entries(), 2);
             if commit {

@@ -1,13 +1,12 @@
-//! What a path leads to, and whether it may be replaced.
+//! What a path leads to.
 
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
-use std::os::fd::RawFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::Access;
-use rustix::io::Errno;
+use extsort_core::io::Volume;
+
+use crate::os::{self, Special};
 
 /// Linux gives up after as many.
 const MAX_LINKS: usize = 40;
@@ -15,10 +14,8 @@ const MAX_LINKS: usize = 40;
 pub enum Target {
     /// An absolute path that does not end in a symlink, and what is there.
     Path(PathBuf, Option<Metadata>),
-    /// One of this process's descriptors, as `/dev/stdout` and `/dev/fd/7` name them.
-    Descriptor(RawFd),
-    /// A descriptor of another process. The text of such a link need not be a path.
-    Foreign(PathBuf),
+    /// A stream that is not reached through a directory.
+    Special(Special),
 }
 
 /// Follows symlinks one at a time: `canonicalize` fails on a dangling one, and would take
@@ -29,64 +26,31 @@ pub fn resolve(path: &Path) -> io::Result<Target> {
     }
     let mut path = std::path::absolute(path)?;
     for _ in 0..MAX_LINKS {
+        if let Some(special) = Special::at(&path) {
+            return Ok(Target::Special(special));
+        }
         let found = match fs::symlink_metadata(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return Ok(Target::Path(path, None));
             }
             found => found?,
         };
-        // On Linux every descriptor is a link, so no other file needs the look at its directory.
-        let may_be_descriptor = found.is_symlink() || cfg!(not(target_os = "linux"));
-        if may_be_descriptor && let Some(target) = descriptor(&path) {
-            return Ok(target);
-        }
         if !found.is_symlink() {
             return Ok(Target::Path(path, Some(found)));
         }
         path = parent(&path).join(fs::read_link(&path)?);
     }
-    Err(Errno::LOOP.into())
-}
-
-fn descriptor(path: &Path) -> Option<Target> {
-    let number = path.file_name()?.to_str()?.parse().ok()?;
-    let dir = parent(path).canonicalize().ok()?;
-    let in_proc = dir.starts_with("/proc") && dir.ends_with("fd");
-    let is_own = || fs::canonicalize("/proc/self").is_ok_and(|own| dir.starts_with(own));
-    if dir == Path::new("/dev/fd") || in_proc && is_own() {
-        Some(Target::Descriptor(number))
-    } else {
-        in_proc.then(|| Target::Foreign(path.into()))
-    }
+    // The system has its own error for a loop.
+    Err(fs::metadata(path).err().unwrap_or_else(|| io::Error::other("too many symbolic links")))
 }
 
 pub fn parent(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-/// Refuses before the sort what the rename would refuse after it, and also what is
-/// write-protected, which a rename would replace.
-pub fn check_replaceable(path: &Path, old: &Metadata) -> io::Result<()> {
-    const STICKY: u32 = 0o1000;
-    const ROOT: u32 = 0;
-    rustix::fs::access(path, Access::WRITE_OK)?;
-    let dir = fs::metadata(parent(path))?;
-    let user = rustix::process::geteuid().as_raw();
-    if dir.mode() & STICKY != 0 && ![ROOT, dir.uid(), old.uid()].contains(&user) {
-        let reason = "only its owner may replace it in this directory; choose another path";
-        return Err(io::Error::new(ErrorKind::PermissionDenied, reason));
-    }
-    #[cfg(target_os = "linux")]
-    if is_mount_point(path) {
-        let reason = "a mount point cannot be replaced; choose a path inside a mounted directory";
-        return Err(io::Error::new(ErrorKind::ResourceBusy, reason));
-    }
-    Ok(())
-}
-
-#[cfg(target_os = "linux")]
-fn is_mount_point(path: &Path) -> bool {
-    use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statx};
-    let found = statx(CWD, path, AtFlags::empty(), StatxFlags::empty());
-    found.is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+/// The file system of `path` or of its nearest ancestor that exists. A stream has none.
+pub fn volume(path: &Path) -> Option<Volume> {
+    let Target::Path(path, _) = resolve(path).ok()? else { return None };
+    let (path, found) = path.ancestors().find_map(|path| Some((path, fs::metadata(path).ok()?)))?;
+    (found.is_dir() || found.is_file()).then(|| os::volume(path, &found))?
 }

@@ -8,10 +8,9 @@ use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
 use extsort_core::io::{IoBackend, IoDir, IoFile, Opened, Volume};
-use rustix::io::Errno;
 
 use self::file::{FaultyFile, FaultyStream};
-use crate::{OpenedInput, OpenedOutput};
+use crate::{OpenedInput, OpenedOutput, os};
 
 /// What goes wrong with a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -159,9 +158,9 @@ impl Faulty {
 /// How many of `len` bytes a call with this fault may report.
 fn allowed(fault: Option<Fault>, len: usize) -> io::Result<usize> {
     match fault {
-        Some(Fault::NoSpace) => Err(Errno::NOSPC.into()),
-        Some(Fault::Io) => Err(Errno::IO.into()),
-        Some(Fault::Interrupted) => Err(Errno::INTR.into()),
+        Some(Fault::NoSpace) => Err(io::Error::from_raw_os_error(os::DISK_FULL)),
+        Some(Fault::Io) => Err(io::Error::from_raw_os_error(os::IO_FAILURE)),
+        Some(Fault::Interrupted) => Err(io::ErrorKind::Interrupted.into()),
         Some(Fault::ShortCount) => Ok(len / 2),
         Some(Fault::CorruptScratch | Fault::CutScratch) | None => Ok(len),
     }

@@ -15,9 +15,10 @@ use extsort_core::io::{IoBackend, IoFile, Request};
 use extsort_core::{Error, Result};
 
 use self::executor::{Executor, FileInUse};
-use crate::bypass::{self, Uncached};
+use crate::bypass;
 use crate::choose::Policy;
 use crate::disk::{self, DiskFile};
+use crate::os::unix::linux::uncached::Uncached;
 
 /// Reads and writes with `O_DIRECT` through io_uring, on a glommio executor.
 ///
@@ -82,7 +83,7 @@ impl IoBackend for Glommio {
         self.policy.fallback()
     }
 
-    disk::backend_methods!(descriptors_per_input: 1);
+    disk::backend_methods!(Unbuffered, descriptors_per_input: 1);
 }
 
 /// The executor of the process, which is started anew after a failure or a fork. It is never

@@ -3,7 +3,7 @@
 use io_uring::IoUring;
 use rustix::process::{Resource, getrlimit};
 
-use crate::disk;
+use crate::os;
 
 /// glommio's own minimum.
 const MIN_LOCKED_MEMORY: u64 = 512 << 10;
@@ -22,7 +22,7 @@ pub fn check() -> Result<(), String> {
             "locked memory is limited to {limit} KiB; raise `ulimit -l` to {needed}, {or_else}"
         ));
     }
-    if disk::free_descriptors() < MIN_DESCRIPTORS {
+    if os::free_descriptors() < MIN_DESCRIPTORS {
         return Err(format!(
             "it needs {MIN_DESCRIPTORS} free descriptors; raise `ulimit -n`, {or_else}"
         ));

@@ -111,7 +111,8 @@ impl IoBackend for Memory {
     }
 
     fn open(&self, path: &Path) -> io::Result<OpenedInput> {
-        let pages = self.files().get(path).cloned().ok_or(rustix::io::Errno::NOENT)?;
+        let pages = self.files().get(path).cloned();
+        let pages = pages.ok_or_else(|| io::Error::from_raw_os_error(crate::os::NOT_FOUND))?;
         Ok(Opened::File(self.file(pages, None)))
     }
 

@@ -4,8 +4,6 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use rustix::time::{ClockId, clock_gettime};
-
 thread_local! {
     /// The time that this thread has spent in parallel loops, from when it first read its clock.
     static PARALLEL_TIME: Cell<Option<Duration>> = const { Cell::new(None) };
@@ -27,6 +25,22 @@ pub(crate) fn shared<T>(work: impl FnOnce() -> T) -> T {
     outcome
 }
 
+#[cfg(unix)]
 fn thread_time() -> Duration {
+    use rustix::time::{ClockId, clock_gettime};
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn thread_time() -> Duration {
+    use windows_sys::Win32::Foundation::FILETIME;
+    use windows_sys::Win32::System::Threading::{GetCurrentThread, GetThreadTimes};
+    const NANOS_PER_TICK: u64 = 100;
+    let [mut start, mut end, mut kernel, mut user] = [FILETIME::default(); 4];
+    // SAFETY: the handle of the current thread is always valid, and the call fills in the four times.
+    unsafe { GetThreadTimes(GetCurrentThread(), &mut start, &mut end, &mut kernel, &mut user) };
+    let ticks =
+        |time: FILETIME| u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime);
+    Duration::from_nanos((ticks(kernel) + ticks(user)) * NANOS_PER_TICK)
 }

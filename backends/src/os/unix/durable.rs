@@ -6,9 +6,7 @@ use std::path::Path;
 
 use rustix::io::Errno;
 
-use super::is_unsupported;
-use super::target::parent;
-use crate::sys;
+use super::{calls, is_unsupported};
 
 /// Syncs data and metadata.
 pub fn sync(file: &File) -> io::Result<()> {
@@ -39,6 +37,10 @@ fn fsync_if_refused(
     }
 }
 
+pub fn open_dir(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
 pub fn sync_dir(dir: &File) -> io::Result<()> {
     match sync(dir) {
         // Not every file system can sync a directory.
@@ -50,21 +52,7 @@ pub fn sync_dir(dir: &File) -> io::Result<()> {
 /// Returns the error that closing `file` would give. NFS and FUSE may report a failed write only
 /// then, and they do so at the close of any descriptor of the file.
 pub fn check_close(file: &File) -> io::Result<()> {
-    sys::close(file.try_clone()?)
-}
-
-/// Runs `rename`, which gives `path` its new content, and makes that durable.
-pub fn publish(path: &Path, rename: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    // Opened first, so that a lack of descriptors shows while nothing has changed.
-    let dir = match File::open(parent(path)) {
-        // A directory may be writable and not readable.
-        Err(error) if error.kind() == ErrorKind::PermissionDenied => return rename(),
-        dir => dir?,
-    };
-    rename()?;
-    sync_dir(&dir).map_err(|error| {
-        io::Error::other(format!("it is in place, but its directory failed to sync: {error}"))
-    })
+    calls::close(file.try_clone()?)
 }
 
 #[cfg(test)]

@@ -1,15 +1,13 @@
-//! The portable backend: `pread` and `pwrite` through the page cache.
-
-#[cfg(target_os = "linux")]
-mod paced;
+//! The portable backend: positioned reads and writes through the page cache.
 
 use std::io;
 
 use extsort_core::io::{IoBackend, IoFile};
 
 use crate::disk::{self, DiskFile};
+use crate::os;
 
-/// Reads and writes through the page cache. It runs on any Unix and any file system.
+/// Reads and writes through the page cache. It runs on any system and any file system.
 #[derive(Clone, Debug, Default)]
 pub struct Pread {
     pub(crate) fallback: Option<String>,
@@ -22,9 +20,7 @@ impl Pread {
     }
 
     fn serve(&self, file: DiskFile) -> io::Result<Box<dyn IoFile>> {
-        #[cfg(target_os = "linux")]
-        let file = paced::Paced::new(file);
-        Ok(Box::new(file))
+        Ok(os::buffered(file))
     }
 }
 
@@ -37,5 +33,5 @@ impl IoBackend for Pread {
         self.fallback.clone()
     }
 
-    disk::backend_methods!(descriptors_per_input: 1);
+    disk::backend_methods!(Buffered, descriptors_per_input: 1);
 }

@@ -1,4 +1,4 @@
-//! Removes what the program has staged under a hidden name before a signal ends it.
+//! Removes what has been staged under a hidden name before a signal ends the process.
 //!
 //! A handler may do next to nothing. So it only stops outputs from appearing, and wakes a thread
 //! that removes the names and then dies of the signal. That works whatever the other threads are
@@ -12,20 +12,19 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 
-use extsort::backend::staged;
-use extsort::{Error, Result};
 use signal_hook::low_level::register;
+
+use crate::staged;
 
 /// The signal that was caught, or 0.
 static CAUGHT: AtomicI32 = AtomicI32::new(0);
 
 /// Catches the signals that would end the process. One that is ignored, as under `nohup`, stays so.
-pub fn install() -> Result<()> {
+pub fn install() -> io::Result<()> {
     // A write beyond `ulimit -f` then fails with an error, like any other.
     set_action(libc::SIGXFSZ, libc::SIG_IGN);
 
-    let failed = |cause| Error::other(format!("cannot prepare for signals: {cause}"));
-    let (mut woken, waker) = io::pipe().map_err(failed)?;
+    let (mut woken, waker) = io::pipe()?;
     let waker = Arc::new(waker);
     let wait = move || {
         let _ = woken.read_exact(&mut [0]);

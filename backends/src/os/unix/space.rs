@@ -1,16 +1,16 @@
 //! Room on disk and in the table of descriptors.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use extsort_core::io::Volume;
+use rustix::fs::Access;
 use rustix::process::{Resource, getrlimit};
 
-use super::FileSystem;
-use super::target::{Target, resolve};
+use super::file_system::FileSystem;
 
 /// Reserves blocks and extends the file: direct writes that extend it run one at a time.
 ///
@@ -61,13 +61,8 @@ pub fn allocate(_: &File, _: Range<u64>) -> io::Result<()> {
 #[cfg(not(target_os = "linux"))]
 pub use allocate as punch_hole;
 
-/// The file system of `path` or of its nearest ancestor that exists. A stream has none.
-pub fn volume(path: &Path) -> Option<Volume> {
-    let Target::Path(path, _) = resolve(path).ok()? else { return None };
-    let (path, found) = path.ancestors().find_map(|path| Some((path, fs::metadata(path).ok()?)))?;
-    if !found.is_dir() && !found.is_file() {
-        return None;
-    }
+/// The file system of the file or directory at `path`, whose metadata is `found`.
+pub fn volume(path: &Path, found: &Metadata) -> Option<Volume> {
     let free = free_bytes_at(path).ok()?;
     Some(Volume::new(found.dev(), free, FileSystem::at(path) == FileSystem::Ram))
 }
@@ -102,11 +97,26 @@ pub fn free_descriptors() -> usize {
     limit.saturating_sub(listed.map_or(ASSUMED_IN_USE, Iterator::count))
 }
 
-/// How many more inputs may be open, at `descriptors` each.
-pub fn max_open_files(descriptors: usize) -> usize {
-    /// For scratch, the output, and its directory during the commit.
-    const RESERVED: usize = 6;
-    let files = free_descriptors() / descriptors;
-    // The rest of the program goes on opening files too.
-    files.saturating_sub(RESERVED.max(files / 4)).max(2)
+/// The first of `/tmp`, `/var/tmp` and the output's directory that is writable and not in RAM.
+pub fn temp_dir(beside_output: Option<PathBuf>) -> PathBuf {
+    let dirs = ["/tmp".into(), "/var/tmp".into()].into_iter().chain(beside_output);
+    prefer_disk(dirs).unwrap_or_else(|| "/tmp".into())
+}
+
+fn prefer_disk(dirs: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
+    dirs.filter(|dir| dir.is_dir() && rustix::fs::access(dir, Access::WRITE_OK).is_ok())
+        .min_by_key(|dir| FileSystem::at(dir) == FileSystem::Ram)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ram_is_the_last_choice_for_scratch() {
+        let choose = |dirs: &[&str]| prefer_disk(dirs.iter().map(PathBuf::from)).unwrap();
+        let disk = std::env::current_exe().unwrap().parent().unwrap().to_owned();
+        assert_eq!(choose(&["/no/such/dir", "/dev/shm", disk.to_str().unwrap()]), disk);
+        assert_eq!(choose(&["/no/such/dir", "/dev/shm"]), Path::new("/dev/shm"));
+    }
 }

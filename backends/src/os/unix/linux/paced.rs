@@ -11,8 +11,9 @@ use std::sync::{Mutex, OnceLock};
 use extsort_core::io::IoFile;
 use rustix::fs::{Advice, fadvise};
 
-use crate::disk::{self, DiskFile, FileSystem, Role};
-use crate::{machine, sys};
+use crate::disk::{self, DiskFile, Role};
+use crate::os::unix::file_system::FileSystem;
+use crate::os::unix::{calls, memory};
 
 /// Smaller writes are left to the kernel, which joins them into larger ones.
 const MIN_WRITE_BACK: u64 = 256 << 10;
@@ -44,7 +45,7 @@ impl Paced {
     }
 
     fn exceeds_share(&self, size: u64, share: u64) -> bool {
-        size > WINDOW && size > self.cache_size.get_or_init(machine::cache_size) / share
+        size > WINDOW && size > self.cache_size.get_or_init(memory::cache_size) / share
     }
 
     /// Whether scratch that has reached `size` should be written back. btrfs frees an extent only
@@ -59,7 +60,7 @@ impl Paced {
         let len = bytes.end - bytes.start;
         if len >= MIN_WRITE_BACK {
             let flags = libc::SYNC_FILE_RANGE_WRITE;
-            let _ = sys::write_back(&self.disk.file, bytes.start, len as usize, flags);
+            let _ = calls::write_back(&self.disk.file, bytes.start, len as usize, flags);
         }
     }
 
@@ -108,6 +109,7 @@ mod tests {
     use extsort_core::io::Opened;
 
     use super::*;
+    use crate::os::Caching;
 
     const SIZE: u64 = 3 * WINDOW;
 
@@ -117,14 +119,16 @@ mod tests {
         let dir = tempfile::tempdir_in(std::env::current_exe().unwrap().parent().unwrap()).unwrap();
         let path = dir.path().join("input");
         std::fs::File::create(&path).unwrap().set_len(SIZE).unwrap();
-        let Ok(Opened::File(input)) = disk::open(&path) else { panic!("not a regular file") };
+        let Ok(Opened::File(input)) = disk::open(&path, Caching::Buffered) else {
+            panic!("not a regular file")
+        };
         let input = Paced { cache_size: cache_size.into(), ..Paced::new(input) };
         // Not a whole number of pages.
         let mut buffer = vec![0; 1_000_000];
         for offset in (0..SIZE).step_by(buffer.len()) {
             input.read_at(&mut buffer, offset).unwrap();
         }
-        sys::is_cached(&input.disk.file, WINDOW / 2, 1)
+        calls::is_cached(&input.disk.file, WINDOW / 2, 1)
     }
 
     #[test]

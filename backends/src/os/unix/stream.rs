@@ -2,13 +2,35 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::AsFd;
 
+use extsort_core::io::FileVersion;
 use rustix::event::{PollFd, PollFlags, poll};
 
-use super::durable;
+use super::{durable, handle};
+
+pub fn stream(file: File) -> impl Read + Write + Send {
+    BlockingStream(file)
+}
+
+pub fn standard_input() -> io::Result<Box<dyn Read + Send>> {
+    Ok(Box::new(stream(duplicate(io::stdin())?)))
+}
+
+pub fn standard_output() -> io::Result<Box<dyn Write + Send>> {
+    Ok(Box::new(stream(duplicate(io::stdout())?)))
+}
+
+pub fn standard_input_version() -> io::Result<FileVersion> {
+    Ok(handle::version(&duplicate(io::stdin())?.metadata()?))
+}
+
+fn duplicate(descriptor: impl AsFd) -> io::Result<File> {
+    Ok(descriptor.as_fd().try_clone_to_owned()?.into())
+}
 
 /// A stream that blocks, even if the process that it came from made it non-blocking.
-pub struct BlockingStream(pub File);
+struct BlockingStream(File);
 
 impl BlockingStream {
     /// Makes `call`, and waits for `event` each time that it would block.

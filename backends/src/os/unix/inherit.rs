@@ -50,6 +50,11 @@ impl Inheritance {
         Ok(Self { owner: found.uid(), group: found.gid(), mode, posix_acl, attributes })
     }
 
+    /// Gives it to the directory that has been staged, and is open as `dir`.
+    pub fn give_to_dir(&self, dir: &File) -> io::Result<()> {
+        self.give_to(dir)
+    }
+
     /// Gives it to `new`, which is private so far, as far as this user and the file system allow.
     pub fn give_to(&self, new: &File) -> io::Result<()> {
         // First, because setting them needs a write permission that the mode may take away.

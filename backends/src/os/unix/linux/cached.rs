@@ -7,7 +7,8 @@ use std::sync::{Mutex, PoisonError};
 
 use rustix::fs::{Advice, fadvise, major, minor};
 
-use crate::{disk, sys};
+use crate::bypass::alignment;
+use crate::os::unix::calls;
 
 /// An input, opened a second time without `O_DIRECT`.
 pub struct CachedInput {
@@ -22,10 +23,10 @@ impl CachedInput {
         let found = input.metadata().ok()?;
         // To a user who neither owns a file nor may write it, `mincore` reports every page as
         // cached, even one far beyond the end.
-        if sys::is_cached(input, (found.len() + 1).next_multiple_of(1 << 30), 1) {
+        if calls::is_cached(input, (found.len() + 1).next_multiple_of(1 << 30), 1) {
             return None;
         }
-        let file = File::open(disk::descriptor_path(input)).ok()?;
+        let file = File::open(super::descriptor_path(input)).ok()?;
         // A page that is evicted between the look and the read comes back alone.
         fadvise(&file, 0, None, Advice::Random).ok()?;
         Some(Self { file, size: found.len(), read_ahead: read_ahead(found.dev()) })
@@ -37,9 +38,9 @@ impl CachedInput {
         // does nothing if the window after the page is cached too. Else the new pages carry a
         // mark in turn, and the whole file follows.
         let len = buffer.len() as u64;
-        let window = self.read_ahead.max(len) + super::alignment() as u64;
+        let window = self.read_ahead.max(len) + alignment() as u64;
         let wanted = self.size.saturating_sub(offset).min(len + window);
-        sys::is_cached(&self.file, offset, wanted as usize)
+        calls::is_cached(&self.file, offset, wanted as usize)
             .then(|| self.file.read_at(buffer, offset))
     }
 }

@@ -10,10 +10,11 @@ use extsort_core::io::IoFile;
 use rustix::fs::{Advice, AtFlags, OFlags, StatxFlags, fadvise, fcntl_setfl, statx};
 use rustix::io::{Errno, ReadWriteFlags, preadv2, pwritev2};
 
-use super::alignment;
 use super::cached::CachedInput;
-use crate::disk::{self, DiskFile, FileSystem, Role};
-use crate::sys;
+use crate::bypass::alignment;
+use crate::disk::{self, DiskFile, Role};
+use crate::os::unix::calls;
+use crate::os::unix::file_system::FileSystem;
 
 /// `O_DIRECT`: the bytes never enter the page cache.
 const DIRECT: u8 = 0;
@@ -171,7 +172,7 @@ impl IoFile for Uncached {
                 let count = self.disk.write_at(buffer, offset)?;
                 // Dirty pages cannot be dropped. The wait takes any error of the write-back from
                 // the file, so the commit's sync would not see it again.
-                match sys::write_back(file, offset, count, WRITE_AND_WAIT) {
+                match calls::write_back(file, offset, count, WRITE_AND_WAIT) {
                     Err(error) if error.kind() != io::ErrorKind::Unsupported => Err(error),
                     _ => Ok(self.drop_pages(offset, count)),
                 }

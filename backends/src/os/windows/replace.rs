@@ -1,0 +1,114 @@
+//! Files and directories that are made to take the place of others.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io::{self, ErrorKind};
+use std::os::windows::fs::OpenOptionsExt;
+use std::path::Path;
+use std::time::Duration;
+
+use windows_sys::Win32::Foundation::{
+    ERROR_ACCESS_DENIED, ERROR_INVALID_FUNCTION, ERROR_INVALID_PARAMETER, ERROR_NOT_SUPPORTED,
+    ERROR_SHARING_VIOLATION,
+};
+use windows_sys::Win32::Storage::FileSystem::{
+    DELETE, FILE_ADD_FILE, FILE_FLAG_BACKUP_SEMANTICS, FILE_SHARE_DELETE, FILE_WRITE_DATA,
+};
+
+use super::handle::{flags, with_inputs_closed};
+use super::{Handle, Inheritance, is_any_of};
+use crate::os::Caching;
+
+/// Virus scanners and indexers open each new file for a moment. These pauses add up to two seconds.
+const PAUSES_MS: [u64; 8] = [1, 4, 15, 30, 100, 250, 600, 1000];
+
+/// No one else can open it until it is closed, and by then it has its `inheritance`.
+pub fn create_output(
+    path: &Path,
+    inheritance: Option<&Inheritance>,
+    caching: Caching,
+) -> io::Result<Handle> {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true).create_new(true).custom_flags(flags(caching));
+    // Ctrl-C removes it while it is open.
+    options.share_mode(FILE_SHARE_DELETE);
+    let file = options.open(path)?;
+    if let Some(inheritance) = inheritance {
+        inheritance.give_to_new(path).inspect_err(|_| _ = fs::remove_file(path))?;
+    }
+    Ok(Handle::new(file))
+}
+
+pub fn create_dir(path: &Path, inheritance: Option<&Inheritance>) -> io::Result<()> {
+    fs::create_dir(path)?;
+    let give = |inheritance: &Inheritance| inheritance.give_to_new(path);
+    inheritance.map_or(Ok(()), give).inspect_err(|_| _ = fs::remove_dir(path))
+}
+
+/// Refuses before the sort what the rename would refuse after it, and also what is write-protected.
+pub fn check_replaceable(path: &Path, _: &Metadata) -> io::Result<()> {
+    let open = |access| {
+        OpenOptions::new().access_mode(access).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)
+    };
+    let is_shared_out = |error: &io::Error| is_any_of(error, &[ERROR_SHARING_VIOLATION]);
+    match patiently(is_shared_out, || open(DELETE | FILE_WRITE_DATA).map(drop)) {
+        Err(error) if is_shared_out(&error) => Err(held_open()),
+        outcome => outcome,
+    }
+}
+
+/// Puts `from` at `to`. A file that is there is replaced in one step.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let is_held = |error: &_| is_any_of(error, &[ERROR_SHARING_VIOLATION, ERROR_ACCESS_DENIED]);
+    let attempt = || match fs::rename(from, to) {
+        // No directory is replaced, even if it is empty. Only an empty one can be removed.
+        Err(_) if from.is_dir() && to.is_dir() => {
+            fs::remove_dir(to).and_then(|()| fs::rename(from, to))
+        }
+        // NTFS replaces a file that we have open, but FAT and network drives do not.
+        Err(error) if is_held(&error) => with_inputs_closed(to, || fs::rename(from, to)),
+        outcome => outcome,
+    };
+    match patiently(is_held, attempt) {
+        // We were allowed to replace it when the sort began.
+        Err(error) if is_held(&error) && to.exists() => Err(held_open()),
+        outcome => outcome,
+    }
+}
+
+fn held_open() -> io::Error {
+    let reason = "it is open in a program, so it is left as it is; close it there, or name another \
+                  output";
+    io::Error::new(ErrorKind::ResourceBusy, reason)
+}
+
+/// Makes `attempt` again after each of the pauses, while it fails in a way that `may_pass`.
+fn patiently(
+    may_pass: impl Fn(&io::Error) -> bool,
+    attempt: impl Fn() -> io::Result<()>,
+) -> io::Result<()> {
+    for pause in PAUSES_MS {
+        match attempt() {
+            Err(error) if may_pass(&error) => std::thread::sleep(Duration::from_millis(pause)),
+            outcome => return outcome,
+        }
+    }
+    attempt()
+}
+
+/// A flush needs the right to write.
+pub fn open_dir(path: &Path) -> io::Result<File> {
+    OpenOptions::new()
+        .access_mode(FILE_ADD_FILE)
+        .custom_flags(FILE_FLAG_BACKUP_SEMANTICS)
+        .open(path)
+}
+
+pub fn sync_dir(dir: &File) -> io::Result<()> {
+    // Network drives cannot flush a directory, and say so in many ways.
+    let refusals =
+        [ERROR_INVALID_FUNCTION, ERROR_INVALID_PARAMETER, ERROR_NOT_SUPPORTED, ERROR_ACCESS_DENIED];
+    match dir.sync_all() {
+        Err(error) if is_any_of(&error, &refusals) => Ok(()),
+        outcome => outcome,
+    }
+}

@@ -1,0 +1,63 @@
+//! Devices, pipes and the standard streams, which are used from start to end.
+//!
+//! Their handles carry bytes as they are. Only the C library would turn LF into CR LF.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, IsTerminal, Read, Write};
+use std::os::windows::io::AsHandle;
+use std::path::{Path, PathBuf, Prefix};
+
+use extsort_core::io::FileVersion;
+
+use super::{handle, prefix};
+
+/// A device or a named pipe, such as `NUL` or `\\.\pipe\name`. Even a look at a pipe would connect to it.
+pub struct Special(PathBuf);
+
+impl Special {
+    /// What the absolute `path` stands for, unless it is an ordinary one.
+    pub fn at(path: &Path) -> Option<Self> {
+        let is_special = match prefix(path)? {
+            // `\\.\C:\data` is a file.
+            Prefix::DeviceNS(name) => is_pipe(name) || path.file_name().is_none(),
+            Prefix::Verbatim(name) | Prefix::UNC(_, name) => is_pipe(name),
+            _ => false,
+        };
+        is_special.then(|| Self(path.into()))
+    }
+
+    pub fn open(self) -> io::Result<Box<dyn Read + Send>> {
+        Ok(Box::new(File::open(self.0)?))
+    }
+
+    pub fn create(self) -> io::Result<Box<dyn Write + Send>> {
+        Ok(Box::new(OpenOptions::new().write(true).open(self.0)?))
+    }
+}
+
+fn is_pipe(name: &std::ffi::OsStr) -> bool {
+    name.eq_ignore_ascii_case("pipe")
+}
+
+pub fn stream(file: File) -> impl Read + Write + Send {
+    file
+}
+
+/// A console speaks UTF-16, which std turns into UTF-8.
+pub fn standard_input() -> io::Result<Box<dyn Read + Send>> {
+    let stdin = io::stdin();
+    Ok(if stdin.is_terminal() { Box::new(stdin) } else { Box::new(duplicate(stdin)?) })
+}
+
+pub fn standard_output() -> io::Result<Box<dyn Write + Send>> {
+    let stdout = io::stdout();
+    Ok(if stdout.is_terminal() { Box::new(stdout) } else { Box::new(duplicate(stdout)?) })
+}
+
+pub fn standard_input_version() -> io::Result<FileVersion> {
+    handle::version(&duplicate(io::stdin())?)
+}
+
+fn duplicate(stream: impl AsHandle) -> io::Result<File> {
+    Ok(stream.as_handle().try_clone_to_owned()?.into())
+}
