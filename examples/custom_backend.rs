@@ -4,13 +4,16 @@
 use std::error::Error;
 use std::fs::{self, File};
 use std::io;
+#[cfg(unix)]
 use std::os::unix::fs::FileExt;
+#[cfg(windows)]
+use std::os::windows::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use extsort::Sorter;
 use extsort::backend::{IoBackend, IoFile, Opened, OpenedInput, OpenedOutput};
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::{Builder, TempPath};
 
 struct PlainFiles;
 
@@ -43,7 +46,9 @@ impl IoBackend for PlainFiles {
             return Ok(Opened::Stream(Box::new(File::options().write(true).open(path)?)));
         }
         let path = std::path::absolute(path)?;
-        let (file, temporary) = NamedTempFile::new_in(path.with_file_name(""))?.into_parts();
+        let create = |name: &Path| File::create_new(name);
+        let (file, temporary) =
+            Builder::new().make_in(path.with_file_name(""), create)?.into_parts();
         Ok(Opened::File(Box::new(PlainFile { file, names: Some((temporary, path)) })))
     }
 }
@@ -54,10 +59,16 @@ impl IoFile for PlainFile {
     }
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        #[cfg(windows)]
+        return self.file.seek_read(buffer, offset);
+        #[cfg(unix)]
         self.file.read_at(buffer, offset)
     }
 
     fn write_at(&self, buffer: &[u8], offset: u64) -> io::Result<usize> {
+        #[cfg(windows)]
+        return self.file.seek_write(buffer, offset);
+        #[cfg(unix)]
         self.file.write_at(buffer, offset)
     }
 
@@ -66,7 +77,8 @@ impl IoFile for PlainFile {
         self.file.set_len(size)?;
         self.file.sync_all()?;
         fs::rename(temporary, path)?;
-        File::open(path.with_file_name(""))?.sync_all()
+        // That makes the new name durable. Windows cannot open a directory this way.
+        if cfg!(unix) { File::open(path.with_file_name(""))?.sync_all() } else { Ok(()) }
     }
 }
 
@@ -79,8 +91,9 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let sort = Sorter::new().backend(Arc::new(PlainFiles)).memory(8 << 20).records::<u64>();
     let before = sort.check([&path])?;
-    println!("{}", sort.sort_file(&path, &path)?);
-    let after = sort.check([&path])?;
+    let sorted = dir.path().join("sorted.bin");
+    println!("{}", sort.sort_file(&path, &sorted)?);
+    let after = sort.check([&sorted])?;
     assert!(after.is_sorted() && after.checksum == before.checksum);
     Ok(())
 }

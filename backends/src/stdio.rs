@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::os;
 
-/// The path that stands for standard input, on Windows too.
+/// The path that [`open`] takes for standard input, on Windows too.
 pub const INPUT_PATH: &str = "/dev/stdin";
 
 /// Standard input, without a buffer. It blocks, even if the parent process made it non-blocking.

@@ -32,6 +32,9 @@ fn job(faulty: &Faulty, dir: &Path) -> Result<Vec<u8>> {
     Ok(part)
 }
 
+const DISK_FULL: &str = if cfg!(windows) { "os error 112" } else { "No space left" };
+const IO_FAILURE: &str = if cfg!(windows) { "os error 1117" } else { "Input/output error" };
+
 #[test]
 fn each_call_fails_in_each_way() {
     on_each_backend(|backend, dir| {
@@ -39,8 +42,8 @@ fn each_call_fails_in_each_way() {
         assert_eq!(job(&sound, dir).unwrap(), RUN);
         assert_eq!((sound.calls(), sound.scratch_writes(), sound.fired()), (13, 2, None));
         for (fault, error, kinds) in [
-            (Fault::NoSpace, Some("No space left"), 12),
-            (Fault::Io, Some("Input/output error"), 12),
+            (Fault::NoSpace, Some(DISK_FULL), 12),
+            (Fault::Io, Some(IO_FAILURE), 12),
             (Fault::Interrupted, None, 11),
             (Fault::ShortCount, None, 4),
         ] {
@@ -75,11 +78,12 @@ fn damage_to_scratch_is_silent() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs /dev/zero")]
 fn streams_fail_too() {
     let faulty = |nth, fault| Faulty::new(Arc::new(Pread::new())).inject(nth, fault);
     let input = |faulty: Faulty| stream(faulty.open("/dev/zero".as_ref()).unwrap());
     let output = |faulty: Faulty| stream(faulty.create("/dev/null".as_ref()).unwrap());
     assert_eq!(input(faulty(2, Fault::ShortCount)).read(&mut [0; 10]).unwrap(), 5);
-    assert_fails(output(faulty(2, Fault::NoSpace)).write(b"record"), "No space left");
-    assert_fails(output(faulty(2, Fault::Io)).flush(), "Input/output error");
+    assert_fails(output(faulty(2, Fault::NoSpace)).write(b"record"), DISK_FULL);
+    assert_fails(output(faulty(2, Fault::Io)).flush(), IO_FAILURE);
 }

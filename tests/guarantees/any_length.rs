@@ -86,7 +86,10 @@ fn each_call_fails_in_turn() {
             match inject(nth, Fault::Io) {
                 (None | Some(Call::Allocate | Call::Discard), outcome) => drop(outcome.unwrap()),
                 (_, Err(Error::Io { path, cause, .. })) => {
-                    assert_eq!((path, cause.raw_os_error()), (stage.path("temp"), Some(libc::EIO)));
+                    assert_eq!(
+                        (path, cause.raw_os_error()),
+                        (stage.path("temp"), Some(crate::support::IO_FAILURE))
+                    );
                     failures += 1;
                 }
                 (call, outcome) => panic!("{call:?} failed, and the outcome is {outcome:?}"),

@@ -7,8 +7,6 @@ mod sorted_files;
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{Read, Seek, Write};
-use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -89,8 +87,8 @@ impl Task<'_> {
 
     fn judge(&self, stage: &Stage, fault: Fault, call: Option<Call>, outcome: &Result<Report>) {
         let errno = match fault {
-            Fault::NoSpace => Some(libc::ENOSPC),
-            Fault::Io => Some(libc::EIO),
+            Fault::NoSpace => Some(crate::support::DISK_FULL),
+            Fault::Io => Some(crate::support::IO_FAILURE),
             _ => None,
         };
         let is_hint = |call| matches!(call, Call::Allocate | Call::Discard);
@@ -241,7 +239,10 @@ fn a_sort_that_rewrites_its_header() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_sort_from_a_stream_to_a_stream() {
+    use std::io::{Read, Seek, Write};
+    use std::os::fd::AsRawFd;
     on_each_backend(|stage| {
         // A backend takes a descriptor for a stream, whatever it leads to.
         let [source, sink] = [(); 2].map(|()| tempfile::tempfile().unwrap());

@@ -13,7 +13,7 @@ use crate::support::{Shape, assert_same};
 fn program(name: &str) -> PathBuf {
     let this_test = std::env::current_exe().unwrap();
     let profile = this_test.ancestors().nth(2).unwrap();
-    let path = profile.join("examples").join(name);
+    let path = profile.join("examples").join(name).with_extension(std::env::consts::EXE_EXTENSION);
     assert!(path.exists(), "{} is missing: run `cargo build --examples` first", path.display());
     path
 }
@@ -23,7 +23,16 @@ fn workplace() -> TempDir {
 }
 
 fn run(name: &str, dir: &Path, args: &[&str]) -> Output {
-    Command::new(program(name)).current_dir(dir).env("TMPDIR", dir).args(args).output().unwrap()
+    // An emulator that runs this test must start the example too.
+    let runner = std::env::var("EXTSORT_TEST_RUNNER").unwrap_or_default();
+    let mut words = runner.split_whitespace().map(PathBuf::from).chain([program(name)]);
+    Command::new(words.next().unwrap())
+        .args(words)
+        .current_dir(dir)
+        .env("TMPDIR", dir)
+        .args(args)
+        .output()
+        .unwrap()
 }
 
 #[test]

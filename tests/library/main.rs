@@ -27,6 +27,7 @@ mod outputs;
 mod pairs;
 mod records;
 mod rows;
+mod same_bytes;
 mod search;
 #[cfg(feature = "serde")]
 mod slots;

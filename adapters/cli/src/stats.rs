@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use extsort::backend::{IoBackend, Pread};
 use extsort::{Error, Result, printable};
 use serde::Serialize;
 
@@ -72,7 +73,9 @@ impl Place {
         if stdout::is_named_by(path) {
             return Some(Self::Stdout);
         }
-        if path.metadata().is_ok_and(|found| !found.is_file()) {
+        // On Windows even a look at a pipe would connect to it. A stream has no volume.
+        let is_device = cfg!(windows) && Pread::new().volume(path).is_none();
+        if is_device || path.metadata().is_ok_and(|found| !found.is_file()) {
             return None;
         } else if let Ok(file) = same_file::Handle::from_path(path) {
             return Some(Self::File(file));

@@ -34,6 +34,7 @@ pub fn create_dir(path: &Path) -> io::Result<Box<dyn IoDir>> {
 }
 
 fn stage(path: PathBuf, inheritance: Option<Inheritance>) -> io::Result<Box<dyn IoDir>> {
+    os::check_name(&path)?;
     let create = |name: &Path| os::create_dir(name, inheritance.as_ref());
     let (name, ()) = HiddenName::create(parent(&path), create).map_err(explain)?;
     Ok(Box::new(StagedDir { name, path, inheritance }))

@@ -59,6 +59,7 @@ fn stage(
     caching: Caching,
     create_unnamed: fn(&Path, Option<&Inheritance>) -> Option<Handle>,
 ) -> io::Result<DiskFile> {
+    os::check_name(&path)?;
     let mut replaced = None;
     if let Some(old) = &old {
         os::check_replaceable(&path, old)?;

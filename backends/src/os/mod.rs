@@ -18,7 +18,7 @@ pub use system::{Handle, buffered, create_scratch, open_input};
 
 // Outputs, which are made under another name and then take the place of what was there.
 pub use system::{Inheritance, check_replaceable, create_dir, create_output, create_unnamed};
-pub use system::{link, open_dir, rename, sync_dir, version_at};
+pub use system::{check_name, link, open_dir, rename, sync_dir, version_at};
 
 // Streams, and the paths that lead to them.
 pub use system::{Special, path_from_bytes, standard_input, standard_output};

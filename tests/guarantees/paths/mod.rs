@@ -182,7 +182,7 @@ fn a_failed_call_of_any_kind_is_an_error_that_names_its_file() {
                 match trial.attempt(&disks, |sorter| sorter) {
                     Err(Error::Io { path, cause, .. }) => {
                         assert!(files.contains(&path.to_str().unwrap()), "{path:?}");
-                        assert_eq!(cause.raw_os_error(), Some(libc::EIO));
+                        assert_eq!(cause.raw_os_error(), Some(crate::support::IO_FAILURE));
                     }
                     outcome => assert!(outcome.is_ok() && disks.calls(call) < nth, "{outcome:?}"),
                 }

@@ -14,7 +14,9 @@ use extsort::Tuning;
 pub use self::child::in_children;
 pub use self::data::{Data, Keys, Payload, layout, oracle};
 pub use self::rigged::Rigged;
-pub use self::stage::{Stage, backends, on_backend, on_each_backend};
+#[cfg(target_os = "linux")]
+pub use self::stage::backends;
+pub use self::stage::{Stage, on_backend, on_each_backend};
 pub use self::writers::Writers;
 
 pub const KIB: u64 = 1 << 10;
@@ -29,3 +31,7 @@ pub fn many_passes(chunk_size: u64) -> Tuning {
     tuning.fan_in = Some(2);
     tuning
 }
+
+/// The system's numbers for the errors that are injected.
+pub const DISK_FULL: i32 = if cfg!(windows) { 112 } else { 28 };
+pub const IO_FAILURE: i32 = if cfg!(windows) { 1117 } else { 5 };

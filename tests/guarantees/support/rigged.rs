@@ -91,7 +91,7 @@ impl Rigged {
         let count = calls.entry(call).or_default();
         *count += 1;
         match self.failing == Some((call, *count)) {
-            true => Err(io::Error::from_raw_os_error(libc::EIO)),
+            true => Err(io::Error::from_raw_os_error(crate::support::IO_FAILURE)),
             false => Ok(*count),
         }
     }
@@ -166,7 +166,7 @@ impl IoFile for RiggedFile {
             self.backend.scratch_gaps.fetch_add(growth - written as i64, Relaxed);
         }
         if self.disk.files.stored_bytes() > self.disk.capacity {
-            return Err(io::Error::from_raw_os_error(libc::ENOSPC));
+            return Err(io::Error::from_raw_os_error(crate::support::DISK_FULL));
         }
         if !self.is_scratch && self.backend.damaged_write == Some(number) {
             let mut memory = vec![0; 2 * ALIGNMENT];

@@ -80,6 +80,7 @@ impl Dir {
     /// Bash, about to run `script` with the program on its path. Any command that fails ends it.
     pub fn command(&self, script: &str) -> Command {
         let program = Path::new(env!("CARGO_BIN_EXE_extsort")).parent().unwrap();
+        let program = std::env::var_os("EXTSORT_TEST_PATH").map_or(program.into(), PathBuf::from);
         let path = format!("{}:{}", program.display(), std::env::var("PATH").unwrap());
         let mut command = Command::new("bash");
         command.args(["--norc", "-e", "-o", "pipefail", "-c", script]).current_dir(&self.0);
@@ -136,7 +137,10 @@ impl Dir {
 /// The backends that can run here. Many containers deny io_uring.
 pub fn backends() -> Vec<&'static str> {
     let runs = |name: &&str| backend_named(name).inspect_err(|why| eprintln!("{why}")).is_ok();
-    ["pread", "bypass", "glommio"].into_iter().filter(runs).collect()
+    // Emulators have no io_uring.
+    let is_emulated = std::env::var_os("EXTSORT_TEST_PATH").is_some();
+    let names = ["pread", "bypass"].into_iter().chain((!is_emulated).then_some("glommio"));
+    names.filter(runs).collect()
 }
 
 pub fn gensort(records: u64) -> Vec<u8> {

@@ -1,4 +1,9 @@
 //! Runs the real program, as its users do: from a shell, on real files.
+//!
+//! `EXTSORT_TEST_PATH` names a directory with another `extsort` to test, such as a script that starts
+//! the one for Windows under Wine.
+
+#![cfg(unix)]
 
 mod compressed;
 mod csv;

@@ -234,7 +234,7 @@ def _for_workers(keywords: dict[str, Any]) -> dict[str, Any]:
 def _version(path: str) -> tuple[int, ...]:
     """It differs once the file has been changed or replaced."""
     found = os.stat(path)
-    return found.st_dev, found.st_ino, found.st_size, found.st_ctime_ns
+    return found.st_dev, found.st_ino, found.st_size, found.st_ctime_ns, found.st_mtime_ns
 
 
 def _check_unchanged(versions: dict[str, tuple[int, ...]]) -> None:

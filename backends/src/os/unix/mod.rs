@@ -32,7 +32,7 @@ use self::linux as kernel;
 pub use self::memory::{fit_heap_to_address_limit, memory};
 #[cfg(not(target_os = "linux"))]
 use self::other as kernel;
-pub use self::replace::{check_replaceable, create_dir, create_output, rename};
+pub use self::replace::{check_name, check_replaceable, create_dir, create_output, rename};
 pub use self::space::{free_descriptors, temp_dir, volume};
 pub use self::special::Special;
 pub use self::stream::{standard_input, standard_input_version, standard_output, stream};

@@ -34,6 +34,11 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     fs::rename(from, to)
 }
 
+/// A file may have any name that can be looked up.
+pub fn check_name(_: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 /// Refuses before the sort what the rename would refuse after it, and also what is
 /// write-protected, which a rename would replace.
 pub fn check_replaceable(path: &Path, old: &Metadata) -> io::Result<()> {

@@ -5,19 +5,20 @@ use std::fs::{File, OpenOptions};
 use std::io;
 use std::ops::Range;
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
-use std::os::windows::io::AsRawHandle;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockWriteGuard};
 
 use extsort_core::io::{FileVersion, Opened};
 use windows_sys::Win32::Storage::FileSystem::{
-    BY_HANDLE_FILE_INFORMATION, FILE_ATTRIBUTE_TEMPORARY, FILE_FLAG_BACKUP_SEMANTICS,
-    FILE_FLAG_DELETE_ON_CLOSE, FILE_FLAG_NO_BUFFERING, FILE_FLAG_OPEN_REPARSE_POINT,
-    FILE_FLAG_OVERLAPPED, FILE_ID_INFO, FileIdInfo, GetFileInformationByHandle,
-    GetFileInformationByHandleEx,
+    FILE_ATTRIBUTE_SPARSE_FILE, FILE_ATTRIBUTE_TEMPORARY, FILE_FLAG_DELETE_ON_CLOSE,
+    FILE_FLAG_NO_BUFFERING, FILE_FLAG_OVERLAPPED,
+};
+use windows_sys::Win32::System::Ioctl::{
+    FILE_SET_SPARSE_BUFFER, FILE_ZERO_DATA_INFORMATION, FSCTL_SET_SPARSE, FSCTL_SET_ZERO_DATA,
 };
 
-use super::{check, overlapped};
+use super::overlapped;
+use super::version::{version, version_at};
 use crate::os::Caching;
 use crate::staged::make_with_new_name;
 
@@ -62,8 +63,8 @@ pub fn open_input(path: &Path, caching: Caching) -> io::Result<Opened<Handle, Fi
     Ok(Opened::File(handle))
 }
 
-/// Runs `replace` while this process has no input open on the file at `path`. If that leaves the file
-/// where it is, they are opened again.
+/// Runs `replace` while this process has no input open on the file at `path`. If it fails, they
+/// are opened again.
 pub fn with_inputs_closed(path: &Path, replace: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     let Ok(old) = version_at(path) else { return replace() };
     let is_old = |input: &&Input| input.version.is_same_file(old);
@@ -72,6 +73,10 @@ pub fn with_inputs_closed(path: &Path, replace: impl FnOnce() -> io::Result<()>)
     let mut slots: Vec<_> = inputs.iter().map(|input| lock(&input.slot)).collect();
     slots.iter_mut().for_each(|slot| **slot = None);
     let outcome = replace();
+    // On FAT the new file may have the identity of the old one.
+    if outcome.is_ok() {
+        return outcome;
+    }
     for (input, slot) in inputs.iter().zip(&mut slots) {
         let is_same = |file: &File| version(file).is_ok_and(|found| found.is_same_file(old));
         **slot = open_to_read(&input.path, input.caching).ok().filter(is_same);
@@ -86,43 +91,11 @@ pub fn create_scratch(dir: &Path, caching: Caching) -> io::Result<Handle> {
     // A temporary file is written to the disk only when the cache runs short.
     options.attributes(FILE_ATTRIBUTE_TEMPORARY);
     options.custom_flags(flags(caching) | FILE_FLAG_DELETE_ON_CLOSE);
-    Ok(Handle::new(make_with_new_name(dir, |name| options.open(name))?.0))
-}
-
-/// Opens a file or a directory only to ask about it, which no other handle can forbid.
-pub fn open_to_ask(path: &Path, flags: u32) -> io::Result<File> {
-    OpenOptions::new().access_mode(0).custom_flags(FILE_FLAG_BACKUP_SEMANTICS | flags).open(path)
-}
-
-/// The version of what is at `path` itself, even if that is a symlink.
-pub fn version_at(path: &Path) -> io::Result<FileVersion> {
-    version(&open_to_ask(path, FILE_FLAG_OPEN_REPARSE_POINT)?)
-}
-
-/// Uses the time of the last write. Virus scanners move that of the last change.
-pub fn version(file: &File) -> io::Result<FileVersion> {
-    let found = information(file)?;
-    let index = (found.nFileIndexHigh, found.nFileIndexLow);
-    let metadata = file.metadata()?;
-    let identity = (found.dwVolumeSerialNumber, index, long_id(file));
-    Ok(FileVersion::new(identity, (metadata.len(), metadata.last_write_time())))
-}
-
-pub fn information(file: &File) -> io::Result<BY_HANDLE_FILE_INFORMATION> {
-    let mut found = BY_HANDLE_FILE_INFORMATION::default();
-    // SAFETY: `file` keeps the handle open, and the call fills in `found`.
-    check(unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut found) })?;
-    Ok(found)
-}
-
-/// On ReFS only this tells all files apart. FAT has none.
-fn long_id(file: &File) -> Option<[u8; 16]> {
-    let mut found = FILE_ID_INFO::default();
-    let (place, size) = ((&raw mut found).cast(), size_of::<FILE_ID_INFO>() as u32);
-    // SAFETY: `file` keeps the handle open, and `place` has the type and size that the class asks for.
-    let known =
-        unsafe { GetFileInformationByHandleEx(file.as_raw_handle(), FileIdInfo, place, size) };
-    check(known).ok().map(|()| found.FileId.Identifier)
+    let (file, _) = make_with_new_name(dir, |name| options.open(name))?;
+    // Compressed runs leave gaps, which would otherwise be filled with zeros. FAT refuses.
+    let _ =
+        overlapped::control(&file, FSCTL_SET_SPARSE, FILE_SET_SPARSE_BUFFER { SetSparse: true });
+    Ok(Handle::new(file))
 }
 
 impl Handle {
@@ -167,10 +140,21 @@ impl Handle {
         Ok(())
     }
 
-    /// Only a sparse file has holes, and NTFS fails the writes to a large one once it is in too many
-    /// pieces. So scratch is freed when it is closed.
-    pub fn discard(&self, _: Range<u64>) -> io::Result<()> {
-        Ok(())
+    /// Frees the whole units in `bytes`. Partial ones, and any file that is not sparse, would be
+    /// zeroed at the cost of a write.
+    pub fn discard(&self, bytes: Range<u64>) -> io::Result<()> {
+        const UNIT: u64 = 64 << 10;
+        let whole = bytes.start.next_multiple_of(UNIT)..bytes.end - bytes.end % UNIT;
+        self.with(|file| {
+            if whole.is_empty()
+                || file.metadata()?.file_attributes() & FILE_ATTRIBUTE_SPARSE_FILE == 0
+            {
+                return Ok(());
+            }
+            let (start, end) = (whole.start as i64, whole.end as i64);
+            let hole = FILE_ZERO_DATA_INFORMATION { FileOffset: start, BeyondFinalZero: end };
+            overlapped::control(file, FSCTL_SET_ZERO_DATA, hole)
+        })
     }
 
     pub fn sync(&self) -> io::Result<()> {

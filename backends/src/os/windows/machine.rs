@@ -13,7 +13,7 @@ use windows_sys::Win32::System::JobObjects::{
 };
 use windows_sys::Win32::System::SystemInformation::{GlobalMemoryStatusEx, MEMORYSTATUSEX};
 
-use super::handle::{information, open_to_ask};
+use super::version::{information, open_to_ask};
 use super::{check, wide};
 use crate::disk::parent;
 

@@ -11,6 +11,7 @@ mod replace;
 #[cfg(feature = "signals")]
 pub mod signals;
 mod stream;
+mod version;
 
 use std::ffi::OsStr;
 use std::io;
@@ -23,11 +24,14 @@ use windows_sys::Win32::Foundation::{
 };
 use windows_sys::core::BOOL;
 
-pub use self::handle::{Handle, create_scratch, open_input, version_at};
+pub use self::handle::{Handle, create_scratch, open_input};
 pub use self::inherit::Inheritance;
 pub use self::machine::{free_descriptors, memory, temp_dir, volume};
-pub use self::replace::{check_replaceable, create_dir, create_output, open_dir, rename, sync_dir};
+pub use self::replace::{
+    check_name, check_replaceable, create_dir, create_output, open_dir, rename, sync_dir,
+};
 pub use self::stream::{Special, standard_input, standard_input_version, standard_output, stream};
+pub use self::version::version_at;
 use crate::disk::DiskFile;
 
 pub const DISK_FULL: i32 = ERROR_DISK_FULL as i32;

@@ -11,7 +11,7 @@ use std::ptr::{null, null_mut};
 
 use windows_sys::Win32::Foundation::{ERROR_HANDLE_EOF, ERROR_IO_PENDING, FALSE, TRUE};
 use windows_sys::Win32::Storage::FileSystem::{ReadFile, WriteFile};
-use windows_sys::Win32::System::IO::{GetOverlappedResult, OVERLAPPED};
+use windows_sys::Win32::System::IO::{DeviceIoControl, GetOverlappedResult, OVERLAPPED};
 use windows_sys::Win32::System::Threading::CreateEventW;
 use windows_sys::core::BOOL;
 
@@ -47,6 +47,25 @@ pub fn write_all_at(file: &File, mut buffer: &[u8], mut offset: u64) -> io::Resu
         offset += count as u64;
     }
     Ok(())
+}
+
+/// Makes a request of the file system. `input` must be what `code` takes, and it gives no output.
+pub fn control<T: Copy>(file: &File, code: u32, input: T) -> io::Result<()> {
+    let (place, size) = ((&raw const input).cast(), size_of::<T>() as u32);
+    // SAFETY: the call reads at most `size` bytes at `place`, until `request` has seen it end.
+    let start = |overlapped| unsafe {
+        DeviceIoControl(
+            file.as_raw_handle(),
+            code,
+            place,
+            size,
+            null_mut(),
+            0,
+            null_mut(),
+            overlapped,
+        )
+    };
+    request(file, 0, start).map(drop)
 }
 
 /// Has `start` begin a request at `offset`, and waits for its end.

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind};
+use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::Duration;
@@ -11,11 +12,13 @@ use windows_sys::Win32::Foundation::{
     ERROR_SHARING_VIOLATION,
 };
 use windows_sys::Win32::Storage::FileSystem::{
-    DELETE, FILE_ADD_FILE, FILE_FLAG_BACKUP_SEMANTICS, FILE_SHARE_DELETE, FILE_WRITE_DATA,
+    DELETE, FILE_ADD_FILE, FILE_FLAG_BACKUP_SEMANTICS, FILE_SHARE_DELETE, FILE_SHARE_READ,
+    FILE_WRITE_DATA,
 };
 
 use super::handle::{flags, with_inputs_closed};
 use super::{Handle, Inheritance, is_any_of};
+use crate::disk;
 use crate::os::Caching;
 
 /// Virus scanners and indexers open each new file for a moment. These pauses add up to two seconds.
@@ -31,6 +34,7 @@ pub fn create_output(
     options.read(true).write(true).create_new(true).custom_flags(flags(caching));
     // Ctrl-C removes it while it is open.
     options.share_mode(FILE_SHARE_DELETE);
+    options.attributes(inheritance.map_or(0, |inheritance| inheritance.attributes));
     let file = options.open(path)?;
     if let Some(inheritance) = inheritance {
         inheritance.give_to_new(path).inspect_err(|_| _ = fs::remove_file(path))?;
@@ -44,35 +48,76 @@ pub fn create_dir(path: &Path, inheritance: Option<&Inheritance>) -> io::Result<
     inheritance.map_or(Ok(()), give).inspect_err(|_| _ = fs::remove_dir(path))
 }
 
+/// Refuses before the sort a name that only the rename would refuse.
+pub fn check_name(path: &Path) -> io::Result<()> {
+    const LONGEST_NAME: usize = 255;
+    let name = path.file_name().unwrap_or_default();
+    let refuse = |reason| Err(io::Error::new(ErrorKind::InvalidFilename, reason));
+    if name.as_encoded_bytes().contains(&b':') {
+        // What follows it would name a stream within a file.
+        refuse("a name cannot have a colon")
+    } else if name.encode_wide().count() > LONGEST_NAME {
+        refuse("its name is too long")
+    } else {
+        Ok(())
+    }
+}
+
 /// Refuses before the sort what the rename would refuse after it, and also what is write-protected.
-pub fn check_replaceable(path: &Path, _: &Metadata) -> io::Result<()> {
-    let open = |access| {
-        OpenOptions::new().access_mode(access).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)
-    };
+pub fn check_replaceable(path: &Path, old: &Metadata) -> io::Result<()> {
+    if old.is_file() && old.permissions().readonly() {
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
+    }
     let is_shared_out = |error: &io::Error| is_any_of(error, &[ERROR_SHARING_VIOLATION]);
-    match patiently(is_shared_out, || open(DELETE | FILE_WRITE_DATA).map(drop)) {
+    match patiently(is_shared_out, || probe(path)) {
         Err(error) if is_shared_out(&error) => Err(held_open()),
         outcome => outcome,
     }
 }
 
+/// Fails if a program forbids that `path` is replaced, or writes to it. NTFS would let a rename pass
+/// such a writer, whose later writes would then be lost.
+fn probe(path: &Path) -> io::Result<()> {
+    let mut options = OpenOptions::new();
+    options.access_mode(DELETE | FILE_WRITE_DATA).custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
+    options.share_mode(FILE_SHARE_READ | FILE_SHARE_DELETE).open(path).map(drop)
+}
+
 /// Puts `from` at `to`. A file that is there is replaced in one step.
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    let is_held = |error: &_| is_any_of(error, &[ERROR_SHARING_VIOLATION, ERROR_ACCESS_DENIED]);
-    let attempt = || match fs::rename(from, to) {
-        // No directory is replaced, even if it is empty. Only an empty one can be removed.
-        Err(_) if from.is_dir() && to.is_dir() => {
-            fs::remove_dir(to).and_then(|()| fs::rename(from, to))
-        }
-        // NTFS replaces a file that we have open, but FAT and network drives do not.
-        Err(error) if is_held(&error) => with_inputs_closed(to, || fs::rename(from, to)),
-        outcome => outcome,
-    };
+    let attempt = || if from.is_dir() { rename_dir(from, to) } else { rename_file(from, to) };
     match patiently(is_held, attempt) {
         // We were allowed to replace it when the sort began.
         Err(error) if is_held(&error) && to.exists() => Err(held_open()),
         outcome => outcome,
     }
+}
+
+fn is_held(error: &io::Error) -> bool {
+    is_any_of(error, &[ERROR_SHARING_VIOLATION, ERROR_ACCESS_DENIED])
+}
+
+fn rename_file(from: &Path, to: &Path) -> io::Result<()> {
+    if to.exists() {
+        probe(to)?;
+    }
+    match fs::rename(from, to) {
+        // NTFS replaces a file that we have open, but FAT and network drives do not.
+        Err(error) if is_held(&error) => with_inputs_closed(to, || fs::rename(from, to)),
+        outcome => outcome,
+    }
+}
+
+/// Windows replaces no directory, even if it is empty. It would replace a file by one.
+fn rename_dir(from: &Path, to: &Path) -> io::Result<()> {
+    let Ok(old) = fs::symlink_metadata(to) else { return fs::rename(from, to) };
+    if !old.is_dir() {
+        return Err(disk::not_a_directory());
+    }
+    let inheritance = Inheritance::read(to, &old)?;
+    // It fails unless the directory is empty.
+    fs::remove_dir(to)?;
+    fs::rename(from, to).inspect_err(|_| _ = create_dir(to, Some(&inheritance)))
 }
 
 fn held_open() -> io::Error {

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use windows_sys::Win32::Foundation::{FALSE, STATUS_CONTROL_C_EXIT, TRUE};
 use windows_sys::Win32::System::Console::{
-    CTRL_BREAK_EVENT, CTRL_C_EVENT, CTRL_CLOSE_EVENT, SetConsoleCtrlHandler,
+    CTRL_BREAK_EVENT, CTRL_C_EVENT, CTRL_CLOSE_EVENT, CTRL_SHUTDOWN_EVENT, SetConsoleCtrlHandler,
 };
 use windows_sys::core::BOOL;
 
@@ -14,7 +14,7 @@ use crate::staged;
 
 static IS_CAUGHT: AtomicBool = AtomicBool::new(false);
 
-/// Catches Ctrl-C, Ctrl-Break and the closing of the console. A Ctrl-C that is ignored stays so.
+/// Catches Ctrl-C, Ctrl-Break, the closing of the console and a shutdown. A Ctrl-C that is ignored stays so.
 pub fn install() -> io::Result<()> {
     // SAFETY: `handle` has the signature of a handler, and lives as long as the process.
     check(unsafe { SetConsoleCtrlHandler(Some(handle), TRUE) })
@@ -23,7 +23,7 @@ pub fn install() -> io::Result<()> {
 /// Windows starts a thread for it, so it may take locks. The default handler then ends the process.
 extern "system" fn handle(event: u32) -> BOOL {
     // A service goes on when a user logs off.
-    if matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT | CTRL_CLOSE_EVENT) {
+    if matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT | CTRL_CLOSE_EVENT | CTRL_SHUTDOWN_EVENT) {
         IS_CAUGHT.store(true, SeqCst);
         staged::remove_all();
     }

@@ -4,12 +4,14 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, IsTerminal, Read, Write};
-use std::os::windows::io::AsHandle;
+use std::os::windows::io::{AsHandle, AsRawHandle};
 use std::path::{Path, PathBuf, Prefix};
 
 use extsort_core::io::FileVersion;
+use windows_sys::Win32::Storage::FileSystem::{FILE_TYPE_DISK, GetFileType};
 
-use super::{handle, prefix};
+use super::prefix;
+use super::version::version;
 
 /// A device or a named pipe, such as `NUL` or `\\.\pipe\name`. Even a look at a pipe would connect to it.
 pub struct Special(PathBuf);
@@ -20,7 +22,9 @@ impl Special {
         let is_special = match prefix(path)? {
             // `\\.\C:\data` is a file.
             Prefix::DeviceNS(name) => is_pipe(name) || path.file_name().is_none(),
-            Prefix::Verbatim(name) | Prefix::UNC(_, name) => is_pipe(name),
+            Prefix::Verbatim(name) | Prefix::UNC(_, name) | Prefix::VerbatimUNC(_, name) => {
+                is_pipe(name)
+            }
             _ => false,
         };
         is_special.then(|| Self(path.into()))
@@ -55,7 +59,13 @@ pub fn standard_output() -> io::Result<Box<dyn Write + Send>> {
 }
 
 pub fn standard_input_version() -> io::Result<FileVersion> {
-    handle::version(&duplicate(io::stdin())?)
+    let stdin = duplicate(io::stdin())?;
+    // A question to a pipe would wait until every read of it has ended.
+    // SAFETY: `stdin` keeps the handle open.
+    match unsafe { GetFileType(stdin.as_raw_handle()) } {
+        FILE_TYPE_DISK => version(&stdin),
+        _ => Err(io::ErrorKind::NotSeekable.into()),
+    }
 }
 
 fn duplicate(stream: impl AsHandle) -> io::Result<File> {

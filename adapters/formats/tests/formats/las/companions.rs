@@ -33,6 +33,15 @@ impl Directory {
     }
 }
 
+impl Directory {
+    /// The `name` of a file, and that of a new symlink to it where any user may make one.
+    fn names_for(&self, name: &'static str) -> Vec<&'static str> {
+        #[cfg(unix)]
+        std::os::unix::fs::symlink(name, self.0.path().join("link.las")).unwrap();
+        [name].into_iter().chain(cfg!(unix).then_some("link.las")).collect()
+    }
+}
+
 #[test]
 fn an_output_beside_a_spatial_index_is_refused() {
     let directory = Directory::with(&[("c.las", &cloud(&[2, 1]).bytes()), ("c.lax", b"LASX")]);
@@ -40,9 +49,10 @@ fn an_output_beside_a_spatial_index_is_refused() {
     assert_says(&error, &["c.lax: this spatial index", "delete it"]);
     assert_eq!(directory.read("c.las").xs(), [2, 1]);
 
-    std::os::unix::fs::symlink("c.las", directory.0.path().join("link.las")).unwrap();
-    let error = directory.sort(FileFormat::new(), &["c.las"], "link.las").unwrap_err();
-    assert_says(&error, &["c.lax: this spatial index"]);
+    for name in directory.names_for("c.las") {
+        let error = directory.sort(FileFormat::new(), &["c.las"], name).unwrap_err();
+        assert_says(&error, &["c.lax: this spatial index"]);
+    }
 
     directory.sort(FileFormat::new(), &["c.las"], "d.las").unwrap();
     assert_eq!(directory.read("d.las").xs(), [1, 2]);
@@ -83,8 +93,7 @@ fn external_waveforms_must_be_beside_the_output() {
 fn a_later_input_is_not_replaced_by_an_output_that_lacks_its_records() {
     let later = Las { extended: vec![record("vendor", 5, b"notes")], ..cloud(&[1]) };
     let directory = Directory::with(&[("a.las", &cloud(&[2]).bytes()), ("b.las", &later.bytes())]);
-    std::os::unix::fs::symlink("b.las", directory.0.path().join("link.las")).unwrap();
-    for name in ["b.las", "link.las"] {
+    for name in directory.names_for("b.las") {
         let error = directory.sort(FileFormat::new(), &["a.las", name], "b.las").unwrap_err();
         assert_says(&error, &["would replace it", "record 5 of \"vendor\"", "--metadata first"]);
         assert_eq!(directory.read("b.las"), later);
