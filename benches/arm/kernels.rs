@@ -17,11 +17,11 @@ mod header;
 mod kernels;
 #[path = "../../extsort/src/pipeline/run/codec/planes/stats.rs"]
 mod stats;
+mod strategy;
 #[path = "../../extsort/src/pipeline/run/codec/planes/survey.rs"]
 mod survey;
 #[path = "../../extsort/src/pipeline/run/codec/planes/transform.rs"]
 mod transform;
-mod strategy;
 
 use std::hint::black_box;
 
@@ -54,7 +54,9 @@ fn codec(path: &str, kernels: impl Kernels) {
     let place = black_box(StripPlace { stride: RECORD_SIZE, start: 0 });
     let (count, groups) = black_box((BLOCK, BLOCK / GROUP));
     traced("Codec: gather a strip", path, &mut || kernels.gather(&block, place, count, strip));
-    traced("Codec: scatter a strip", path, &mut || kernels.scatter(strip, count, place, &mut block));
+    traced("Codec: scatter a strip", path, &mut || {
+        kernels.scatter(strip, count, place, &mut block)
+    });
     traced("Codec: a lane to planes", path, &mut || kernels.to_planes(&strip[0], groups, planes));
     traced("Codec: planes to a lane", path, &mut || kernels.to_lane(planes, groups, &mut strip[0]));
 }

@@ -19,12 +19,16 @@ PROCESSORS = ("neoverse-n1", "neoverse-v1", "neoverse-v2", "apple-m1")
 
 
 def output_of(*command: str | Path, given: str | None = None) -> str:
-    return subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return subprocess.run(
+        command, input=given, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout
 
 
 def build(directory: Path) -> Path:
     """Linked statically, so that the addresses in the trace are those in the file."""
-    os.environ["RUSTFLAGS"] = "-C linker=aarch64-linux-gnu-gcc -C target-feature=+crt-static"
+    os.environ["RUSTFLAGS"] = (
+        "-C linker=aarch64-linux-gnu-gcc -C target-feature=+crt-static"
+    )
     manifest = Path(__file__).with_name("Cargo.toml")
     place = ("--manifest-path", str(manifest), "--target-dir", str(directory))
     output_of("cargo", "build", "--quiet", "--release", "--target", TARGET, *place)
@@ -33,7 +37,9 @@ def build(directory: Path) -> Path:
 
 def instructions(program: Path) -> tuple[dict[int, str], int]:
     """The instruction at each address, and the address of `mark`."""
-    listing = output_of("aarch64-linux-gnu-objdump", "-d", "--no-show-raw-insn", program)
+    listing = output_of(
+        "aarch64-linux-gnu-objdump", "-d", "--no-show-raw-insn", program
+    )
     found = {}
     for address, text in re.findall(r"^ +([0-9a-f]+):\t(.*)$", listing, re.MULTILINE):
         text = re.sub(r"[0-9a-f]+ <.*", "target", text.split("//")[0])
@@ -59,7 +65,12 @@ def traces(program: Path, log: Path) -> dict[tuple[str, ...], str]:
 
 
 def cycles(mca: str, processor: str, trace: str) -> int:
-    model = ("-mtriple=aarch64", f"-mcpu={processor}", "-iterations=1", "-all-views=false")
+    model = (
+        "-mtriple=aarch64",
+        f"-mcpu={processor}",
+        "-iterations=1",
+        "-all-views=false",
+    )
     report = output_of(mca, *model, "-summary-view", given=trace + "\n")
     return int(re.findall(r"Total Cycles: +(\d+)", report)[0])
 
@@ -70,14 +81,22 @@ def main() -> None:
     mca = parser.parse_args().mca
     with tempfile.TemporaryDirectory() as directory:
         traced = traces(build(Path(directory)), Path(directory, "log"))
-    versions = [output_of("rustc", "-V").strip(), output_of(mca, "--version").splitlines()[0]]
-    print(f"A model's cycles, portable / NEON; not a measurement. {'; '.join(versions)}.\n")
+    versions = [
+        output_of("rustc", "-V").strip(),
+        output_of(mca, "--version").splitlines()[0],
+    ]
+    print(
+        f"A model's cycles, portable / NEON; not a measurement. {'; '.join(versions)}.\n"
+    )
     print("| Kernel | " + " | ".join(PROCESSORS) + " |")
     print("| --- " * (1 + len(PROCESSORS)) + "|")
     for kernel in dict.fromkeys(kernel for kernel, _ in traced):
         cells = []
         for processor in PROCESSORS:
-            plain, neon = (cycles(mca, processor, traced[kernel, way]) for way in ("portable", "neon"))
+            plain, neon = (
+                cycles(mca, processor, traced[kernel, way])
+                for way in ("portable", "neon")
+            )
             cells.append(f"{plain} / {neon} = {plain / neon:.2f}")
         print(f"| {kernel} | " + " | ".join(cells) + " |")
 

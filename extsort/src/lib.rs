@@ -33,7 +33,7 @@ pub use error::{Error, Result};
 pub use fold::{Accumulator, Fold, PartialFold};
 pub use format::{
     BatchSource, Container, ContainerWriter, CopiedEnvelope, Decoder, Destination, Encoder,
-    Envelope, Format, HeaderBuilder, MAX_HEADER_SIZE, Metadata, Schema,
+    Envelope, Format, HeaderBuilder, MAX_HEADER_SIZE, Metadata, NewContainer, Schema,
 };
 pub use io::Spool;
 pub use keep::Keep;

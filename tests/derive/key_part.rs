@@ -71,15 +71,15 @@ fn structs_and_enums() {
 #[test]
 fn a_field_may_descend_or_be_left_out() {
     #[derive(KeyPart)]
-    struct Score {
+    struct Score<Note> {
         #[key(desc)]
         name: String,
         #[key(skip)]
-        _note: std::cell::Cell<u8>,
+        _note: Note,
         points: f32,
     }
     let (mut derived, mut by_hand) = (Vec::new(), Vec::new());
-    let score = Score { name: "a".into(), _note: 1.into(), points: -0.5 };
+    let score = Score { name: "a".into(), _note: std::cell::Cell::new(1), points: -0.5 };
     KeyWriter::append_to(&mut derived, |key| key.add(&score)).unwrap();
     KeyWriter::append_to(&mut by_hand, |key| key.add_desc("a").add(&-0.5_f32)).unwrap();
     assert_eq!(derived, by_hand);

@@ -23,9 +23,9 @@ fn digest(input: &[u8], sort: impl Fn(Sorter, &Path, &Path) -> Report) -> String
     let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let (from, to) = (dir.path().join("in"), dir.path().join("out"));
     fs::write(&from, input).unwrap();
-    let sorter = Sorter::new().memory(64 << 20).temp_dir(dir.path()).tuning(chunks_of(100_000));
+    let sorter = Sorter::new().memory(4 << 20).temp_dir(dir.path()).tuning(chunks_of(100_000));
     let report = sort(sorter, &from, &to);
-    assert!(report.runs > 3, "{report}");
+    assert!(report.runs > 3 && report.scratch_bytes > 0, "{report}");
     Sha256::digest(fs::read(to).unwrap())[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
@@ -36,7 +36,7 @@ fn gensort() {
     let found = digest(&records, |sorter, from, to| {
         sorter.records::<extsort::gensort::Record>().sort_file(from, to).unwrap()
     });
-    assert_eq!(found, "G");
+    assert_eq!(found, "c2989c48b30e2380");
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn integers() {
     let found = digest(bytes_of(&numbers), |sorter, from, to| {
         sorter.records::<u64>().sort_file(from, to).unwrap()
     });
-    assert_eq!(found, "I");
+    assert_eq!(found, "3a203c802688ec94");
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn csv() {
         let format = FileFormat::new().kind("csv".parse().unwrap()).key("name").key("price:desc");
         sorter.format(format).sort_file(from, to).unwrap()
     });
-    assert_eq!(found, "C");
+    assert_eq!(found, "6ed448478cadeaf5");
 }
 
 /// The file is read back too, so each system opens the very bytes that the others write.
@@ -78,5 +78,5 @@ fn a_sorted_file_of_pairs() {
         while again.next().unwrap().is_some() {}
         again.finish().unwrap()
     });
-    assert_eq!(found, "P");
+    assert_eq!(found, "4ed5bb4228788192");
 }

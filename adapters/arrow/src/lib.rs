@@ -26,5 +26,5 @@ pub use batches::BatchStream;
 pub use columns::{Class, Column, SortColumn, columns};
 pub use preview::Preview;
 pub use rows::RowDecoder;
-pub use table::{NewContainer, Table};
+pub use table::Table;
 pub use {::parquet as parquet_rs, arrow_array, arrow_schema};

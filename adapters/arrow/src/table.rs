@@ -4,15 +4,12 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use arrow_schema::Fields;
-use extsort_core::{Container, Destination, Error, Metadata, Result, Schema, Source};
+use extsort_core::{Container, Destination, Error, Metadata, NewContainer, Result, Schema, Source};
 
 use crate::batches::{Batches, Conversion, FORMS_OF_SLICE, Pairs};
 use crate::dictionaries::Dictionaries;
 use crate::file::InputFile;
 use crate::{Column, Preview, SortColumn, columns, ipc, parquet, preview, rows, types};
-
-/// Makes the container of an output, which writes a file like the inputs.
-pub type NewContainer = Arc<dyn Fn(&Destination<'_>) -> Arc<dyn Container> + Send + Sync>;
 
 /// What differs between the formats.
 pub trait TableFormat: Send + Sync {

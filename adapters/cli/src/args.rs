@@ -24,7 +24,8 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Sort lines, the rows of a table, or records
-    #[command(after_help = help::SORT)]
+    #[command(before_help = help::SORT_FIRST, after_help = help::SORT)]
+    #[command(help_template = help::SORT_TEMPLATE)]
     Sort {
         /// The files to sort, as one sequence [default: -, standard input]
         #[arg(value_name = "INPUT")]
@@ -152,7 +153,7 @@ pub struct GenOptions {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Output")]
+#[command(next_help_heading = "Reports")]
 pub struct Reporting {
     /// Write the report to this file as JSON; - is standard output
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]

@@ -17,6 +17,22 @@ Examples:
 Exit status:
   0 on success, 1 when check finds disorder, 2 for any error";
 
+/// It stands above the options, which fill several screens.
+pub const SORT_FIRST: &str = "\
+Common cases:
+  extsort sort words.txt -u                                     Lines, without duplicates
+  extsort sort sales.txt -k1,1 -k2,2n -o sorted.txt.gz          Lines, by GNU sort's keys
+  extsort sort orders.csv -k city -k price:desc -o sorted.csv   CSV, JSON Lines or Parquet
+  extsort sort trades.bin --record-size 24 -k 8:i64 -o sorted   Binary records
+  extsort sort sales.txt -S 2G -T . -o sales.txt                In place, in 2 GiB of memory";
+
+/// clap's own order would put the common cases above the line that says what the command does.
+pub const SORT_TEMPLATE: &str = "\
+{about-with-newline}
+{usage-heading} {usage}
+
+{before-help}{all-args}{after-help}";
+
 pub const SORT: &str = "\
 Examples:
   # Lines of any length, without duplicates

@@ -133,7 +133,7 @@ impl<C: Groups> Args for Settings<C> {
         };
         // GNU sort's -h is an ordering.
         let help = Arg::new("help").long("help").action(ArgAction::Help).help("Print help");
-        let command = command.disable_help_flag(true).arg(help.help_heading("Options"));
+        let command = command.disable_help_flag(true).arg(help.help_heading(None));
         command.args(Self::definitions().map(argument).map(yield_short))
     }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use extsort_core::io::{Io, IoBackend};
 use extsort_core::{Input, Result, Source};
 
-use super::mode;
+use super::unix::mode;
 use crate::common::linux::unprivileged;
 use crate::common::*;
 

@@ -11,7 +11,7 @@ use std::process::{Command, Stdio};
 
 use crate::common::*;
 
-fn mode(path: &Path) -> u32 {
+pub fn mode(path: &Path) -> u32 {
     fs::metadata(path).unwrap().mode() & 0o7777
 }
 

@@ -188,6 +188,12 @@ class Columnar(Contender):
 
 class DuckDb(Columnar):
     form = "parquet"
+    # It runs out of memory in less.
+    LEAST_MEMORY = 256 * MB
+
+    def arguments(self, job: Job) -> Command:
+        memory = str(max(job.workload.memory, self.LEAST_MEMORY))
+        return [job.input, job.output, *(_means(job) | {"--memory": memory}).values()]
 
 
 class Polars(Columnar):

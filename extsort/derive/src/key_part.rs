@@ -1,11 +1,11 @@
 //! `#[derive(KeyPart)]`.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    Data, DataEnum, DeriveInput, Error, Fields, GenericArgument, Index, PathArguments, Result,
-    Type, Variant, parse_quote,
+    Data, DataEnum, DeriveInput, Error, Field, Fields, GenericArgument, Index, PathArguments,
+    Result, Type, Variant, parse_quote,
 };
 
 const INTEGERS: [&str; 12] =
@@ -25,9 +25,12 @@ pub(crate) fn expand(part: &DeriveInput) -> Result<TokenStream> {
         Data::Union(data) => return Err(Error::new(data.union_token.span, "a union has no order")),
     };
     let mut generics = part.generics.clone();
-    generics
-        .type_params_mut()
-        .for_each(|param| param.bounds.push(parse_quote!(::extsort::KeyPart)));
+    let types_in_key = types_in_key(&part.data)?;
+    for param in generics.type_params_mut() {
+        if mentions(types_in_key.clone(), &param.ident) {
+            param.bounds.push(parse_quote!(::extsort::KeyPart));
+        }
+    }
     let (parameters, arguments, conditions) = generics.split_for_impl();
     let name = &part.ident;
     Ok(quote! {
@@ -40,6 +43,55 @@ pub(crate) fn expand(part: &DeriveInput) -> Result<TokenStream> {
             }
         }
     })
+}
+
+/// The types of the fields that are not skipped.
+fn types_in_key(data: &Data) -> Result<TokenStream> {
+    let fields: Vec<&Field> = match data {
+        Data::Struct(data) => data.fields.iter().collect(),
+        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
+        Data::Union(_) => Vec::new(),
+    };
+    let mut types = TokenStream::new();
+    for field in fields {
+        let ty = &field.ty;
+        types.extend((!Marks::of(field)?.is_skipped).then(|| quote!(#ty,)));
+    }
+    Ok(types)
+}
+
+fn mentions(tokens: TokenStream, name: &Ident) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => ident == *name,
+        TokenTree::Group(group) => mentions(group.stream(), name),
+        _ => false,
+    })
+}
+
+/// What `#[key(..)]` says of a field.
+#[derive(Default)]
+struct Marks {
+    is_descending: bool,
+    is_skipped: bool,
+}
+
+impl Marks {
+    fn of(field: &Field) -> Result<Self> {
+        let mut marks = Self::default();
+        for attribute in field.attrs.iter().filter(|attribute| attribute.path().is_ident("key")) {
+            attribute.parse_nested_meta(|meta| {
+                if meta.path.is_ident("desc") {
+                    marks.is_descending = true;
+                } else if meta.path.is_ident("skip") {
+                    marks.is_skipped = true;
+                } else {
+                    return Err(meta.error("write `#[key(desc)]` or `#[key(skip)]`"));
+                }
+                Ok(())
+            })?;
+        }
+        Ok(marks)
+    }
 }
 
 /// The place of each variant in the order of the discriminants, as a constant of few bytes.
@@ -76,17 +128,7 @@ fn ranks(part: &DeriveInput, data: &DataEnum) -> Vec<TokenStream> {
 fn arm(path: TokenStream, first: TokenStream, fields: &Fields) -> Result<TokenStream> {
     let (mut bindings, mut statements) = (Vec::new(), Vec::new());
     for (number, (member, field)) in fields.members().zip(fields).enumerate() {
-        let (mut is_descending, mut is_skipped) = (false, false);
-        for attribute in field.attrs.iter().filter(|attribute| attribute.path().is_ident("key")) {
-            attribute.parse_nested_meta(|meta| {
-                is_descending |= meta.path.is_ident("desc");
-                is_skipped |= meta.path.is_ident("skip");
-                let is_known = meta.path.is_ident("desc") || meta.path.is_ident("skip");
-                is_known
-                    .then_some(())
-                    .ok_or_else(|| meta.error("write `#[key(desc)]` or `#[key(skip)]`"))
-            })?;
-        }
+        let Marks { is_descending, is_skipped } = Marks::of(field)?;
         if !is_skipped {
             let name = format_ident!("field_{number}");
             let add = add(quote!(#name), &field.ty);

@@ -1,6 +1,11 @@
 //! Containers: what the bytes of an output go through last, such as a compressor.
 
-use crate::Result;
+use std::sync::Arc;
+
+use crate::{Destination, Result};
+
+/// Makes the container of an output, for a format whose files are no run of records.
+pub type NewContainer = Arc<dyn Fn(&Destination<'_>) -> Arc<dyn Container> + Send + Sync>;
 
 /// A kind of file that holds an output in a form of its own. Give it to
 /// [`Schema::contained_in`](crate::Schema::contained_in).

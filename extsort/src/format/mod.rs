@@ -13,7 +13,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use self::batch_source::BatchSource;
-pub use self::container::{Container, ContainerWriter};
+pub use self::container::{Container, ContainerWriter, NewContainer};
 pub use self::copied::CopiedEnvelope;
 pub use self::decoder::Decoder;
 pub use self::destination::Destination;

@@ -31,6 +31,19 @@ fn every_example_in_the_help_runs() {
 }
 
 #[test]
+fn the_help_of_sort_leads_with_common_cases_that_run() {
+    let dir = Dir::new();
+    dir.write("trades.bin", [7; 48]);
+    dir.ok(
+        "echo 'west 90' | tee words.txt > sales.txt; printf 'city,price\nOslo,1\n' > orders.csv",
+    );
+    let help = dir.text("extsort sort --help");
+    let cases = help.lines().take(12).filter_map(|line| line.strip_prefix("  extsort "));
+    let run = |case: &str| dir.ok(&format!("extsort {}", case.split("  ").next().unwrap()));
+    assert_eq!(cases.map(run).count(), 5);
+}
+
+#[test]
 fn every_command_in_the_reference_runs_and_prints_what_it_shows() {
     run_page(&reference(), 5);
     run_page(&fs::read_to_string(source("docs/tables.md")).unwrap(), 4);

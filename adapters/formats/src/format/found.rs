@@ -1,8 +1,6 @@
 //! What a format finds in its inputs.
 
-use std::sync::Arc;
-
-use extsort_core::{Container, Destination, Schema};
+use extsort_core::{NewContainer, Schema};
 
 use super::Preview;
 use super::options::{Options, bytes};
@@ -29,8 +27,6 @@ pub struct Found {
     /// What writes an output, if the format has files that are no run of records.
     pub container: Option<NewContainer>,
 }
-
-pub type NewContainer = Arc<dyn Fn(&Destination<'_>) -> Arc<dyn Container> + Send + Sync>;
 
 impl Found {
     /// Records that have no fields at fixed places.

@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use extsort_core::{Container, Destination, Result};
+use extsort_core::{Container, Destination, NewContainer, Result};
 
-use super::found::NewContainer;
 use super::{FormatKind, names};
 use crate::OutputCodec;
 use crate::compression::Decompressed;

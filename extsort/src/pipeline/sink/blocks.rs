@@ -162,7 +162,7 @@ impl Blocks {
     /// Gives back the current batch, and returns whether another came.
     fn next_batch(&mut self) -> Result<bool> {
         self.block = 0..0;
-        let spent = std::mem::take(&mut self.batch).memory;
+        let emptied = std::mem::take(&mut self.batch).memory;
         let producer = match self.supply.take() {
             None => return Ok(false),
             Some(Supply::Ahead(producer)) => producer,
@@ -173,12 +173,12 @@ impl Blocks {
             }
             Some(Supply::OnDemand(records)) => {
                 return self
-                    .pull(records.into_inner().unwrap_or_else(PoisonError::into_inner), spent);
+                    .pull(records.into_inner().unwrap_or_else(PoisonError::into_inner), emptied);
             }
         };
-        if !spent.is_empty() {
+        if !emptied.is_empty() {
             // The producer may have ended already.
-            let _ = producer.empty.send(spent);
+            let _ = producer.empty.send(emptied);
         }
         let Ok(batch) = producer.full.recv() else {
             return join(producer.close()).map(|()| false);
