@@ -1,4 +1,4 @@
-//! Sorts more records than memory holds: structs, lines, byte pairs and serde values.
+//! Sorts more records than memory holds: structs, any Rust value, byte pairs, text and tables.
 //!
 //! ```
 //! use bytemuck::{Pod, Zeroable};
@@ -24,8 +24,9 @@
 //!    the records are: a [`FixedKey`] type ([`records`](Sorter::records)), any plain-data type with a
 //!    key closure ([`by_key`](Sorter::by_key)), a layout built at run time
 //!    ([`layout`](Sorter::layout)), or a file format ([`format`](Sorter::format)). Records of any
-//!    length are byte pairs ([`pairs`](Sorter::pairs)) or serde values (`values`); `pairs_by` and
-//!    `values_by` take a comparator.
+//!    length are byte pairs ([`pairs`](Sorter::pairs)) or values, by their `Ord`
+//!    ([`ord`](Sorter::ord)), a key ([`values`](Sorter::values)) or a comparator
+//!    ([`values_by`](Sorter::values_by)).
 //! 2. A [`Sort`] holds the order: [`reverse`](Sort::reverse), [`unique`](Sort::unique),
 //!    [`combine`](Sort::combine), [`limit`](Sort::limit). Then give it records: files or readers
 //!    ([`sort`](Sort::sort), [`merge`](Sort::merge)), an iterator ([`sort_iter`](Sort::sort_iter)),

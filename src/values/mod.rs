@@ -82,7 +82,8 @@ impl Sorter {
     /// As [`values`](Self::values), in the order of `compare`.
     ///
     /// A value is decoded about five times on its way, so a key is faster. The sorter's strategies are
-    /// not used, and the budget allows for a decoded value to be eight times as large as its encoding. If `compare` is no total order, all values come out in some order.
+    /// not used, and the budget allows for a decoded value to be eight times as large as its
+    /// encoding. If `compare` is not a total order, all values come out in some order.
     ///
     /// `compare` sees decoded values. So each value is compared with its decoded copy at the push, and
     /// refused if they differ, as they do when `compare` reads a field that serde skips.

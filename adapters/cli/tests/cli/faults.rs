@@ -1,7 +1,11 @@
 //! What goes wrong with resources, files and processes, and what must hold then.
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::harness::{Dir, SPILLING, backends, gensort};
 
@@ -92,6 +96,16 @@ fn too_little_free_space_is_refused_before_the_work() {
 }
 
 #[test]
+fn the_output_may_be_the_input_under_another_spelling() {
+    let (dir, sorted) = Dir::with_records(5000);
+    for backend in backends() {
+        let sort = format!("{SPILLING} --backend {backend} data -o tmp/../data");
+        dir.gives(&format!("cp in data; {sort}; cat data"), &sorted);
+        dir.assert_only(&["data", "in"]);
+    }
+}
+
+#[test]
 fn the_output_may_be_the_input_by_path_symlink_or_hard_link() {
     let (dir, sorted) = Dir::with_records(5000);
     let original = dir.read("in");
@@ -101,6 +115,27 @@ fn the_output_may_be_the_input_by_path_symlink_or_hard_link() {
         dir.gives(&format!("cp in data; ln -sf data soft; {sort} soft; cat data"), &sorted);
         dir.gives(&format!("cp in data; ln -f data hard; {sort} hard; cat hard"), &sorted);
         assert!(dir.read("data") == original);
+    }
+}
+
+/// It looks only at the directory, so it runs under Wine too, which turns SIGINT into Ctrl-C.
+#[test]
+fn ctrl_c_leaves_the_old_output_and_no_hidden_name() {
+    // A test run in the background ignores SIGINT, which a child would inherit.
+    let always = std::sync::Arc::new(true.into());
+    signal_hook::flag::register_conditional_default(libc::SIGINT, always).unwrap();
+    let (dir, records) = Dir::with_records(40_000);
+    dir.write("out", "old");
+    for output in ["-o out", "--parts 2 -o parts"] {
+        let mut command = dir.command(&format!("exec {SPILLING} {output} --stats stats"));
+        let mut sort = command.stdin(Stdio::piped()).spawn().unwrap();
+        // It is more than a pipe holds, so the sort has begun. The pipe stays open.
+        let mut pipe = sort.stdin.take().unwrap();
+        pipe.write_all(&records).unwrap();
+        kill_process(Pid::from_child(&sort), Signal::INT).unwrap();
+        assert!(!sort.wait().unwrap().success());
+        assert_eq!(dir.read("out"), b"old");
+        dir.assert_only(&["in", "out"]);
     }
 }
 

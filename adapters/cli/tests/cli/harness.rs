@@ -98,7 +98,9 @@ impl Dir {
             kill_process_group(group, Signal::KILL).unwrap();
             panic!("{script}: it hangs");
         };
-        let stderr = String::from_utf8(output.stderr).unwrap();
+        let mut stderr = String::from_utf8(output.stderr).unwrap();
+        // Wine may complain when a program ends while one of its threads is starting.
+        stderr.truncate(stderr.find("wine client error").unwrap_or(stderr.len()));
         Ran { status: output.status.code(), stdout: output.stdout, stderr }
     }
 

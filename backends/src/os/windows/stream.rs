@@ -8,10 +8,11 @@ use std::os::windows::io::{AsHandle, AsRawHandle};
 use std::path::{Path, PathBuf, Prefix};
 
 use extsort_core::io::FileVersion;
+use windows_sys::Win32::Foundation::ERROR_PIPE_NOT_CONNECTED;
 use windows_sys::Win32::Storage::FileSystem::{FILE_TYPE_DISK, GetFileType};
 
-use super::prefix;
 use super::version::version;
+use super::{is_any_of, prefix};
 
 /// A device or a named pipe, such as `NUL` or `\\.\pipe\name`. Even a look at a pipe would connect to it.
 pub struct Special(PathBuf);
@@ -35,7 +36,7 @@ impl Special {
     }
 
     pub fn create(self) -> io::Result<Box<dyn Write + Send>> {
-        Ok(Box::new(OpenOptions::new().write(true).open(self.0)?))
+        Ok(Box::new(Stream(OpenOptions::new().write(true).open(self.0)?)))
     }
 }
 
@@ -44,7 +45,29 @@ fn is_pipe(name: &std::ffi::OsStr) -> bool {
 }
 
 pub fn stream(file: File) -> impl Read + Write + Send {
-    file
+    Stream(file)
+}
+
+struct Stream(File);
+
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
+}
+
+impl Write for Stream {
+    /// A reader may also leave by disconnecting, for which std has no kind of error.
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).map_err(|error| match is_any_of(&error, &[ERROR_PIPE_NOT_CONNECTED]) {
+            true => io::Error::new(io::ErrorKind::BrokenPipe, error),
+            false => error,
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// A console speaks UTF-16, which std turns into UTF-8.
@@ -55,7 +78,7 @@ pub fn standard_input() -> io::Result<Box<dyn Read + Send>> {
 
 pub fn standard_output() -> io::Result<Box<dyn Write + Send>> {
     let stdout = io::stdout();
-    Ok(if stdout.is_terminal() { Box::new(stdout) } else { Box::new(duplicate(stdout)?) })
+    Ok(if stdout.is_terminal() { Box::new(stdout) } else { Box::new(Stream(duplicate(stdout)?)) })
 }
 
 pub fn standard_input_version() -> io::Result<FileVersion> {
