@@ -20,12 +20,12 @@ pub fn install() -> io::Result<()> {
     check(unsafe { SetConsoleCtrlHandler(Some(handle), TRUE) })
 }
 
-/// Windows starts a thread for it, so it may take locks. The default handler then ends the process.
+/// Windows starts a thread for it, so it may take locks.
 extern "system" fn handle(event: u32) -> BOOL {
     // A service goes on when a user logs off.
     if matches!(event, CTRL_C_EVENT | CTRL_BREAK_EVENT | CTRL_CLOSE_EVENT | CTRL_SHUTDOWN_EVENT) {
         IS_CAUGHT.store(true, SeqCst);
-        staged::remove_all();
+        die_if_caught();
     }
     FALSE
 }
