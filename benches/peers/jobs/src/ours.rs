@@ -1,9 +1,9 @@
 //! The jobs by typed-extsort, under the options' memory, threads and temp directory.
 
 use anyhow::Result;
-use extsort::{Error, Sorter};
 use extsort::codec::{Codec, Encoding};
 use extsort::pairs::PairSort;
+use extsort::{Error, Sorter};
 use extsort_peers::pairs;
 
 use crate::Options;
