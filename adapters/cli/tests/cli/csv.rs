@@ -204,6 +204,19 @@ fn several_inputs_need_the_same_columns() {
 }
 
 #[test]
+fn columns_that_only_case_or_blanks_tell_apart_must_not_swap_places() {
+    let dir = Dir::new();
+    for (first, swapped) in [("x,X", "X,x"), ("x,x ", "x ,x"), ("x,X", "X ,x ")] {
+        dir.write("a.csv", format!("{first}\n1,20\n"));
+        dir.write("b.csv", format!("{swapped}\n30,2\n"));
+        dir.fails("extsort sort a.csv b.csv -k x", &["b.csv: its columns differ", "#0 is"]);
+    }
+    dir.write("a.csv", "x,y\n3,20\n");
+    dir.write("b.csv", "X,Y \n1,2\n");
+    dir.gives("extsort sort a.csv b.csv -k x", b"x,y\n1,2\n3,20\n");
+}
+
+#[test]
 fn totals_are_exact_and_keep_the_style_of_their_column() {
     let dir = Dir::new();
     dir.write("in.csv", "k;n;count\na;0,1 €\nb\na;1.000,25 €;x\nb;2 €\nc;;\nc;NA;\n");

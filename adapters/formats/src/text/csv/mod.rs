@@ -8,6 +8,7 @@ mod rows;
 mod sample;
 mod totals;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -195,7 +196,15 @@ impl<'a> Inputs<'a> {
 
 fn other_columns(first: &Head, later: &Head) -> Option<String> {
     let mut pairs = first.names.iter().zip(&later.names).enumerate();
-    match pairs.find(|(_, (a, b))| a.trim().to_lowercase() != b.trim().to_lowercase()) {
+    // Case and blanks are ignored, unless they make the name that of another column.
+    let exact: HashSet<_> = first.names.iter().map(String::as_str).collect();
+    let trimmed: HashSet<_> = first.names.iter().map(|name| name.trim()).collect();
+    let differ = |a: &str, b: &str| {
+        a.trim().to_lowercase() != b.trim().to_lowercase()
+            || a != b && exact.contains(b)
+            || a.trim() != b.trim() && trimmed.contains(b.trim())
+    };
+    match pairs.find(|(_, (a, b))| differ(a, b)) {
         Some((place, (first, later))) => Some(format!("#{place} is {later:?}, not {first:?}")),
         None => (first.width != later.width)
             .then(|| format!("it has {}, not {}", later.width, first.width)),
