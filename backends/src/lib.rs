@@ -28,6 +28,7 @@ pub mod stdio;
 #[cfg(feature = "bypass")]
 pub use bypass::Bypass;
 pub use choose::{backend_named, default_backend, preferred_backend};
+pub use disk::is_same_place;
 pub use faulty::{Call, Fault, Faulty};
 #[cfg(all(feature = "glommio", target_os = "linux"))]
 pub use glommio::Glommio;

@@ -6,6 +6,9 @@ use std::time::{Duration, Instant};
 
 use crate::{disk, os};
 
+/// The name of the backend that the program and the Python package prefer on this system.
+pub const PROGRAM_BACKEND: &str = os::PROGRAM_BACKEND;
+
 /// An answer that takes longer to find than a small sort takes, and so is kept for a while.
 pub(crate) struct Recent<T>(Mutex<Option<(Instant, T)>>);
 

@@ -52,12 +52,11 @@ fn names() -> MutexGuard<'static, Vec<PathBuf>> {
     NAMES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn names_unless_abandoned() -> io::Result<MutexGuard<'static, Vec<PathBuf>>> {
-    let names = names();
+fn check_not_abandoned() -> io::Result<()> {
     if IS_ABANDONED.load(SeqCst) {
         return Err(io::Error::other("the process is ending"));
     }
-    Ok(names)
+    Ok(())
 }
 
 /// Removes a file or a directory. Its caller is already failing, and has no use for another error.
@@ -87,7 +86,8 @@ impl HiddenName {
         dir: &Path,
         make: impl FnMut(&Path) -> io::Result<T>,
     ) -> io::Result<(Self, T)> {
-        let mut names = names_unless_abandoned()?;
+        let mut names = names();
+        check_not_abandoned()?;
         let (made, path) = make_with_new_name(dir, make)?;
         names.push(path.clone());
         Ok((Self { path, is_renamed: false }, made))
@@ -97,9 +97,11 @@ impl HiddenName {
         &self.path
     }
 
-    pub fn rename(mut self, to: &Path) -> io::Result<()> {
-        let _names = names_unless_abandoned()?;
-        os::rename(&self.path, to)?;
+    /// Renames it, if `check` allows that at the last moment.
+    pub fn rename(mut self, to: &Path, check: impl Fn() -> io::Result<()>) -> io::Result<()> {
+        let _names = names();
+        check_not_abandoned()?;
+        os::rename(&self.path, to, || check_not_abandoned().and_then(|()| check()))?;
         self.is_renamed = true;
         Ok(())
     }

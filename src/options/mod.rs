@@ -12,13 +12,12 @@ mod text;
 
 use std::path::{Path, PathBuf};
 
+use extsort_backends::machine::PROGRAM_BACKEND;
+
 use crate::backend::preferred_backend;
 use crate::formats::{FileFormat, Format};
 use crate::records::Bytes;
 use crate::{Error, Report, Result, Sort, Sorted, Sorter, Tuning};
-
-/// The backend where none is named. It falls back where it cannot run.
-const DEFAULT_BACKEND: &str = "bypass";
 
 /// One option.
 pub struct Definition {
@@ -116,7 +115,7 @@ impl Options {
     /// The defaults.
     pub fn new() -> Result<Self> {
         Ok(Self {
-            sorter: Sorter::new().backend(preferred_backend(DEFAULT_BACKEND)?),
+            sorter: Sorter::new().backend(preferred_backend(PROGRAM_BACKEND)?),
             format: FileFormat::new(),
             reverse: false,
             parts: None,

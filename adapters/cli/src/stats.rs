@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use extsort::backend::{IoBackend, Pread};
 use extsort::{Error, Result, printable};
+use extsort_backends::is_same_place;
 use serde::Serialize;
 
 use crate::args::Reporting;
@@ -12,7 +12,14 @@ use crate::output::{Output, is_unread};
 use crate::stdout;
 
 /// Opened before the work, so that a bad path costs none.
-pub struct Stats(Option<Output>);
+pub struct Stats(Option<Opened>);
+
+struct Opened {
+    report: Output,
+    path: PathBuf,
+    /// The output of the sort.
+    output: Option<PathBuf>,
+}
 
 impl Stats {
     /// Refuses a report that would replace one of the `inputs`, or mix with the `output`.
@@ -21,27 +28,41 @@ impl Stats {
         inputs: impl Iterator<Item = &'a PathBuf>,
         output: Option<&'a Path>,
     ) -> Result<Self> {
-        let Some(path) = &options.stats else { return Ok(Self(None)) };
-        let place = Place::of(path);
-        let mut taken = inputs.map(PathBuf::as_path).filter(|input| !is_dash(input)).chain(output);
-        if place.is_some() && taken.any(|other| Place::of(other) == place) {
-            return Err(Error::invalid_option(format!(
-                "--stats {}: that is also an input or the output; give the report a file of its own",
-                path.display()
-            )));
-        }
-        Ok(Self(Some(Output::create(path)?)))
+        let Some(path) = options.stats.clone() else { return Ok(Self(None)) };
+        let inputs = inputs.map(PathBuf::as_path).filter(|input| !is_dash(input));
+        check_apart(&path, inputs.chain(output))?;
+        Ok(Self(Some(Opened {
+            report: Output::create(&path)?,
+            path,
+            output: output.map(Path::to_owned),
+        })))
     }
 
     pub fn write(self, report: &impl Serialize) -> Result<()> {
-        let Some(output) = self.0 else { return Ok(()) };
+        let Some(opened) = self.0 else { return Ok(()) };
+        // Where case is ignored, two new names turn out to be one only once the output is there.
+        check_apart(&opened.path, opened.output.as_deref())?;
         let json = escape(&serde_json::to_string_pretty(report).map_err(Error::other)?) + "\n";
-        match output.write_with(|writer| writer.write_all(json.as_bytes())) {
+        match opened.report.write_with(|writer| writer.write_all(json.as_bytes())) {
             // The exit status of a check must still tell its verdict.
             Err(error) if is_unread(&error) => Ok(()),
             outcome => outcome,
         }
     }
+}
+
+fn check_apart<'a>(report: &Path, others: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let is_report = |other| match (stdout::is_named_by(report), stdout::is_named_by(other)) {
+        (false, false) => is_same_place(report, other),
+        (report_is_stdout, other_is_stdout) => report_is_stdout && other_is_stdout,
+    };
+    if others.into_iter().any(is_report) {
+        return Err(Error::invalid_option(format!(
+            "--stats {}: that is also an input or the output; give the report a file of its own",
+            report.display()
+        )));
+    }
+    Ok(())
 }
 
 /// Escapes the unprintable characters that JSON allows in a string. They read back the same.
@@ -57,30 +78,4 @@ fn escape(json: &str) -> String {
         }
     }
     escaped
-}
-
-/// Equal for paths that lead to the same file, whether or not it exists yet.
-#[derive(PartialEq)]
-enum Place {
-    Stdout,
-    File(same_file::Handle),
-    New(PathBuf),
-}
-
-impl Place {
-    /// `None` for a device, which may take any number of writers.
-    fn of(path: &Path) -> Option<Self> {
-        if stdout::is_named_by(path) {
-            return Some(Self::Stdout);
-        }
-        // On Windows even a look at a pipe would connect to it. A stream has no volume.
-        let is_device = cfg!(windows) && Pread::new().volume(path).is_none();
-        if is_device || path.metadata().is_ok_and(|found| !found.is_file()) {
-            return None;
-        } else if let Ok(file) = same_file::Handle::from_path(path) {
-            return Some(Self::File(file));
-        }
-        let path = std::path::absolute(path).ok()?;
-        Some(Self::New(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
-    }
 }

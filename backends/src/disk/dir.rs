@@ -62,6 +62,6 @@ impl IoDir for StagedDir {
         }
         os::sync_dir(&staged)?;
         drop(staged);
-        publish_name(&path, || name.rename(&path))
+        publish_name(&path, || name.rename(&path, || Ok(())))
     }
 }

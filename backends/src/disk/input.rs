@@ -11,16 +11,17 @@ use crate::OpenedInput;
 use crate::os::{self, Caching};
 
 pub fn open(path: &Path, caching: Caching) -> io::Result<OpenedInput<DiskFile>> {
-    Ok(match resolve(path)? {
-        Target::Special(special) => Opened::Stream(special.open()?),
+    let opened = match resolve(path)? {
+        Target::Special(special) => special.open(caching)?,
         Target::Path(_, Some(found)) if found.is_dir() => {
             let reason = "it is a directory; name the files in it";
             return Err(io::Error::new(io::ErrorKind::IsADirectory, reason));
         }
-        Target::Path(..) => match os::open_input(path, caching)? {
-            Opened::File(file) => Opened::File(DiskFile { file, role: Role::Input }),
-            Opened::Stream(file) => Opened::Stream(Box::new(os::stream(file))),
-        },
+        Target::Path(..) => os::open_input(path, caching)?,
+    };
+    Ok(match opened {
+        Opened::File(file) => Opened::File(DiskFile { file, role: Role::Input }),
+        Opened::Stream(file) => Opened::Stream(Box::new(os::stream(file))),
     })
 }
 

@@ -14,7 +14,7 @@ use extsort_core::io::{FileVersion, IoFile, Opened};
 pub use self::dir::{create_dir, not_a_directory, not_empty};
 pub use self::input::{max_open_files, open};
 pub use self::output::create;
-pub use self::target::{parent, volume};
+pub use self::target::{is_same_place, parent, volume};
 use crate::os::{self, Caching};
 
 /// A regular file, and what it is for.

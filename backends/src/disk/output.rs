@@ -135,12 +135,8 @@ impl Staging {
             }
         };
         file.finish()?;
-        publish_name(&self.path, || {
-            if let Some(input) = input {
-                check_unchanged(&self.path, input)?;
-            }
-            name.rename(&self.path)
-        })
+        let check = || input.map_or(Ok(()), |input| check_unchanged(&self.path, input));
+        publish_name(&self.path, || name.rename(&self.path, check))
     }
 }
 

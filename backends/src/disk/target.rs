@@ -4,7 +4,7 @@ use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use extsort_core::io::Volume;
+use extsort_core::io::{FileVersion, Volume};
 
 use crate::os::{self, Special};
 
@@ -53,4 +53,32 @@ pub fn volume(path: &Path) -> Option<Volume> {
     let Target::Path(path, _) = resolve(path).ok()? else { return None };
     let (path, found) = path.ancestors().find_map(|path| Some((path, fs::metadata(path).ok()?)))?;
     (found.is_dir() || found.is_file()).then(|| os::volume(path, &found))?
+}
+
+/// Whether two paths lead to one regular file, or to one name that is not there yet. It opens
+/// neither. A device takes any number of writers, and so is never the same.
+pub fn is_same_place(a: &Path, b: &Path) -> bool {
+    match (Place::of(a), Place::of(b)) {
+        (Some(Place::File(a)), Some(Place::File(b))) => a.is_same_file(b),
+        (Some(Place::New(a)), Some(Place::New(b))) => a == b,
+        _ => false,
+    }
+}
+
+enum Place {
+    File(FileVersion),
+    New(PathBuf),
+}
+
+impl Place {
+    fn of(path: &Path) -> Option<Self> {
+        Some(match resolve(path).ok()? {
+            Target::Special(special) => Self::File(special.file()?),
+            Target::Path(_, Some(found)) if !found.is_file() => return None,
+            Target::Path(path, Some(_)) => Self::File(os::version_at(&path).ok()?),
+            Target::Path(path, None) => {
+                Self::New(parent(&path).canonicalize().ok()?.join(path.file_name()?))
+            }
+        })
+    }
 }

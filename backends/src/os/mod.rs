@@ -1,4 +1,4 @@
-//! All that differs between operating systems. Each has a folder that gives the names below, and the
+//! All that differs between operating systems in this crate. Each has a folder that gives the names below, and the
 //! rest of the crate uses nothing else of it. Only glommio, which is Linux's alone, reaches further.
 
 #[cfg(unix)]
@@ -27,7 +27,7 @@ pub use system::{standard_input_version, stream};
 // The machine and the process.
 #[cfg(feature = "signals")]
 pub use system::signals;
-pub use system::{DISK_FULL, IO_FAILURE, NOT_FOUND};
+pub use system::{DISK_FULL, IO_FAILURE, NOT_FOUND, PROGRAM_BACKEND};
 pub use system::{fit_heap_to_address_limit, free_descriptors, memory, temp_dir, volume};
 
 /// Whether a file goes through the system's cache. Windows must be told when the file is opened.

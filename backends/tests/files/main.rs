@@ -1,5 +1,6 @@
 //! What every real backend does with paths: links, permissions, streams and directories.
 
+mod changing;
 #[path = "../common/mod.rs"]
 mod common;
 #[cfg(target_os = "linux")]

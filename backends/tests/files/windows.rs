@@ -45,6 +45,25 @@ fn an_output_that_a_program_writes_to_is_refused() {
 }
 
 #[test]
+fn an_input_that_is_written_to_while_the_commit_waits_is_not_replaced() {
+    on_each_backend(|backend, dir| {
+        let path = dir.join("file");
+        fs::write(&path, "cab").unwrap();
+        let mut logger = None;
+        let outcome = super::changing::sort(&backend, &path, &path, || {
+            let mut log = File::options().append(true).open(&path).unwrap();
+            logger = Some(std::thread::spawn(move || {
+                std::thread::sleep(std::time::Duration::from_millis(200));
+                log.write_all(b"d").unwrap();
+            }));
+        });
+        logger.unwrap().join().unwrap();
+        assert_fails(outcome, "so it is left as it is");
+        assert_eq!(fs::read(&path).unwrap(), b"cabd");
+    });
+}
+
+#[test]
 fn a_name_with_a_colon_is_refused_at_once() {
     on_each_backend(|backend, dir| {
         assert!(backend.create(&dir.join("at-12:30")).is_err());

@@ -157,6 +157,22 @@ fn stats_fail_early_replace_no_data_and_appear_only_on_success() {
 }
 
 #[test]
+fn stats_under_a_name_that_differs_only_in_case_leave_the_output_whole() {
+    let dir = Dir::new();
+    // The file system decides whether the two are one, and so whether the report is refused.
+    let sort = "printf 'b\\na\\n' | extsort sort -o Out --stats out 2> /dev/null; cat Out";
+    assert_eq!(dir.text(sort), "a\nb\n");
+}
+
+#[test]
+fn stats_do_not_reach_the_output_through_a_symlink() {
+    let (dir, _) = Dir::with_records(10);
+    let sort = format!("{SPILLING} in -o out --stats link");
+    dir.fails(&format!("ln -s out link; {sort}"), &["a file of its own"]);
+    dir.fails(&format!("echo old > out; chmod 200 out; {sort}"), &["a file of its own"]);
+}
+
+#[test]
 fn mistakes_in_usage_get_a_line_or_two() {
     let dir = Dir::new();
     dir.fails("extsort srt", &["'sort'"]);

@@ -42,6 +42,8 @@ pub use kernel::{buffered, create_unnamed, link};
 #[cfg(feature = "bypass")]
 pub use rustix::param::page_size;
 
+pub const PROGRAM_BACKEND: &str = "bypass";
+
 pub const DISK_FULL: i32 = libc::ENOSPC;
 pub const IO_FAILURE: i32 = libc::EIO;
 pub const NOT_FOUND: i32 = libc::ENOENT;

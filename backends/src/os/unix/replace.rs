@@ -30,7 +30,9 @@ pub fn create_dir(path: &Path, inheritance: Option<&Inheritance>) -> io::Result<
     DirBuilder::new().mode(if inheritance.is_some() { 0o700 } else { 0o777 }).create(path)
 }
 
-pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+/// Puts `from` at `to`, if `check` allows it at the last moment.
+pub fn rename(from: &Path, to: &Path, check: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    check()?;
     fs::rename(from, to)
 }
 

@@ -1,12 +1,16 @@
 //! Paths that stand for open descriptors, such as `/dev/stdout` and `/dev/fd/7`.
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 
-use super::{calls, stream};
+use extsort_core::io::{FileVersion, Opened};
+
+use super::handle::version;
+use super::{Handle, calls, open_input, stream};
 use crate::disk::parent;
+use crate::os::Caching;
 
 pub enum Special {
     /// One of this process's descriptors.
@@ -30,13 +34,21 @@ impl Special {
         }
     }
 
-    /// An inherited descriptor is read from where it stands, whatever it leads to.
-    pub fn open(self) -> io::Result<Box<dyn Read + Send>> {
-        let file = match self {
-            Self::Descriptor(number) => calls::duplicate(number)?,
-            Self::Foreign(path) => File::open(path)?,
+    /// The regular file that it leads to, if it does.
+    pub fn file(&self) -> Option<FileVersion> {
+        let found = match self {
+            Self::Descriptor(number) => calls::duplicate(*number).ok()?.metadata(),
+            Self::Foreign(path) => fs::metadata(path),
         };
-        Ok(Box::new(stream(file)))
+        found.ok().filter(fs::Metadata::is_file).as_ref().map(version)
+    }
+
+    /// An inherited descriptor is read from where it stands, whatever it leads to.
+    pub fn open(self, caching: Caching) -> io::Result<Opened<Handle, File>> {
+        match self {
+            Self::Descriptor(number) => calls::duplicate(number).map(Opened::Stream),
+            Self::Foreign(path) => open_input(&path, caching),
+        }
     }
 
     pub fn create(self) -> io::Result<Box<dyn Write + Send>> {

@@ -34,6 +34,9 @@ pub use self::stream::{Special, standard_input, standard_input_version, standard
 pub use self::version::version_at;
 use crate::disk::DiskFile;
 
+/// `bypass` has no fallback here for a file system that refuses unbuffered I/O.
+pub const PROGRAM_BACKEND: &str = "pread";
+
 pub const DISK_FULL: i32 = ERROR_DISK_FULL as i32;
 pub const IO_FAILURE: i32 = ERROR_IO_DEVICE as i32;
 pub const NOT_FOUND: i32 = ERROR_FILE_NOT_FOUND as i32;

@@ -83,9 +83,17 @@ fn probe(path: &Path) -> io::Result<()> {
     options.share_mode(FILE_SHARE_READ | FILE_SHARE_DELETE).open(path).map(drop)
 }
 
-/// Puts `from` at `to`. A file that is there is replaced in one step.
-pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    let attempt = || if from.is_dir() { rename_dir(from, to) } else { rename_file(from, to) };
+/// Puts `from` at `to`, if `check` allows it at the last moment. A file that is there is replaced in
+/// one step.
+pub fn rename(from: &Path, to: &Path, check: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    let attempt = || {
+        if to.is_file() {
+            probe(to)?;
+        }
+        // Only now, since a program that made us wait may have written to the file.
+        check()?;
+        if from.is_dir() { rename_dir(from, to) } else { rename_file(from, to) }
+    };
     match patiently(is_held, attempt) {
         // We were allowed to replace it when the sort began.
         Err(error) if is_held(&error) && to.exists() => Err(held_open()),
@@ -98,9 +106,6 @@ fn is_held(error: &io::Error) -> bool {
 }
 
 fn rename_file(from: &Path, to: &Path) -> io::Result<()> {
-    if to.exists() {
-        probe(to)?;
-    }
     match fs::rename(from, to) {
         // NTFS replaces a file that we have open, but FAT and network drives do not.
         Err(error) if is_held(&error) => with_inputs_closed(to, || fs::rename(from, to)),

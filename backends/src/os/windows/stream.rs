@@ -7,12 +7,13 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::os::windows::io::{AsHandle, AsRawHandle};
 use std::path::{Path, PathBuf, Prefix};
 
-use extsort_core::io::FileVersion;
+use extsort_core::io::{FileVersion, Opened};
 use windows_sys::Win32::Foundation::ERROR_PIPE_NOT_CONNECTED;
 use windows_sys::Win32::Storage::FileSystem::{FILE_TYPE_DISK, GetFileType};
 
 use super::version::version;
-use super::{is_any_of, prefix};
+use super::{Handle, is_any_of, prefix};
+use crate::os::Caching;
 
 /// A device or a named pipe, such as `NUL` or `\\.\pipe\name`. Even a look at a pipe would connect to it.
 pub struct Special(PathBuf);
@@ -31,8 +32,13 @@ impl Special {
         is_special.then(|| Self(path.into()))
     }
 
-    pub fn open(self) -> io::Result<Box<dyn Read + Send>> {
-        Ok(Box::new(File::open(self.0)?))
+    /// None of them leads to a regular file.
+    pub fn file(&self) -> Option<FileVersion> {
+        None
+    }
+
+    pub fn open(self, _: Caching) -> io::Result<Opened<Handle, File>> {
+        File::open(self.0).map(Opened::Stream)
     }
 
     pub fn create(self) -> io::Result<Box<dyn Write + Send>> {
