@@ -11,7 +11,8 @@ pub const DEFINITIONS: &[Definition] = &[
         value_name: "KEY",
         help: "What to order by; repeat it to break ties [default: the whole record].\n\
                In a table: a column's NAME or #NUMBER from 0, or a path such as user.id, and then \
-               any of :text, :num, :date, :date=FORMAT or :version; :desc; :nulls-first.\n\
+               in this order a type (:text, :num, :date, :date=FORMAT or :version), :desc, and \
+               :nulls-first or :nulls-last.\n\
                In lines: GNU sort's F[.C][OPTS][,F[.C][OPTS]], such as 2,2n.\n\
                In records of one size: NAME or OFFSET:TYPE from 0, and then any of :desc, \
                :nulls-first. TYPE is bytesN, numN (a number as text), decN (an integer as text), \
@@ -56,8 +57,8 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Layout,
         value_name: "N",
-        help: "The lines of text, or else the bytes, in front of each input's records; the first \
-               input's go to the output. In CSV the last of them names the columns, and 0 is none",
+        help: "The size of each input's header, in lines for text and otherwise in bytes. The first \
+               header is copied to the output. In CSV its last line names the columns; give 0 if none does",
         setter: Setter::Count(|o, size| Options { format: o.format.header(size as u64), ..o }),
     },
     Definition {
@@ -65,8 +66,8 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Layout,
         value_name: "N",
-        help: "The lines of text, or else the bytes, after each input's records; the first input's \
-               end the output",
+        help: "The size of each input's trailer, in lines for text and otherwise in bytes. The first \
+               trailer ends the output",
         setter: Setter::Count(|o, size| Options { format: o.format.trailer(size as u64), ..o }),
     },
     Definition {
@@ -74,7 +75,7 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Layout,
         value_name: "WHICH",
-        help: "With same, inputs whose headers, trailers, coordinate systems or other tables differ \
+        help: "With same, inputs whose headers, trailers, coordinate systems or other metadata differ \
                are refused; first keeps those of the first input and drops the others [default: same]",
         setter: Setter::Choice(
             || vec!["same", "first"],

@@ -11,7 +11,7 @@ pub const DEFINITIONS: &[Definition] = &[
         short: Some('S'),
         group: Group::Resources,
         value_name: "SIZE",
-        help: "The budget for all buffers and threads, such as 512M, 1.5g or 400MB [default: 25%]",
+        help: "The budget for all buffers and threads, such as 512M, 1.5g or 400MB [default: 25% of RAM]",
         setter: Setter::Size(|o, bytes| Options { sorter: o.sorter.memory(bytes), ..o }),
     },
     Definition {
@@ -19,7 +19,7 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Resources,
         value_name: "N",
-        help: "The most threads that sort and merge [default: one a core]",
+        help: "The most threads that sort and merge [default: one for each core]",
         setter: Setter::Count(|o, threads| Options { sorter: o.sorter.threads(threads), ..o }),
     },
     Definition {
@@ -47,7 +47,7 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Resources,
         value_name: "",
-        help: "Start even if the disks seem too full, as those that compress do",
+        help: "Skip the check of free space, which is too strict for a file system that compresses",
         setter: Setter::Flag(|o| Options { sorter: o.sorter.no_space_check(), ..o }),
     },
     Definition {

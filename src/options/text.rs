@@ -46,7 +46,7 @@ pub const DEFINITIONS: &[Definition] = &[
         short: None,
         group: Group::Text,
         value_name: "MARK",
-        help: "The decimal mark of a table whose numbers leave it open",
+        help: "The decimal mark of a table, where numbers such as 1,234 could have either",
         setter: Setter::Choice(
             || vec![".", ","],
             |o, mark| match mark.parse() {
@@ -61,10 +61,10 @@ pub const DEFINITIONS: &[Definition] = &[
     flag!(Orderings, 'h', human_numeric_sort, "Compare as sizes, such as 2K and 1G"),
     flag!(Orderings, 'V', version_sort, "Compare as versions, so that 1.9 is before 1.10"),
     flag!(Orderings, 'M', month_sort, "Compare as the names of months"),
-    flag!(Orderings, 'f', ignore_case, "Take small letters for capitals"),
-    flag!(Orderings, 'd', dictionary_order, "Heed only blanks, letters and digits"),
-    flag!(Orderings, 'i', ignore_nonprinting, "Heed only printable ASCII"),
-    flag!(Orderings, 'b', ignore_leading_blanks, "Pass over the blanks in front of a key"),
+    flag!(Orderings, 'f', ignore_case, "Ignore case"),
+    flag!(Orderings, 'd', dictionary_order, "Compare only blanks, letters and digits"),
+    flag!(Orderings, 'i', ignore_nonprinting, "Compare only printable ASCII"),
+    flag!(Orderings, 'b', ignore_leading_blanks, "Ignore the blanks in front of a key"),
     flag!(
         Orderings,
         's',

@@ -42,7 +42,7 @@ pub enum Command {
         #[command(flatten)]
         options: SortOptions,
     },
-    /// Report on order, count, duplicates and checksum, as valsort does
+    /// Report on order, count, duplicates and checksum, as the Sort Benchmark's valsort does
     #[command(after_help = help::CHECK)]
     Check(CheckOptions),
     /// Print the layout as it was understood, and the first records as a table
@@ -144,7 +144,7 @@ pub struct GenOptions {
     /// The number of the first record
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub begin: u128,
-    /// Start even if the disk seems too full, as one that compresses does
+    /// Skip the check of free space, which is too strict for a file system that compresses
     #[arg(long)]
     pub no_space_check: bool,
     /// Show no progress

@@ -61,8 +61,10 @@ def sort_file(src: Paths | None, dst: AnyPath, **options: Unpack[SortOptions]) -
         threads: The most threads. By default, one for each core.
         temp_dir: A directory for scratch, or a list of them.
         compress: "auto" compresses scratch where the records shrink, and "none" never does.
-        no_space_check: Starts even if the disks seem too full, as those that compress do.
-        backend: "pread", "bypass" or "glommio". By default bypass, or pread where that cannot run.
+        no_space_check: Skips the check of free space, which is too strict for a file system that
+            compresses.
+        backend: "pread", "bypass" or "glommio". By default bypass, or pread on Windows and
+            where bypass cannot run.
         merger: "range-sort", "loser-tree" or "priority-queue". By default, what suits the records.
         chunk_size, read_size, write_size, writer_depth: Override the plan.
 
