@@ -118,6 +118,17 @@ impl std::fmt::Debug for Postcard {
 /// `tag`, `untagged` or `skip_serializing_if`. Each value is read back at its push, and refused if it
 /// has changed, as `Some(None)` does. That cannot tell two variants of an untagged enum apart if they
 /// are written alike; serde reads both as the first.
+///
+/// ```
+/// #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+/// #[serde(untagged)]
+/// enum Cell { Number(i64), Text(String) }
+///
+/// let sort = extsort::Sorter::new().ord::<Cell>().codec(extsort::codec::MessagePack);
+/// let sorted = sort.sort_iter([Cell::Text("n/a".into()), Cell::Number(7)]);
+/// assert_eq!(sorted.into_iter().next().transpose()?, Some(Cell::Number(7)));
+/// # Ok::<(), extsort::Error>(())
+/// ```
 #[cfg(feature = "msgpack")]
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MessagePack;

@@ -78,7 +78,6 @@ impl<R: 'static> Sort<R> {
 
     /// Keeps only the first `records` of the result, counted after any fold. Nothing is spilled if
     /// they fit in a fifth of the budget, for a budget of 16 MiB or more, and no format sums them.
-    /// Records of varying length are spilled all the same.
     pub fn limit(self, records: u64) -> Self {
         Self { limit: Some(records), ..self }
     }
@@ -278,7 +277,7 @@ impl<R: Records> Sort<R> {
         inputs: impl IntoIterator<Item: Into<Input<'a>>>,
         dir: impl AsRef<Path>,
     ) -> Result<Report> {
-        pipeline::split(
+        pipeline::write_run_files(
             self.settings(Place::Runs(dir.as_ref().into()))?,
             collect(inputs),
             dir.as_ref(),
@@ -327,11 +326,11 @@ impl<R: Records> Sort<R> {
 
     /// Opens `inputs`, to cut them into the pieces of a sort that several machines share.
     #[doc(hidden)]
-    pub fn cutter<'a>(
+    pub fn sharder<'a>(
         &self,
         inputs: impl IntoIterator<Item: Into<Input<'a>>>,
-    ) -> Result<pipeline::Cutter> {
-        pipeline::Cutter::open(self.settings(Place::Caller)?, collect(inputs))
+    ) -> Result<pipeline::Sharder> {
+        pipeline::Sharder::open(self.settings(Place::Caller)?, collect(inputs))
     }
 }
 

@@ -77,9 +77,9 @@ impl<'a, R: 'static> Sorted<'a, R> {
         )
     }
 
-    pub(crate) fn split(self, splitters: Splitters) -> Result<Vec<Iter<R>>> {
+    pub(crate) fn split_by(self, splitters: Splitters) -> Result<Vec<Iter<R>>> {
         let records = self.sort.records().clone();
-        let parts = self.job(Place::Caller)?.into_parts(splitters)?;
+        let parts = self.job(Place::Caller)?.into_iterators(splitters)?;
         Ok(parts.into_iter().map(|blocks| Iter::new(records.clone(), Ok(blocks))).collect())
     }
 }
@@ -107,13 +107,13 @@ impl<R: Pushable> Sorted<'_, R> {
     ) -> Result<Vec<Iter<R>>> {
         let keys = keys.into_iter().map(|key| self.sort.records().encode(key.borrow()));
         let splitters = Splitters::At(keys.collect::<Result<_>>()?);
-        self.split(splitters)
+        self.split_by(splitters)
     }
 
     /// As [`split_at`](Self::split_at), into so many `parts` of about one length. The records of one key
     /// stay together, so a frequent key makes them uneven, or empty.
     pub fn split_evenly(self, parts: usize) -> Result<Vec<Iter<R>>> {
-        self.split(Splitters::Even(parts))
+        self.split_by(Splitters::Even(parts))
     }
 }
 
@@ -169,7 +169,7 @@ impl<R: Records> Sorted<'_, R> {
             callback(Part { path, records, first_key: key(first)?, last_key: key(last)? })
         };
         let job = self.job(Place::Parts(dir.as_ref().into()))?;
-        job.write_parts(dir.as_ref(), parts, describe).map(|(_, report)| report)
+        job.write_parts(dir.as_ref(), parts, describe)
     }
 
     fn each_block(self, mut callback: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<Report> {

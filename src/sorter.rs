@@ -174,7 +174,7 @@ impl Sorter {
     /// Creates a file for bytes of your own, on this sorter's backend. Like the output of a sort, it
     /// appears whole or not at all.
     pub fn create_output(&self, path: impl AsRef<Path>) -> Result<crate::OutputFile> {
-        let backend = self.backend.clone().unwrap_or_else(default_backend);
+        let backend = self.chosen_backend();
         crate::OutputFile::create(backend, self.cancel.clone(), path.as_ref())
     }
 
@@ -205,9 +205,13 @@ impl Sorter {
         self.memory.unwrap_or_else(|| machine::memory() / DEFAULT_MEMORY_SHARE)
     }
 
+    fn chosen_backend(&self) -> Arc<dyn IoBackend> {
+        self.backend.clone().unwrap_or_else(default_backend)
+    }
+
     /// Fills in the defaults, for a sort that is about to start.
     pub(crate) fn resources(&self, output: Option<&Path>) -> Result<Resources> {
-        let backend = self.backend.clone().unwrap_or_else(default_backend);
+        let backend = self.chosen_backend();
         let (temp_dirs, shared) = (self.temp_dirs(output), self.shared.as_deref());
         Ok(Resources {
             memory: self.budget(),

@@ -147,8 +147,8 @@ impl PairSort {
         Self(self.0.combine_pairs(CombineAll(Arc::new(combine))))
     }
 
-    /// Keeps only the first `pairs` of the result, counted after any fold. A large input is spilled
-    /// all the same.
+    /// Keeps only the first `pairs` of the result, counted after any fold. A small limit needs no
+    /// scratch, unless values are combined.
     pub fn limit(self, pairs: u64) -> Self {
         Self(self.0.limit(pairs))
     }
@@ -263,16 +263,16 @@ impl SortedPairs<'_> {
     /// As [`Sorted::split_at`]: each of the `keys` starts another cursor.
     pub fn split_at(self, keys: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<Vec<PairCursor>> {
         let pair = |key: &[u8]| [&Pair::header(key.len(), 0), key].concat();
-        self.split(Splitters::At(keys.into_iter().map(|key| pair(key.as_ref())).collect()))
+        self.split_by(Splitters::At(keys.into_iter().map(|key| pair(key.as_ref())).collect()))
     }
 
     /// As [`Sorted::split_evenly`].
     pub fn split_evenly(self, parts: usize) -> Result<Vec<PairCursor>> {
-        self.split(Splitters::Even(parts))
+        self.split_by(Splitters::Even(parts))
     }
 
-    fn split(self, splitters: Splitters) -> Result<Vec<PairCursor>> {
-        Ok(self.0.split(splitters)?.into_iter().map(PairCursor).collect())
+    fn split_by(self, splitters: Splitters) -> Result<Vec<PairCursor>> {
+        Ok(self.0.split_by(splitters)?.into_iter().map(PairCursor).collect())
     }
 }
 

@@ -1,17 +1,14 @@
-//! Sorted files at both ends of a sort: as the inputs of its merge, and as its output.
+//! Sorted files and sorted iterators as the inputs of a merge.
 
-use std::ops::Bound;
-use std::path::Path;
 use std::sync::Arc;
 
-use extsort_core::pairs::{Comparator, Pair};
 use extsort_core::pipeline::Job;
 use extsort_core::{BatchSource, PairBatch, Schema};
 
-use super::blocks::{LARGEST_READ, OpenFile};
-use super::cursor::{Bounds, FileBatches};
-use super::format::FileOrder;
-use super::{FileCursor, SortedFile, SortedFileWriter};
+use super::blocks::LARGEST_READ;
+use super::cursor::FileBatches;
+use super::order::check_order;
+use super::{FileCursor, SortedFile};
 use crate::framing::Framing;
 use crate::records::sealed::Kind;
 use crate::{Error, Input, Result, Sort, Sorted};
@@ -89,24 +86,6 @@ impl<T, F: Fn(&T, &mut Vec<u8>) -> Result<usize> + Send + Sync> BatchSource for 
 }
 
 impl<R: Kind + 'static> Sort<R> {
-    fn comparator(&self) -> Option<Arc<dyn Comparator>> {
-        self.records().pair_schema()?.comparator
-    }
-
-    fn file_order(&self) -> FileOrder {
-        FileOrder { is_reversed: self.is_reversed(), has_comparator: self.comparator().is_some() }
-    }
-
-    pub(crate) fn cursor_in(
-        &self,
-        file: &SortedFile,
-        low: Bound<Vec<u8>>,
-        high: Bound<Vec<u8>>,
-    ) -> Result<FileCursor> {
-        check_order(&file.0, self.file_order())?;
-        Ok(FileCursor::new(file.0.clone(), Bounds::new(low, high, file.0.order, self.comparator())))
-    }
-
     pub(crate) fn merge_inputs<T: 'static>(
         &self,
         inputs: impl IntoIterator<Item: Into<SortedInput<T>>>,
@@ -135,34 +114,5 @@ impl<R: Kind + 'static> Sort<R> {
             settings.format = Arc::new(Framing::of(Schema::of_pairs(pairs).stream_memory(memory)));
             Job::merge(settings, inputs)
         })
-    }
-}
-
-fn check_order(file: &OpenFile, order: FileOrder) -> Result<()> {
-    let describe = |FileOrder { is_reversed, has_comparator }| {
-        let direction = if is_reversed { "descending" } else { "ascending" };
-        format!(
-            "{direction} by {}",
-            if has_comparator { "a comparator" } else { "the bytes of its keys" }
-        )
-    };
-    if file.order == order {
-        return Ok(());
-    }
-    let cause = format!("it is {}, and this sort is {}", describe(file.order), describe(order));
-    Err(Error::invalid_input(&file.path, cause))
-}
-
-impl<R: Kind + 'static> Sorted<'_, R> {
-    pub(crate) fn write_pairs(self, path: &Path) -> Result<SortedFile> {
-        let mut writer =
-            SortedFileWriter::create(self.sort.sorter(), path, self.sort.file_order())?;
-        let mut pairs = self.start_iter();
-        while let Some((_, bytes)) = pairs.next_record().transpose()? {
-            let Pair { key, value } = Pair::first_in(bytes);
-            writer.push_in_order(key, value)?;
-        }
-        drop(pairs);
-        writer.commit()
     }
 }

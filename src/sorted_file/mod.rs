@@ -24,6 +24,7 @@ mod blocks;
 mod cursor;
 mod format;
 mod merge;
+mod order;
 mod writer;
 
 use std::ops::RangeBounds;

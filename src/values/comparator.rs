@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use extsort_core::pairs::{Comparator, Slots, replay, sorted_slots};
+use extsort_core::pairs::{Comparator, DecodedKeys, replay, sorted_slots};
 
 use crate::codec::Codec;
 
@@ -36,12 +36,12 @@ pub trait Comparing<T>: Fn(&T, &T) -> Ordering + Send + Sync {
 
 impl<T, F: Fn(&T, &T) -> Ordering + Send + Sync> Comparing<T> for F {}
 
-pub struct Decoding<T, C> {
+pub struct ValueComparator<T, C> {
     pub compare: Arc<Compare<T>>,
     pub codec: Arc<C>,
 }
 
-impl<T, C: Codec<T>> Comparator for Decoding<T, C> {
+impl<T, C: Codec<T>> Comparator for ValueComparator<T, C> {
     fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
         match (self.codec.decode_checked(a), self.codec.decode_checked(b)) {
             (Ok(a), Ok(b)) => (self.compare)(&a, &b),
@@ -54,7 +54,7 @@ impl<T, C: Codec<T>> Comparator for Decoding<T, C> {
         Some(size_of::<Option<T>>())
     }
 
-    fn slots(&self, count: usize) -> Option<Box<dyn Slots + '_>> {
+    fn slots(&self, count: usize) -> Option<Box<dyn DecodedKeys + '_>> {
         let values = (0..count).map(|_| None).collect();
         Some(Box::new(Decoded { compare: &*self.compare, codec: &*self.codec, values }))
     }
@@ -66,7 +66,7 @@ struct Decoded<'a, T, C> {
     values: Vec<Option<T>>,
 }
 
-impl<T, C: Codec<T>> Slots for Decoded<'_, T, C> {
+impl<T, C: Codec<T>> DecodedKeys for Decoded<'_, T, C> {
     fn load(&mut self, slot: usize, key: Option<&[u8]>) -> bool {
         // The next value can then have the memory of the last.
         self.values[slot] = None;

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use extsort_core::pairs::{HEADER_SIZE, Pair, PairSchema};
 
 use self::combine::{CombineValues, Fold};
-use self::comparator::{Compare, Decoding, tells_apart};
+use self::comparator::{Compare, ValueComparator, tells_apart};
 pub use self::files::FileIter;
 use crate::buffer::{Buffer, Inlet};
 use crate::codec::{Codec, Encoding, Postcard};
@@ -199,7 +199,7 @@ impl<T: Send + 'static, C: Codec<T>> Pushable for Values<T, C> {
 impl<T: Send + 'static, C: Codec<T>> sealed::Kind for Values<T, C> {
     fn pair_schema(&self) -> Option<PairSchema> {
         let Order::ByComparator(compare) = &self.order else { return Some(PairSchema::default()) };
-        let comparator = Decoding { compare: compare.clone(), codec: self.codec.clone() };
+        let comparator = ValueComparator { compare: compare.clone(), codec: self.codec.clone() };
         Some(PairSchema {
             comparator: Some(Arc::new(comparator)),
             extra_size: Some(0),

@@ -3,20 +3,20 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader};
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_row::{RowConverter, Rows};
-use arrow_schema::SchemaRef;
+use arrow_schema::Fields;
 use extsort_core::{BatchSource, Error, PairBatch, Result};
 
-use crate::SortColumn;
 use crate::dictionaries::Dictionaries;
 use crate::failure::{Fallible, lock};
 use crate::key::KeyMaker;
-use crate::rows::{self, RowDecoder};
+use crate::{SortColumn, rows, types};
 
 pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
 /// The forms that a slice of a batch is in at once: the columns of its key, its keys, and its rows.
+/// One more is counted, since a slice may be larger than the one before it foretold.
 pub const FORMS_OF_SLICE: usize = 4;
 
 /// The bytes of rows in a batch that leaves a sort.
@@ -30,7 +30,7 @@ const SLICE_GROWTH: usize = 4;
 const LONGEST_SLICE: usize = 4096;
 
 /// The dictionaries of batches that are not known ahead get this share of the budget.
-const DICTIONARY_SHARE: u64 = 8;
+pub const DICTIONARY_SHARE: u64 = 8;
 
 /// What the inputs of one sort share.
 #[derive(Clone)]
@@ -42,18 +42,26 @@ pub struct Conversion {
 }
 
 impl Conversion {
+    pub fn new(key: Vec<SortColumn>, dictionaries: Dictionaries, fields: &Fields) -> Self {
+        Self {
+            key: key.into(),
+            dictionaries: Arc::new(Mutex::new(dictionaries)),
+            slice_size: rows::batch_size(fields.iter().flat_map(types::leaves).count()),
+        }
+    }
+
     /// The bytes of rows in a record batch of the result.
     pub fn output_batch_size(&self) -> usize {
         OUTPUT_BATCH_SIZE.max(self.slice_size)
     }
 }
 
-pub struct Pairs {
+pub struct RowPairs {
     name: Arc<Path>,
     batches: Batches,
     conversion: Conversion,
     /// The sort's budget, if the dictionaries are not known ahead.
-    budget: Option<u64>,
+    pub budget: Option<u64>,
     /// The rows that it states.
     pub len: Option<u64>,
     keys: KeyMaker,
@@ -79,7 +87,7 @@ struct Slice {
     left: std::ops::Range<usize>,
 }
 
-impl Pairs {
+impl RowPairs {
     pub fn new(name: Arc<Path>, batches: Batches, conversion: Conversion) -> Self {
         Self {
             name,
@@ -152,7 +160,7 @@ impl Pairs {
     }
 }
 
-impl BatchSource for Pairs {
+impl BatchSource for RowPairs {
     fn next(&mut self, out: &mut PairBatch) -> Result<()> {
         self.fill(out).map_err(|error| blame(&self.name, error))
     }
@@ -166,68 +174,8 @@ impl BatchSource for Pairs {
     }
 }
 
-fn blame(input: &Path, error: Box<dyn std::error::Error + Send + Sync>) -> Error {
+pub fn blame(input: &Path, error: Box<dyn std::error::Error + Send + Sync>) -> Error {
     error
         .downcast()
         .map_or_else(|foreign| Error::invalid_input(input, foreign.to_string()), |own| *own)
-}
-
-/// A sort of record batches that come from a caller, and go back to it.
-pub struct BatchStream {
-    schema: SchemaRef,
-    conversion: Conversion,
-    budget: u64,
-}
-
-impl BatchStream {
-    /// What errors call the input.
-    pub const NAME: &str = "the table";
-
-    /// For batches of this `schema`, and a sort with this `budget`.
-    pub fn new(schema: SchemaRef, key: Vec<SortColumn>, budget: u64) -> Result<Self> {
-        let name = Path::new(Self::NAME);
-        let metadata = schema.metadata().iter().map(|(key, value)| (key.as_str(), value.as_str()));
-        crate::table::refuse_range_index(name, metadata)?;
-        let dictionaries = Dictionaries::new(name, schema.fields()).map_err(|e| blame(name, e))?;
-        let conversion = Conversion {
-            key: key.into(),
-            dictionaries: Arc::new(Mutex::new(dictionaries)),
-            slice_size: rows::batch_size(schema.fields().len()),
-        };
-        Ok(Self { schema, conversion, budget })
-    }
-
-    /// What it allocates, besides the caller's batches.
-    pub fn memory(&self) -> usize {
-        let has_dictionaries = !lock(&self.conversion.dictionaries).is_empty();
-        let dictionaries = if has_dictionaries { self.budget / DICTIONARY_SHARE } else { 0 };
-        FORMS_OF_SLICE * self.conversion.slice_size + dictionaries as usize
-    }
-
-    /// The pairs of `batches`.
-    pub fn pairs(&self, batches: impl RecordBatchReader + Send + 'static) -> Box<dyn BatchSource> {
-        let schema = self.schema.clone();
-        let checked = batches.map(move |batch| {
-            let batch = batch.map_err(Error::other)?;
-            let types = |schema: &SchemaRef| -> Vec<_> {
-                schema.fields().iter().map(|field| field.data_type().clone()).collect()
-            };
-            match types(batch.schema_ref()) == types(&schema) {
-                true => Ok(batch),
-                false => {
-                    Err(Error::invalid_input(Self::NAME, "a batch has other types than its schema"))
-                }
-            }
-        });
-        let pairs =
-            Pairs::new(Path::new(Self::NAME).into(), Box::new(checked), self.conversion.clone());
-        Box::new(Pairs { budget: Some(self.budget), ..pairs })
-    }
-
-    /// What makes batches of the sorted values. All pairs must have been read.
-    pub fn decoder(&self) -> Result<RowDecoder> {
-        let batch_size = self.conversion.output_batch_size();
-        RowDecoder::new(self.schema.clone(), &lock(&self.conversion.dictionaries), batch_size)
-            .map_err(Error::other)
-    }
 }

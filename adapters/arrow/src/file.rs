@@ -23,7 +23,7 @@ pub struct InputFile {
     pub name: Arc<Path>,
     /// What messages call its format.
     format: &'static str,
-    /// That of its sort.
+    /// The sort's memory budget.
     pub budget: u64,
     contents: Contents,
     failure: Failure,

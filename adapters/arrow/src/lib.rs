@@ -10,6 +10,7 @@
 //! arrow-rs, which may change in any release, and so never leaves a sort.
 
 mod batches;
+mod checks;
 mod columns;
 mod dictionaries;
 mod failure;
@@ -19,12 +20,13 @@ mod key;
 mod parquet;
 mod preview;
 mod rows;
+mod stream;
 mod table;
 mod types;
 
-pub use batches::BatchStream;
 pub use columns::{Class, Column, SortColumn, columns};
 pub use preview::Preview;
 pub use rows::RowDecoder;
+pub use stream::BatchStream;
 pub use table::Table;
 pub use {::parquet as parquet_rs, arrow_array, arrow_schema};

@@ -42,7 +42,7 @@ impl Shards {
             let format = Recording::new(options.format.clone());
             // Two lines show all there is to text.
             let last =
-                running.sort_as(format.clone())?.cutter(&inputs)?.first_with_two_records()?;
+                running.sort_as(format.clone())?.sharder(&inputs)?.first_with_two_records()?;
             let leading = inputs[..last.map_or(inputs.len(), |last| last + 1)].to_vec();
             Ok(Self { options, inputs, schema: format.schema().clone(), leading })
         })
@@ -66,7 +66,7 @@ impl Shards {
         task::run(py, &self.options, None, move |mut options| {
             // A small `chunk_size` is no reason for more tasks.
             options.sorter = options.sorter.tuning(Tuning::default());
-            let shards = options.sort()?.cutter(&inputs)?.shards(least)?;
+            let shards = options.sort()?.sharder(&inputs)?.shards(least)?;
             let named = |shard: Vec<_>| {
                 shard.into_iter().map(|(number, range)| piece(&inputs, number, range)).collect()
             };
@@ -152,9 +152,9 @@ fn pieces_of_part(
     // Searches of one run share their first probes, which the page cache then serves.
     let mut cached = options.clone();
     cached.sorter = cached.sorter.backend(Arc::new(Pread::default()));
-    let cutter = cached.sort_as(runs_format(schema))?.cutter(runs)?;
-    let starts = cutter.part_start(part, parts)?;
-    let ends = cutter.part_start(part + 1, parts)?;
+    let sharder = cached.sort_as(runs_format(schema))?.sharder(runs)?;
+    let starts = sharder.part_start(part, parts)?;
+    let ends = sharder.part_start(part + 1, parts)?;
     let ranges = starts.into_iter().zip(ends).map(|(start, end)| start..end).enumerate();
     let ranges = ranges.filter(|(_, range)| !range.is_empty());
     Ok(ranges.map(|(number, range)| piece(runs, number, range)).collect())

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::{Destination, Result};
 
-/// Makes the container of an output, for a format whose files are no run of records.
+/// Makes the container of an output, for a format whose files are not records one after another.
 pub type NewContainer = Arc<dyn Fn(&Destination<'_>) -> Arc<dyn Container> + Send + Sync>;
 
 /// A kind of file that holds an output in a form of its own. Give it to

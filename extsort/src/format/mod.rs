@@ -158,8 +158,8 @@ impl Schema {
         Self { part_extension: extension.into(), ..self }
     }
 
-    /// States what a reader that was given to [`Source::replace_with`] allocates while it is read, as
-    /// a decompressor does. It comes out of the budget, once for each input that is read at a time.
+    /// States what a reader that was given to [`Source::replace_with`], or a [`BatchSource`](crate::BatchSource),
+    /// allocates while it is read, as a decompressor does. It comes out of the budget, once for each input that is read at a time.
     pub fn stream_memory(self, bytes: usize) -> Self {
         Self { stream_memory: self.stream_memory.saturating_add(bytes), ..self }
     }
@@ -168,6 +168,19 @@ impl Schema {
     pub fn warn(mut self, warning: String) -> Self {
         self.warnings.push(warning);
         self
+    }
+
+    /// The same records, with no header, trailer, fold or warnings. A format that wraps another
+    /// returns this to write bare records.
+    pub fn records_only(self) -> Self {
+        let Self { pairs, unique, stream_memory, layout, .. } = self;
+        Self { pairs, unique, stream_memory, ..Self::new(layout) }
+    }
+
+    /// Whether the records vary in length, as lines do. The [`layout`](Self::layout) is then that
+    /// of single bytes, and says nothing of their key.
+    pub fn is_variable_length(&self) -> bool {
+        self.pairs.is_some()
     }
 
     /// The layout of the records.

@@ -25,7 +25,7 @@ pub(crate) use self::form::{Form, Measure};
 pub use self::handles::comparing::{replay, sorted_slots};
 pub(crate) use self::keys::{KeyBytes, WORD};
 pub(crate) use self::schema::KeyOrder;
-pub use self::schema::{Comparator, PairSchema, Slots};
+pub use self::schema::{Comparator, DecodedKeys, PairSchema};
 pub use self::size_cap::PairCap;
 
 /// A walk through pairs asks for the bytes this far ahead, since each step waits for the one before.

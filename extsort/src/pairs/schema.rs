@@ -17,7 +17,7 @@ pub trait Comparator: Send + Sync {
     }
 
     /// Room for so many decoded keys.
-    fn slots(&self, _count: usize) -> Option<Box<dyn Slots + '_>> {
+    fn slots(&self, _count: usize) -> Option<Box<dyn DecodedKeys + '_>> {
         None
     }
 }
@@ -29,7 +29,7 @@ impl<F: Fn(&[u8], &[u8]) -> Ordering + Send + Sync> Comparator for F {
 }
 
 /// Keys that are decoded once, and then compared many times.
-pub trait Slots {
+pub trait DecodedKeys {
     /// Puts `key` into a slot, or with `None` empties it. Returns whether it holds a key now.
     fn load(&mut self, slot: usize, key: Option<&[u8]>) -> bool;
 

@@ -19,7 +19,9 @@ mod sink;
 mod spec;
 mod split;
 
-pub use ops::{BoundKey, Cutter, Intake, Job, Scan, Splitters, check, is_sorted, lookup, split};
+pub use ops::{
+    BoundKey, Intake, Job, Scan, Sharder, Splitters, check, is_sorted, lookup, write_run_files,
+};
 pub use runtime::SharedThreads;
 pub use settings::{Place, Resources, Settings};
 pub use sink::{Blocks, Content, PartFile, part_names};

@@ -1,8 +1,9 @@
-//! Inputs as the caller names them, and sources: inputs that have been opened.
+//! Sources: inputs that have been opened.
 
 mod ends;
 mod excerpt;
 mod filters;
+mod input;
 
 use std::fmt;
 use std::io::{self, Cursor, Read};
@@ -11,63 +12,9 @@ use std::path::{Path, PathBuf};
 
 pub use self::ends::AtEnd;
 pub use self::excerpt::Excerpt;
+pub use self::input::Input;
 use crate::io::{Extent, FileVersion, Io, Opened};
 use crate::{BatchSource, Error, Layout, Result};
-
-/// A file or a reader to take records from. Paths convert into it.
-pub struct Input<'a> {
-    name: PathBuf,
-    reader: Option<Box<dyn Read + 'a>>,
-    batches: Option<Box<dyn BatchSource>>,
-    pub(crate) records: Option<Range<u64>>,
-}
-
-impl<'a> Input<'a> {
-    /// The file at `path`, read through the backend. A FIFO or a device is read as a stream.
-    /// All inputs are opened before any is read, so each FIFO needs a writer of its own.
-    pub fn file(path: impl AsRef<Path>) -> Self {
-        Self { name: path.as_ref().into(), reader: None, batches: None, records: None }
-    }
-
-    /// A stream, read to its end on the calling thread. Errors call it `name`.
-    pub fn reader(name: impl AsRef<Path>, reader: impl Read + 'a) -> Self {
-        Self { reader: Some(Box::new(reader)), ..Self::file(name) }
-    }
-
-    /// Pairs that need no finding, for a format whose schema is [of batches](crate::Schema::of_batches).
-    pub fn batches(name: impl AsRef<Path>, batches: Box<dyn BatchSource>) -> Self {
-        Self { batches: Some(batches), ..Self::reader(name, io::empty()) }
-    }
-
-    /// A way to make it again on any thread, if it is only a path.
-    #[doc(hidden)]
-    pub fn as_sendable(&self) -> Option<impl FnOnce() -> Self + Send + use<'a>> {
-        let (name, records) = (self.name.clone(), self.records.clone());
-        self.reader.is_none().then_some(move || Self { records, ..Self::file(name) })
-    }
-
-    pub(crate) fn name(&self) -> &Path {
-        &self.name
-    }
-
-    /// Takes only these records of a regular file, counted from 0.
-    pub fn range(self, records: Range<u64>) -> Self {
-        Self { records: Some(records), ..self }
-    }
-}
-
-impl fmt::Debug for Input<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, records, .. } = self;
-        f.debug_struct("Input").field("name", name).field("range", records).finish_non_exhaustive()
-    }
-}
-
-impl<P: AsRef<Path>> From<P> for Input<'_> {
-    fn from(path: P) -> Self {
-        Self::file(path)
-    }
-}
 
 /// An open input, which a [`Format`](crate::Format) inspects and narrows to its records.
 ///

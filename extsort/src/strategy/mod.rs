@@ -16,9 +16,7 @@ mod sort;
 mod tests;
 
 pub(crate) use buffer::Buffer;
-#[doc(hidden)]
-pub use cpu::prefetch;
-pub(crate) use cpu::vectorised;
+pub(crate) use cpu::{prefetch, vectorised};
 pub(crate) use leaf::{LEAF_LEN, Leaf};
 pub use merge::{LoserTree, PriorityQueue, RangeSort};
 pub(crate) use moves::gather;

@@ -15,13 +15,13 @@ use extsort_core::{Container, Destination, Metadata, Result};
 use self::sizes::Sizes;
 use self::writer::IpcContainer;
 use crate::batches::{Batches, Conversion};
+use crate::checks::{
+    check_same_columns, check_same_fields, check_same_metadata, refuse_range_index,
+};
 use crate::dictionaries::Dictionaries;
 use crate::failure::Fallible;
 use crate::file::InputFile;
-use crate::table::{
-    Table, TableFormat, check_same_columns, check_same_fields, check_same_metadata,
-    refuse_range_index,
-};
+use crate::table::{Table, TableFormat};
 
 /// A file starts and ends with it, and a stream does not.
 const MAGIC: &[u8] = b"ARROW1";

@@ -14,9 +14,9 @@ use parquet::data_type::ByteArrayType;
 use parquet::file::metadata::{FileMetaData, KeyValue, ParquetMetaData};
 
 use super::scan::Chunk;
+use crate::checks::check_same_fields;
 use crate::failure::Fallible;
 use crate::file::InputFile;
-use crate::table::check_same_fields;
 use crate::types::{leaves, replace_leaves};
 
 /// What a dictionary gets in place of an index that is too narrow.

@@ -32,11 +32,10 @@ use self::settings::Settings;
 use self::sizes::Sizes;
 use self::writer::ParquetContainer;
 use crate::batches::{Batches, Conversion};
+use crate::checks::{check_same_columns, check_same_metadata, refuse_range_index};
 use crate::dictionaries::Dictionaries;
 use crate::file::InputFile;
-use crate::table::{
-    Table, TableFormat, check_same_columns, check_same_metadata, refuse_range_index,
-};
+use crate::table::{Table, TableFormat};
 
 /// The rows that are decoded at a time to be shown. Each may be very long.
 const SHOWN_AT_ONCE: usize = 8;
@@ -53,7 +52,7 @@ pub fn open(files: Vec<InputFile>, rule: Metadata) -> Result<Table> {
     let first = Head::of(first_file, first_footer.file_metadata())?;
     let schema = first.footer.schema_descr();
     let details =
-        format!("{} rows in {} row groups", first.footer.num_rows(), first_footer.num_row_groups());
+        format!("rows: {}, row groups: {}", first.footer.num_rows(), first_footer.num_row_groups());
     let mut sizes = Sizes::new(&first_footer);
     let mut times = Int96Times::new(schema);
     let mut indexes = NarrowIndexes::new(&first.of_arrow);

@@ -1,10 +1,11 @@
 //! Reads batches on a thread of its own, so that waiting for a page does not hold up the sort.
 
 use std::sync::mpsc::{Receiver, sync_channel};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 
 use arrow_array::RecordBatch;
-use extsort_core::{Error, Result};
+use extsort_core::Result;
+use extsort_core::io::spawn_thread;
 
 use crate::batches::Batches;
 use crate::file::InputFile;
@@ -41,11 +42,9 @@ impl Iterator for ReadAhead {
                     }
                 }
             };
-            match thread::Builder::new().name("extsort-parquet".into()).spawn(read) {
+            match spawn_thread("extsort-parquet", read) {
                 Ok(thread) => self.running = Some((receiver, thread)),
-                Err(error) => {
-                    return Some(Err(Error::other(format!("cannot start a thread: {error}"))));
-                }
+                Err(error) => return Some(Err(error)),
             }
         }
         let batch = self.running.as_ref()?.0.recv().ok();

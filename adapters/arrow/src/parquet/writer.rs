@@ -55,7 +55,7 @@ impl ParquetContainer {
             failure: Failure::default(),
             row_group_size: self.row_group_size,
             groups_begun: 0,
-            group: RowGroup::default(),
+            group: OpenRowGroup::default(),
             file: FileWriter::new(file),
         })
     }
@@ -73,12 +73,12 @@ struct Writer {
     failure: Failure,
     row_group_size: usize,
     groups_begun: usize,
-    group: RowGroup,
+    group: OpenRowGroup,
     file: FileWriter,
 }
 
 #[derive(Default)]
-struct RowGroup {
+struct OpenRowGroup {
     /// One for each leaf. There are none before the first batch.
     columns: Vec<ArrowColumnWriter>,
     /// The last batch, which is yet to be encoded.
@@ -130,7 +130,7 @@ impl Writer {
         if self.group.columns.is_empty() && self.group.waiting.is_some() {
             self.group.columns = self.column_writers()?;
         }
-        let RowGroup { columns, waiting, rows, size } = &mut self.group;
+        let OpenRowGroup { columns, waiting, rows, size } = &mut self.group;
         *size += self.rows.size();
         let last = waiting.take();
         let encode_last = || last.map_or(Ok(()), |batch| encode_batch(&batch, columns));

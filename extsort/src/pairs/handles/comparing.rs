@@ -12,7 +12,7 @@ use std::ops::Range;
 use super::{HANDLE_SIZE, Handle, Heaps, TASK_LEN};
 use crate::Result;
 use crate::cut::{InMemory, cut};
-use crate::pairs::{KeyOrder, Pair, Slots};
+use crate::pairs::{DecodedKeys, KeyOrder, Pair};
 use crate::parallel;
 use crate::plan::DECODED_GROWTH;
 use crate::strategy::prefetch;
@@ -28,7 +28,7 @@ const PAIRS_PER_BLOCK: usize = 64;
 struct Contestants<'a> {
     order: &'a KeyOrder,
     keys: Vec<Option<&'a [u8]>>,
-    slots: Option<Box<dyn Slots + 'a>>,
+    slots: Option<Box<dyn DecodedKeys + 'a>>,
     is_decoded: Vec<bool>,
     /// The slots that have a key which is not decoded.
     undecoded: usize,
@@ -77,7 +77,7 @@ impl<'a> Contestants<'a> {
 
     /// The slots, if they hold every key. They can then compare without a call for each pair.
     #[inline(always)]
-    fn all_decoded(&self) -> Option<&dyn Slots> {
+    fn all_decoded(&self) -> Option<&dyn DecodedKeys> {
         self.slots.as_deref().filter(|_| self.undecoded == 0)
     }
 

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::cut::ByteSupply;
 use super::decode::{PairReader, Portion};
+use super::stretches::ByteSupply;
 use crate::amount::Amount;
 use crate::pairs::{PairBatch, PairCap};
 use crate::pipeline::spec::Spec;

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::cut::{ByteSupply, Next, RecordCutter, Stretch};
+use super::stretches::{ByteSupply, Next, RecordCutter, Stretch};
 use crate::amount::Amount;
 use crate::pairs::{PairBatch, PairCap, first_pairs};
 use crate::pipeline::runtime::Runtime;

@@ -6,10 +6,10 @@
 //! ```
 
 mod batches;
-mod cut;
 mod decode;
 mod reader;
 mod stream;
+mod stretches;
 mod verify;
 
 pub(super) use self::batches::{BatchReader, PairInput};

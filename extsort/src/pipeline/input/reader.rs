@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::batches::{BatchReader, PairInput};
-use super::cut::ByteSupply;
 use super::decode::{Decoding, PairReader};
+use super::stretches::ByteSupply;
 use crate::io::{Block, Extent, Io, ReadAhead};
 use crate::pipeline::spec::Spec;
 use crate::plan::DecodePlan;

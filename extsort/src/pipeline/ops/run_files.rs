@@ -10,7 +10,7 @@ use crate::pipeline::split::Filler;
 use crate::{Decoder, Error, Input, Report, Result};
 
 /// Runs the split alone, and keeps its runs as files in the new directory `path`.
-pub fn split(settings: Settings, inputs: Vec<Input<'_>>, path: &Path) -> Result<Report> {
+pub fn write_run_files(settings: Settings, inputs: Vec<Input<'_>>, path: &Path) -> Result<Report> {
     let (operation, sources) = Operation::open(settings, Some(inputs))?;
     let spec = &operation.spec;
     let keeps_records = spec.pairs.is_none() || spec.decoder().is_some_and(Decoder::keeps_records);

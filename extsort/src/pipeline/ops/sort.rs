@@ -3,9 +3,9 @@
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use super::iterators::{self, Splitters};
 use super::last_pass::{LastPass, Records};
 use super::open::Operation;
-use super::parts::{self, Splitters};
 use super::presorted::{Presorted, Target};
 use super::push::Intake;
 use super::sorted_inputs::{self, Readiness};
@@ -175,12 +175,12 @@ impl<'a> Job<'a> {
 
     /// Writes the result as `parts` files in the new directory `path`, which appears only once
     /// `describe` has succeeded with each.
-    pub fn write_parts<P>(
+    pub fn write_parts(
         self,
         path: &Path,
         parts: usize,
-        mut describe: impl FnMut(PartFile) -> Result<P>,
-    ) -> Result<(Vec<P>, Report)> {
+        mut describe: impl FnMut(PartFile) -> Result<()>,
+    ) -> Result<Report> {
         Directory::check_parts(parts)?;
         self.check_header(path)?;
         self.check_destination(None)?;
@@ -190,11 +190,11 @@ impl<'a> Job<'a> {
         let serial = self.operation.meter.serial_work();
         let mut records = sorted.into_sequence(streams)?;
         let write_part = |left| describe(directory.write_part(&mut *records, left)?);
-        let parts = (1..=parts).rev().map(write_part).collect::<Result<_>>()?;
+        (1..=parts).rev().try_for_each(write_part)?;
         drop(records);
         directory.commit()?;
         drop(serial);
-        Ok((parts, self.operation.report()))
+        Ok(self.operation.report())
     }
 
     /// Gives `consume` each block of the result, on this thread.
@@ -213,12 +213,12 @@ impl<'a> Job<'a> {
     }
 
     /// The same in several parts, in order.
-    pub fn into_parts(self, splitters: Splitters) -> Result<Vec<Blocks>> {
+    pub fn into_iterators(self, splitters: Splitters) -> Result<Vec<Blocks>> {
         self.check_space(None)?;
         let Self { operation, inputs } = self;
         let boundaries = splitters.into_boundaries(&operation)?;
         let (outcome, streams) = split(&operation, inputs, None, Readiness::None, Purpose::Runs)?;
-        parts::into_blocks(&operation, outcome.sink.finish()?.0, streams, &boundaries)
+        iterators::into_blocks(&operation, outcome.sink.finish()?.0, streams, &boundaries)
     }
 }
 

@@ -139,7 +139,7 @@ pub fn unpack<'a>(stored: &mut &'a [u8], most: usize) -> Result<Cow<'a, [u8]>, M
             let (odd, whole) = packed.split_at_checked(size % width).ok_or(Malformed)?;
             let mut bytes = odd.to_vec();
             bytes.resize(size, 0);
-            planes::decode(whole, width, &mut bytes[odd.len()..]).map_err(|_| Malformed)?;
+            planes::decode(whole, width, &mut bytes[odd.len()..])?;
             Ok(bytes.into())
         }
     }

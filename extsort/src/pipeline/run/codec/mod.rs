@@ -18,9 +18,7 @@ const LARGEST_CODED_PAIRS: usize = crate::plan::LARGE_SEGMENT as usize;
 /// The pairs of each run that show whether a format can read its output back.
 const SAMPLE_SIZE: usize = 16 << 10;
 
-/// Stored bytes that are not those of any records.
-#[derive(Debug)]
-pub struct Malformed;
+pub use planes::Malformed;
 
 /// How much time the codecs spend on a byte that they save.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,9 +60,7 @@ impl Codec {
                 Ok(())
             }
             Self::Raw => Err(Malformed),
-            Self::Planes => {
-                planes::decode(stored, spec.record_size, records).map_err(|_| Malformed)
-            }
+            Self::Planes => planes::decode(stored, spec.record_size, records),
             Self::Prefixes => prefixes::decode(stored, records),
             Self::Output => decode_output(spec.decoder().ok_or(Malformed)?, stored, records),
         }

@@ -43,12 +43,20 @@ pub(super) use with_best_kernels;
 #[cfg_attr(not(test), allow(dead_code, reason = "on ARM only the tests use it"))]
 pub(super) struct Portable;
 
-impl Kernels for Portable {
+impl Kernels for Portable {}
+
+/// A value of such a type is proof that the processor runs its instructions.
+///
+/// Each method is portable unless a processor has a better one. `len` is a number of records that
+/// is a multiple of 8, and what lanes and planes hold beyond it means nothing.
+pub(super) trait Kernels: Copy {
+    /// [`encoder::encode`], compiled for these instructions.
     #[inline(never)]
     fn encode(self, records: &[u8], record_size: usize, out: &mut [u8]) -> Option<usize> {
         encoder::encode(self, records, record_size, out)
     }
 
+    /// [`decoder::decode`], compiled for these instructions.
     #[inline(never)]
     fn decode(
         self,
@@ -59,26 +67,11 @@ impl Kernels for Portable {
         decoder::decode(self, stored, record_size, records)
     }
 
+    /// Runs a part of the survey. What is inlined into `work` is compiled for these instructions.
     #[inline(never)]
     fn survey_step<T>(self, work: impl FnOnce() -> T) -> T {
         work()
     }
-}
-
-/// A value of such a type is proof that the processor runs its instructions.
-///
-/// Each method is portable unless a processor has a better one. `len` is a number of records that
-/// is a multiple of 8, and what lanes and planes hold beyond it means nothing.
-pub(super) trait Kernels: Copy {
-    /// [`encoder::encode`], compiled for these instructions.
-    fn encode(self, records: &[u8], record_size: usize, out: &mut [u8]) -> Option<usize>;
-
-    /// [`decoder::decode`], compiled for these instructions.
-    fn decode(self, stored: &[u8], record_size: usize, records: &mut [u8])
-    -> Result<(), Malformed>;
-
-    /// Runs a part of the survey. What is inlined into `work` is compiled for these instructions.
-    fn survey_step<T>(self, work: impl FnOnce() -> T) -> T;
 
     /// The first `width` of `bytes` as lanes, with zeros after them.
     #[inline(always)]

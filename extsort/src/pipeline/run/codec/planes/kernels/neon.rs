@@ -7,7 +7,6 @@ use std::arch::aarch64::*;
 use bytemuck::cast;
 
 use super::super::block::{GROUP, Lane, Planes, STRIP_BYTES, STRIP_LANES, Strip, StripPlace};
-use super::super::{Malformed, decoder, encoder};
 use super::{Kernels, portable};
 
 /// The bytes of a vector, and so the records whose plane fills one.
@@ -21,26 +20,6 @@ const STEP: usize = 2 * PAIR;
 pub(in super::super) struct Neon;
 
 impl Kernels for Neon {
-    #[inline(never)]
-    fn encode(self, records: &[u8], record_size: usize, out: &mut [u8]) -> Option<usize> {
-        encoder::encode(self, records, record_size, out)
-    }
-
-    #[inline(never)]
-    fn decode(
-        self,
-        stored: &[u8],
-        record_size: usize,
-        records: &mut [u8],
-    ) -> Result<(), Malformed> {
-        decoder::decode(self, stored, record_size, records)
-    }
-
-    #[inline(never)]
-    fn survey_step<T>(self, work: impl FnOnce() -> T) -> T {
-        work()
-    }
-
     #[inline(always)]
     fn gather(self, block: &[u8], place: StripPlace, count: usize, strip: &mut Strip) {
         // SAFETY: every 64-bit ARM that has std has NEON.

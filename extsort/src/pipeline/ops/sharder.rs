@@ -12,7 +12,7 @@ use crate::pairs::PairBatch;
 use crate::pipeline::Settings;
 use crate::pipeline::spec::Spec;
 use crate::source::{Body, SourceFile};
-use crate::{Decoder, Error, Input, Result, Schema};
+use crate::{Decoder, Error, Input, Result};
 
 /// A shard leaves this share of the largest chunk free, since its sort's plan differs a little.
 const SHARD_MARGIN_SHARE: u64 = 8;
@@ -29,12 +29,12 @@ const LONGEST_READ: u64 = 1 << 20;
 pub type Piece = (usize, Range<u64>);
 
 /// Regular files that are open to be cut.
-pub struct Cutter {
+pub struct Sharder {
     operation: Operation,
     files: Vec<SourceFile>,
 }
 
-impl Cutter {
+impl Sharder {
     /// Reads only what the format needs to find the records.
     pub fn open(settings: Settings, inputs: Vec<Input<'_>>) -> Result<Self> {
         let (operation, sources) = Operation::open(settings, Some(inputs))?;
@@ -132,21 +132,6 @@ impl Cutter {
     fn probe(&self, number: usize) -> FileProbe<'_> {
         let file = &self.files[number];
         FileProbe { operation: &self.operation, file, loaded: None, record: Vec::new() }
-    }
-}
-
-impl Schema {
-    /// The same records, with no header, trailer, fold or warnings. A format that wraps another
-    /// returns this to write bare records.
-    pub fn records_only(self) -> Self {
-        let Self { pairs, unique, stream_memory, layout, .. } = self;
-        Self { pairs, unique, stream_memory, ..Self::new(layout) }
-    }
-
-    /// Whether the records vary in length, as lines do. The [`layout`](Self::layout) is then that
-    /// of single bytes, and says nothing of their key.
-    pub fn is_variable_length(&self) -> bool {
-        self.pairs.is_some()
     }
 }
 
