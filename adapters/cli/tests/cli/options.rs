@@ -160,7 +160,7 @@ fn stats_fail_early_replace_no_data_and_appear_only_on_success() {
 fn stats_under_a_name_that_differs_only_in_case_leave_the_output_whole() {
     let dir = Dir::new();
     // The file system decides whether the two are one, and so whether the report is refused.
-    let sort = "printf 'b\\na\\n' | extsort sort -o Out --stats out 2> /dev/null; cat Out";
+    let sort = "printf 'b\\na\\n' | extsort sort -o Out --stats out 2> /dev/null || true; cat Out";
     assert_eq!(dir.text(sort), "a\nb\n");
 }
 
