@@ -4,7 +4,7 @@ use super::budget::{
     BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEW_RANGES_READ_SHARE, FEW_THREADS, FEWEST_READS,
     GOOD_READ, MERGE_SHARE, MERGE_SHARE_OF_SPILL, MOST_READS, PAIRS_READ_SHARE, READER_OVERHEAD,
     SEGMENTS_PER_RANGE, SHORT_MERGE_TASKS, SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE,
-    SMALL_TASK, SMALLEST, SPILL_GAIN, TASK,
+    SMALL_RECORD, SMALL_TASK, SMALLEST, SPILL_GAIN, TASK,
 };
 use super::{DecodePlan, PlanInput, Shares, StrategyChoice, WritePlan, largest};
 use crate::pairs::handles::{HANDLE_SIZE, MAX_HEAPS, tree};
@@ -42,6 +42,8 @@ pub struct MergePlan {
     pub batch_size: u64,
     alignment: u64,
     has_pairs: bool,
+    /// Whether merging them costs little more than copying them.
+    has_cheap_records: bool,
     /// The size of the largest record that a decoder is given.
     largest_decoded: u64,
     /// What the format allocates for each stream.
@@ -72,6 +74,10 @@ impl RunSize {
         kind: RunKind::Stored,
         is_decoded: false,
     };
+
+    fn is_uncompressed(&self) -> bool {
+        self.kind == RunKind::Held || self.stored >= self.bytes
+    }
 }
 
 /// How the records of a run get to its window.
@@ -144,6 +150,7 @@ impl MergePlan {
             batch_size: write.batch_size as u64,
             alignment,
             has_pairs: request.pair_cap.is_some(),
+            has_cheap_records: request.pair_cap.is_none() && request.record_size > SMALL_RECORD,
             largest_decoded: request.largest_decoded(),
             stream_memory: request.stream_memory,
             write: *write,
@@ -244,7 +251,9 @@ impl MergePlan {
             let memory = buffers.max(self.smallest_buffers(runs)) + self.overhead(runs.len());
             self.room / memory.max(1)
         };
-        let first_few = affordable(good_buffers / FEW_RANGES_READ_SHARE).min(FEW_THREADS as u64);
+        let only_copies = self.has_cheap_records && runs.iter().all(RunSize::is_uncompressed);
+        let read_share = if only_copies { 1 } else { FEW_RANGES_READ_SHARE };
+        let first_few = affordable(good_buffers / read_share).min(FEW_THREADS as u64);
         let segment = self.smallest_window / 2;
         let worthwhile = bytes / (runs.len().max(1) as u64 * segment * SEGMENTS_PER_RANGE);
         let ranges = affordable(good_buffers).max(first_few).min(worthwhile).min(most);
