@@ -16,7 +16,7 @@ use crate::{SortColumn, rows, types};
 pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
 
 /// The forms that a slice of a batch is in at once: the columns of its key, its keys, and its rows.
-/// One more is counted, since a slice may be larger than the one before it foretold.
+/// The fourth is a margin.
 pub const FORMS_OF_SLICE: usize = 4;
 
 /// The bytes of rows in a batch that leaves a sort.

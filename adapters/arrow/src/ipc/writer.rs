@@ -10,7 +10,7 @@ use crate::batches::Conversion;
 use crate::failure::{Fallible, lock};
 
 /// The rows that are collected, the batch that is made of them, the one before it, and its message.
-/// Buffers that grow by doubling make those four up to seven.
+/// The other three are a margin.
 const COPIES_OF_BATCH: usize = 7;
 
 /// What a compressor allocates.
