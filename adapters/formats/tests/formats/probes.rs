@@ -46,18 +46,23 @@ pub fn key(bytes: &[u8]) {
 
 pub fn npy(bytes: &[u8]) {
     checked(extsort::show(&FileFormat::new(), extsort::Input::reader("in", bytes), 3));
-    if let Some(output) = sort(&FileFormat::new(), bytes) {
-        assert_eq!(sort(&FileFormat::new(), &output), Some(output));
-    }
+    sorts_again(&FileFormat::new(), bytes);
 }
 
-/// A LAS or FITS file. An output is a valid input, and is sorted already.
+/// An output is a valid input, and is sorted already. A file that is too damaged to be known is sorted
+/// as lines. That may move its NULs to the front, so the next sort must be told that they are lines.
+fn sorts_again(format: &FileFormat, bytes: &[u8]) {
+    let Some(output) = sort(format, bytes) else { return };
+    let as_lines = format.clone().kind(FormatKind::Lines);
+    let is_lines = sort(&as_lines, bytes).as_ref() == Some(&output);
+    assert_eq!(sort(if is_lines { &as_lines } else { format }, &output), Some(output));
+}
+
+/// A LAS or FITS file.
 pub fn science(bytes: &[u8]) {
     let format = FileFormat::new().key("0:bytes2");
     checked(extsort::show(&format, extsort::Input::reader("in", bytes), 3));
-    if let Some(output) = sort(&format, bytes) {
-        assert_eq!(sort(&format, &output), Some(output));
-    }
+    sorts_again(&format, bytes);
 }
 
 /// The first byte gives the lines of the trailer. Files and streams find the same one.
@@ -88,7 +93,8 @@ pub fn text(bytes: &[u8]) {
     };
     let mut expected = lines(input);
     let width = expected.get(header).map_or(0, Vec::len);
-    let is_padding = |line: &mut Vec<u8>| line.len() < width && line.iter().all(|&b| b == b' ');
+    let is_padding =
+        |line: &mut Vec<u8>| line.len() < width && line.iter().all(|b| b" \t\x0C".contains(b));
     while expected.pop_if(is_padding).is_some() {}
     if let Some(records) = expected.get_mut(header..) {
         assert!(records.iter().all(|record| record.len() == records[0].len()));
