@@ -1,5 +1,6 @@
 //! Arrow IPC: files, which are also called Feather, and streams.
 
+mod message;
 mod sizes;
 mod writer;
 

@@ -2,15 +2,13 @@
 
 use arrow_ipc::convert::try_fb_to_schema;
 use arrow_ipc::reader::read_footer_length;
-use arrow_ipc::{CompressionType, RecordBatch, root_as_footer, root_as_message};
+use arrow_ipc::{CompressionType, MessageHeader, RecordBatch, root_as_footer, root_as_message};
 use arrow_schema::SchemaRef;
 
 use super::has_footer;
+use super::message::{Message, check_all_listed};
 use crate::failure::Fallible;
 use crate::file::InputFile;
-
-/// It comes before the size of a message's header, in all but the oldest files.
-const CONTINUATION: u32 = u32::MAX;
 
 /// A file ends with the size of its footer, and the magic.
 const TAIL_SIZE: usize = 10;
@@ -45,17 +43,31 @@ impl Sizes {
         let size = read_footer_length(file.bytes(tail_start, TAIL_SIZE)?[..].try_into()?)?;
         let bytes = file.bytes(before(tail_start, size)?, size)?;
         let footer = root_as_footer(&bytes).map_err(|error| error.to_string())?;
-        for block in footer.dictionaries().into_iter().chain(footer.recordBatches()).flatten() {
-            let end = block
-                .offset()
-                .checked_add(block.bodyLength())
-                .and_then(|end| end.checked_add(block.metaDataLength().into()));
-            let own_end = self.add_message(file, block.offset().try_into()?, &mut None)?;
-            // The reader allocates what the block states.
-            if own_end.is_none() || end.map(u64::try_from).transpose()? != own_end {
-                return Err("its footer and a batch differ in their sizes".into());
+        let lists = [
+            (footer.dictionaries(), MessageHeader::DictionaryBatch),
+            (footer.recordBatches(), MessageHeader::RecordBatch),
+        ];
+        let mut ends = Vec::new();
+        for (blocks, kind) in lists {
+            for block in blocks.into_iter().flatten() {
+                let message = Message::at(file, block.offset().try_into()?)?;
+                // The reader takes a message of no kind for the end of the file.
+                let message = message
+                    .filter(|message| message.kind == kind)
+                    .ok_or("its footer lists a batch where there is none")?;
+                let end = block
+                    .offset()
+                    .checked_add(block.bodyLength())
+                    .and_then(|end| end.checked_add(block.metaDataLength().into()));
+                // The reader allocates what the block states.
+                if end.map(u64::try_from).transpose()? != Some(message.end) {
+                    return Err("its footer and a batch differ in their sizes".into());
+                }
+                self.add_message(file, &message, &mut None)?;
+                ends.push(message.end);
             }
         }
+        check_all_listed(file, &footer, &ends)?;
         let entries = footer.custom_metadata().into_iter().flatten();
         let text = |text: Option<&str>| text.unwrap_or_default().to_owned();
         let metadata = entries.map(|entry| (text(entry.key()), text(entry.value()))).collect();
@@ -65,39 +77,28 @@ impl Sizes {
     fn add_stream(&mut self, file: &InputFile) -> Fallible<Head> {
         let (mut position, mut schema) = (0, None);
         while position < file.size() {
-            let Some(end) = self.add_message(file, position, &mut schema)? else {
+            let Some(message) = Message::at(file, position)? else {
                 if file.size() - position > 2 * size_of::<u32>() as u64 {
                     let cause = "it goes on after the end of its stream; give each stream as an input of its own";
                     return Err(file.invalid(cause).into());
                 }
                 break;
             };
-            position = end;
+            self.add_message(file, &message, &mut schema)?;
+            position = message.end;
         }
         Ok((schema.ok_or("it has no schema")?, None))
     }
 
-    /// Returns where the message at `position` ends, or nothing for the mark that ends a stream.
     fn add_message(
         &mut self,
         file: &InputFile,
-        mut position: u64,
+        message: &Message,
         schema: &mut Option<SchemaRef>,
-    ) -> Fallible<Option<u64>> {
-        let mut size = CONTINUATION;
-        while size == CONTINUATION {
-            size = u32::from_le_bytes(file.bytes(position, size_of::<u32>())?[..].try_into()?);
-            position += size_of::<u32>() as u64;
-        }
-        if size == 0 {
-            return Ok(None);
-        }
-        let header = file.bytes(position, size as usize)?;
-        let message = root_as_message(&header).map_err(|error| error.to_string())?;
-        let (body, body_size) = (position + u64::from(size), u64::try_from(message.bodyLength())?);
-        if body_size > file.size() - body {
-            return Err("it ends within a batch".into());
-        } else if let Some(own) = message.header_as_schema() {
+    ) -> Fallible<()> {
+        let (body, body_size) = (message.body, message.end - message.body);
+        let message = root_as_message(&message.header).map_err(|error| error.to_string())?;
+        if let Some(own) = message.header_as_schema() {
             schema.get_or_insert(try_fb_to_schema(own)?.into());
         } else if let Some(batch) = message.header_as_record_batch() {
             if self.batches == 0 {
@@ -111,8 +112,10 @@ impl Sizes {
             message.header_as_dictionary_batch().and_then(|batch| batch.data())
         {
             self.add_batch(file, values, body, body_size)?;
+        } else {
+            return Err("it has a message that is no schema, batch or dictionary".into());
         }
-        Ok(Some(body + body_size))
+        Ok(())
     }
 
     /// Returns the bytes of the batch once it is decompressed.

@@ -27,7 +27,24 @@ const DICTIONARY_ENCODINGS: [Encoding; 2] = [Encoding::PLAIN_DICTIONARY, Encodin
 pub fn footer(file: &InputFile) -> Fallible<ParquetMetaData> {
     let options =
         ParquetMetaDataOptions::new().with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
-    Ok(ParquetMetaDataReader::new().with_metadata_options(Some(options)).parse_and_finish(file)?)
+    let reader = ParquetMetaDataReader::new().with_metadata_options(Some(options));
+    let footer = reader.parse_and_finish(file)?;
+    check_row_counts(&footer)?;
+    Ok(footer)
+}
+
+/// Refuses a footer whose counts show rows that would not be read.
+fn check_row_counts(footer: &ParquetMetaData) -> Fallible<()> {
+    let groups = footer.row_groups();
+    let hides_values = |group: &RowGroupMetaData| {
+        group.num_rows() == 0 && group.columns().iter().any(|chunk| chunk.num_values() != 0)
+    };
+    let in_groups: i128 = groups.iter().map(|group| i128::from(group.num_rows())).sum();
+    // A total that is too small loses nothing, and some writers leave it at 0.
+    if in_groups < footer.file_metadata().num_rows().into() || groups.iter().any(hides_values) {
+        return Err("its footer counts rows that its row groups lack".into());
+    }
+    Ok(())
 }
 
 pub struct Reader {
