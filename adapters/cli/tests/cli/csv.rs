@@ -173,6 +173,8 @@ fn what_is_ambiguous_or_broken_is_refused_with_its_cause() {
     refuses("-k n", "id,n\n\"a\nb\",1\nc,d,2\n", &["line 4", "3 cells"]);
     refuses("-k n", "id,n\na,1\n\"b,2\nc,3\n", &["line 3", "not closed"]);
     refuses("-k n", "id,n\n\"a,1\n\"b\",2\n", &["line 2", "not closed"]);
+    let unquoted = "n\tname\n3\t\"a\n9\tz\n2\t12\" single\n1\tx\n";
+    refuses("-k n -t '\\t'", unquoted, &["line 2", "not closed", "sort it as lines"]);
     refuses("-k n -u", "n\n1.1\n1.10\n", &["\"1.1\" and \"1.10\"", "n:num", "n:text"]);
     let many = "a,1\n".repeat(300_000);
     refuses("-k n", format!("id,n\n{many}b,x1\n"), &["line 300002", "\"x1\"", "n:text"]);

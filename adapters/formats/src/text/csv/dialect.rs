@@ -13,7 +13,8 @@ use crate::text::places::{Places, find_either};
 pub const QUOTE: u8 = b'"';
 
 const UNCLOSED: &str = "a quote opens a cell here, and is not closed; close it, or double it within \
-                        a quoted cell";
+                        a quoted cell. If the file quotes no cells, sort it as lines, with -t and a \
+                        key such as -k2,2";
 
 #[derive(Clone, Copy, Debug)]
 pub struct Dialect {
@@ -123,8 +124,9 @@ impl Dialect {
     }
 
     fn starts_with_text(self, bytes: &[u8]) -> bool {
-        let no_text = [self.separator, self.terminator, QUOTE, b'\r', b' '];
-        bytes.first().is_some_and(|first| !no_text.contains(first))
+        let no_text = [self.separator, self.terminator, QUOTE, b'\r'];
+        let is_padding = |byte: u8| byte == b' ' && byte != self.separator;
+        bytes.iter().find(|&&byte| !is_padding(byte)).is_some_and(|first| !no_text.contains(first))
     }
 
     /// Why a row with this `start` goes on and on.
