@@ -138,9 +138,6 @@ pub const GOOD_READ: u64 = 256 * KIB;
 pub const PAIRS_READ_SHARE: u64 = 2;
 /// The first few ranges gain the most, and make do with this share of what further ones need.
 pub const FEW_RANGES_READ_SHARE: u64 = 2;
-/// Not so for uncompressed records that are larger than this. Their merge waits for the disk, so smaller
-/// reads would cost it more than a range gains.
-pub const SMALL_RECORD: usize = 64;
 
 /// The least work that is worth waking a thread for, which in a large pool takes as long as merging
 /// a few hundred KB.

@@ -4,11 +4,11 @@ use super::budget::{
     BATCHES_IN_WINDOWS, BYTES_PER_HANDLE, FEW_RANGES_READ_SHARE, FEW_THREADS, FEWEST_READS,
     GOOD_READ, MERGE_SHARE, MERGE_SHARE_OF_SPILL, MOST_READS, PAIRS_READ_SHARE, READER_OVERHEAD,
     SEGMENTS_PER_RANGE, SHORT_MERGE_TASKS, SLICE_OVERHEAD, SMALL_READ, SMALL_READ_SHARE,
-    SMALL_RECORD, SMALL_TASK, SMALLEST, SPILL_GAIN, TASK,
+    SMALL_TASK, SMALLEST, SPILL_GAIN, TASK,
 };
 use super::{DecodePlan, PlanInput, Shares, StrategyChoice, WritePlan, largest};
 use crate::pairs::handles::{HANDLE_SIZE, MAX_HEAPS, tree};
-use crate::strategy::MergeStrategy;
+use crate::strategy::{MergeStrategy, RANGE_SORT_RECORD_SIZE};
 
 #[derive(Clone)]
 pub struct MergePlan {
@@ -150,7 +150,8 @@ impl MergePlan {
             batch_size: write.batch_size as u64,
             alignment,
             has_pairs: request.pair_cap.is_some(),
-            has_cheap_records: request.pair_cap.is_none() && request.record_size > SMALL_RECORD,
+            has_cheap_records: request.pair_cap.is_none()
+                && request.record_size > RANGE_SORT_RECORD_SIZE,
             largest_decoded: request.largest_decoded(),
             stream_memory: request.stream_memory,
             write: *write,
@@ -251,6 +252,7 @@ impl MergePlan {
             let memory = buffers.max(self.smallest_buffers(runs)) + self.overhead(runs.len());
             self.room / memory.max(1)
         };
+        // Such a merge waits for the disk, so smaller reads would cost it more than a range gains.
         let only_copies = self.has_cheap_records && runs.iter().all(RunSize::is_uncompressed);
         let read_share = if only_copies { 1 } else { FEW_RANGES_READ_SHARE };
         let first_few = affordable(good_buffers / read_share).min(FEW_THREADS as u64);

@@ -1,7 +1,7 @@
 use std::io;
 use std::path::Path;
 
-use super::budget::MIB;
+use super::budget::{GOOD_READ, MIB};
 use super::*;
 use crate::io::{IoFile, OpenedInput, OpenedOutput};
 use crate::strategy::{LoserTree, default_run_strategy};
@@ -97,6 +97,25 @@ fn more_threads_cost_neither_a_pass_nor_the_size_of_reads() {
             assert!(buffers(&plan, runs).read_size >= least_read, "{runs} runs");
         }
     }
+}
+
+#[test]
+fn a_merge_that_only_copies_does_not_shrink_its_reads_for_a_second_range() {
+    const RUN: u64 = 200 * MIB;
+    // The size of a read where two ranges merge as many runs as they ever do.
+    let read_size = |record_size, stored| {
+        let plan = Plan::new(&request(1 << 30, record_size, 400 * MIB, 2)).unwrap().merge;
+        let kind = RunKind::Stored;
+        let run = RunSize { bytes: RUN, stored, largest_segment: 0, kind, is_decoded: false };
+        let has_two = |runs: u64| plan.ranges(&vec![run; runs as usize], runs * RUN, 0) == 2;
+        let runs = (1..1000).rfind(|&runs| has_two(runs)).unwrap();
+        plan.for_one_of(2).buffers(&vec![run; runs as usize])[0].read_size as u64
+    };
+    let good_read = GOOD_READ * 9 / 10;
+    assert!(read_size(100, RUN) >= good_read);
+    // Records that must be decompressed, and small ones, keep the cores busy.
+    assert!(read_size(100, RUN / 2) < good_read);
+    assert!(read_size(8, RUN) < good_read);
 }
 
 #[test]

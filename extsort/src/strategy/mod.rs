@@ -91,7 +91,7 @@ pub(crate) fn default_run_strategy(
 }
 
 /// Up to this size, copying a record twice costs less than the loser tree's matches.
-const RANGE_SORT_RECORD_SIZE: usize = 64;
+pub(crate) const RANGE_SORT_RECORD_SIZE: usize = 64;
 
 /// The merger that runs when the user names none.
 pub(crate) fn default_merge_strategy(layout: &dyn Layout) -> &'static dyn MergeStrategy {
