@@ -14,7 +14,7 @@ use self::date::DateStyle;
 pub use self::infer::{Cell, Evidence, marks_in};
 pub use self::nulls::Nulls;
 pub use self::number::{DecimalMark, NumberStyle};
-pub use self::spec::{ColumnSpec, Stated, column_number, find_name, no_such_column};
+pub use self::spec::{ColumnSpec, NAME_FORMS, Stated, column_number, find_name, no_such_column};
 pub use self::total::Total;
 use super::key::{invert, write_text, write_version};
 use crate::format::quoted;

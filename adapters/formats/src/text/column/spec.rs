@@ -80,16 +80,18 @@ pub fn column_number(name: &str) -> Option<usize> {
     digits.parse().ok().filter(|_| digits.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
-/// The places in `names` that `name` matches best: exactly, or else without blanks at the ends, or
-/// else in any letter case too.
+/// The forms in which two names may match, best first: exactly, without blanks at the ends, and in
+/// any letter case too.
+pub const NAME_FORMS: [fn(&str) -> String; 3] =
+    [str::to_owned, |name| name.trim().into(), |name| name.trim().to_lowercase()];
+
+/// The places in `names` that `name` matches best.
 pub fn find_name(names: &[String], name: &str) -> Vec<usize> {
-    let forms: [fn(&str) -> String; 3] =
-        [str::to_owned, |name| name.trim().into(), |name| name.trim().to_lowercase()];
     let places = |form: fn(&str) -> String| {
         let sought = form(name);
         (0..names.len()).filter(|&place| form(&names[place]) == sought).collect::<Vec<_>>()
     };
-    forms.into_iter().map(places).find(|places| !places.is_empty()).unwrap_or_default()
+    NAME_FORMS.into_iter().map(places).find(|places| !places.is_empty()).unwrap_or_default()
 }
 
 /// The error for a key `spec` that names none of the columns `names`.

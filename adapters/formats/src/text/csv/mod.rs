@@ -19,7 +19,7 @@ use self::dialect::{Cells, Dialect};
 use self::head::{Head, HeadReader, named_columns};
 use self::rows::{Rows, Surplus};
 use self::sample::{Row, Sample};
-use super::column::{count_name, find_name};
+use super::column::{NAME_FORMS, count_name, find_name};
 use super::decoder::KeyEnd;
 use super::envelope::{Content, TextEnvelope, have_same_lines};
 use super::fold::CountStyle;
@@ -196,13 +196,12 @@ impl<'a> Inputs<'a> {
 
 fn other_columns(first: &Head, later: &Head) -> Option<String> {
     let mut pairs = first.names.iter().zip(&later.names).enumerate();
+    let taken: [HashSet<_>; _] =
+        NAME_FORMS.map(|form| first.names.iter().map(|name| form(name)).collect());
     // Case and blanks are ignored, unless they make the name that of another column.
-    let exact: HashSet<_> = first.names.iter().map(String::as_str).collect();
-    let trimmed: HashSet<_> = first.names.iter().map(|name| name.trim()).collect();
     let differ = |a: &str, b: &str| {
-        a.trim().to_lowercase() != b.trim().to_lowercase()
-            || a != b && exact.contains(b)
-            || a.trim() != b.trim() && trimmed.contains(b.trim())
+        let best = NAME_FORMS.iter().zip(&taken).find(|(form, taken)| taken.contains(&form(b)));
+        best.is_none_or(|(form, _)| form(a) != form(b))
     };
     match pairs.find(|(_, (a, b))| differ(a, b)) {
         Some((place, (first, later))) => Some(format!("#{place} is {later:?}, not {first:?}")),
