@@ -45,6 +45,8 @@ fn npy_files() {
 #[test]
 fn text_files() {
     damage(probes::text, &["0cd\nab\n\n", "1\u{FEFF}h\r\nb\r\na\r\n\x1A", "2\n\nb\na", "0a"]);
+    // A short last line of a form feed is padding.
+    probes::text(b"0cd\nab\n\x0C");
 }
 
 #[test]
@@ -126,6 +128,8 @@ fn las_and_fits_files() {
             probes::science(&bytes);
         }
     }
+    // Without its first keyword, it is sorted as lines.
+    probes::science(&[b"EXTEND", &fixture("science/heap.fits")[6..]].concat());
 }
 
 #[cfg(feature = "serde")]
