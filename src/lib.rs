@@ -150,9 +150,8 @@ pub mod backend {
 pub mod formats {
     pub use extsort_core::{
         Accumulator, AtEnd, BatchSource, Combine, Combiner, Container, ContainerWriter,
-        CopiedEnvelope, Decoder, Destination, Encoder, Envelope, Excerpt, Fold, Format,
-        HeaderBuilder, Keep, Metadata, Pair, PairBatch, Pairs, PartialFold, Schema, Source, Spool,
-        Typed,
+        CopiedEnvelope, Decoder, Destination, Encoder, Envelope, Fold, Format, HeaderBuilder, Keep,
+        LazyBytes, Metadata, Pair, PairBatch, Pairs, PartialFold, Schema, Source, Spool, Typed,
     };
     #[cfg(feature = "formats")]
     pub use extsort_formats::{

@@ -9,7 +9,7 @@
 //!     ("sales", Arc::new(Int32Array::from(vec![3, 1, 2])) as _),
 //! ])?;
 //! let batches = RecordBatchIterator::new([Ok(batch.clone())], batch.schema());
-//! for sorted in extsort::Sorter::new().table(["city", "sales:desc"]).sort_batches(batches)? {
+//! for sorted in extsort::Sorter::new().table(["city", "sales:desc"]).sort_table(batches)? {
 //!     assert_eq!(sorted?.column(1).as_ref(), &Int32Array::from(vec![2, 3, 1]));
 //! }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -60,10 +60,10 @@ impl Sort<Table> {
     /// Reads all of `batches` on this thread, and returns a reader of their rows in order.
     ///
     /// The batches that go in and come out are the caller's, and outside the budget.
-    pub fn sort_batches(
+    pub fn sort_table(
         &self,
         batches: impl RecordBatchReader + Send + 'static,
-    ) -> Result<SortedBatches> {
+    ) -> Result<SortedTable> {
         let (name, schema) = (Path::new(BatchStream::NAME), batches.schema());
         let columns = extsort_arrow::columns(schema.fields());
         let key = extsort_formats::sort_columns(name, &columns, &self.records().key)?;
@@ -74,19 +74,19 @@ impl Sort<Table> {
             Job::sort(settings, vec![Input::batches(name, pairs)])
         });
         let rows = sorted.start_iter().started()?;
-        Ok(SortedBatches { schema, rows, decoder: stream.decoder()? })
+        Ok(SortedTable { schema, rows, decoder: stream.decoder()? })
     }
 }
 
-/// The result of [`Sort::sort_batches`], in batches of about a megabyte. It is `Send`, and ends after an
+/// The result of [`Sort::sort_table`], in batches of about a megabyte. It is `Send`, and ends after an
 /// error. Dropping it stops the sort and frees its scratch.
-pub struct SortedBatches {
+pub struct SortedTable {
     schema: SchemaRef,
     rows: Iter<Table>,
     decoder: RowDecoder,
 }
 
-impl SortedBatches {
+impl SortedTable {
     /// As [`next`](Iterator::next), with our own error.
     pub fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         while !self.decoder.is_full()
@@ -104,7 +104,7 @@ impl SortedBatches {
     }
 }
 
-impl Iterator for SortedBatches {
+impl Iterator for SortedTable {
     type Item = Result<RecordBatch, ArrowError>;
 
     fn next(&mut self) -> Option<Self::Item> {
@@ -112,14 +112,14 @@ impl Iterator for SortedBatches {
     }
 }
 
-impl RecordBatchReader for SortedBatches {
+impl RecordBatchReader for SortedTable {
     fn schema(&self) -> SchemaRef {
         self.schema.clone()
     }
 }
 
-impl std::fmt::Debug for SortedBatches {
+impl std::fmt::Debug for SortedTable {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("SortedBatches").field("schema", &self.schema).finish_non_exhaustive()
+        f.debug_struct("SortedTable").field("schema", &self.schema).finish_non_exhaustive()
     }
 }

@@ -46,4 +46,4 @@ pub use pipeline::run::codec::{planes, prefixes};
 pub use plan::{Tuning, input_memory};
 pub use progress::{CancelToken, Phase, Progress};
 pub use report::{CheckReport, Report};
-pub use source::{AtEnd, Excerpt, Input, Source};
+pub use source::{AtEnd, Input, LazyBytes, Source};

@@ -8,6 +8,7 @@
 #![allow(deprecated, reason = "a later release may discourage what it still supports")]
 
 mod extensions;
+mod file_formats;
 mod results;
 mod sorted_files;
 mod support;

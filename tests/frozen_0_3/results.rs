@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use extsort::{Result, Sorter, part_names, printable};
+use extsort::backend::staged;
+use extsort::{Input, Result, Sorter, part_names, printable};
 
 use crate::support::{all, shuffled, sorter};
 
@@ -22,6 +23,41 @@ fn a_result_knows_its_length_and_splits() -> Result<()> {
     assert!(parts.into_iter().flatten().map(Result::unwrap).eq(0..5000));
     Ok(())
 }
+
+#[test]
+fn a_result_comes_in_blocks_or_in_parts() -> Result<()> {
+    let sort = sorter().records::<u32>();
+    let (mut records, mut found) = (sort.sort_iter(shuffled()).into_iter(), Vec::new());
+    while let Some(block) = records.next_block() {
+        found.extend_from_slice(block?);
+    }
+    assert!(found.into_iter().eq(0..5000));
+    assert_eq!(records.into_report().map(|report| report.records), Some(5000));
+
+    let mut firsts = Vec::new();
+    sort.sort_iter(shuffled()).write_parts_with("parts", 2, |part| {
+        firsts.push(part.first_key);
+        Ok(())
+    })?;
+    assert_eq!(firsts, [Some(0), Some(2500)]);
+    Ok(())
+}
+
+#[test]
+fn a_scan_keeps_the_order_of_its_input() -> Result<()> {
+    let scan = Sorter::new().records::<u8>().scan([Input::reader("in", &b"cab"[..])])?;
+    assert_eq!(scan.layout().record_size(), 1);
+    let mut found = Vec::new();
+    scan.for_each_block(|block| {
+        found.extend_from_slice(block);
+        Ok(())
+    })?;
+    assert_eq!(found, b"cab");
+    Ok(())
+}
+
+/// What a signal handler calls. They would stop the outputs of the other tests, so they only compile.
+const _: [fn(); 2] = [staged::abandon, staged::remove_all];
 
 #[test]
 fn sorts_share_a_budget_and_move_between_threads() -> io::Result<()> {

@@ -33,7 +33,7 @@ fn record_batches_go_in_and_come_out() -> Result<(), Box<dyn std::error::Error>>
     };
     let given = batch(vec![1, 2, 1], vec![7, 8, 9])?;
     let reader = RecordBatchIterator::new([Ok(given.clone())], given.schema());
-    let sorted = Sorter::new().table(["key:desc"]).keep(Keep::Last).sort_batches(reader)?;
+    let sorted = Sorter::new().table(["key:desc"]).keep(Keep::Last).sort_table(reader)?;
     assert_eq!(sorted.collect::<Result<Vec<_>, _>>()?, [batch(vec![2, 1], vec![8, 9])?]);
     Ok(())
 }

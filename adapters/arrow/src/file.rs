@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
-use extsort_core::{Error, Excerpt, Result, Source, Spool};
+use extsort_core::{Error, LazyBytes, Result, Source, Spool};
 use parquet::file::reader::{ChunkReader, Length};
 
 use crate::failure::{Failure, Fallible, lock};
@@ -35,7 +35,7 @@ pub struct InputFile {
 
 #[derive(Clone)]
 enum Contents {
-    File(Excerpt),
+    File(LazyBytes),
     /// A copy of a stream.
     Spooled(Arc<Spool>),
 }
@@ -43,7 +43,7 @@ enum Contents {
 impl InputFile {
     pub fn open(source: &mut Source<'_>, format: &'static str) -> Result<Self> {
         let contents = match source.size() {
-            Some(size) => Contents::File(source.excerpt(size, "")?),
+            Some(size) => Contents::File(source.lazy_bytes(size, "")?),
             None => Contents::Spooled(Arc::new(source.spool()?)),
         };
         let name = source.name().into();

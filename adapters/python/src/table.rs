@@ -8,7 +8,6 @@ use std::sync::{Arc, Mutex};
 use arrow_array::ffi::FFI_ArrowSchema;
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{RecordBatchIterator, RecordBatchReader};
-use extsort::table::SortedBatches;
 use extsort::table::arrow_schema::{ArrowError, SchemaRef};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -25,7 +24,7 @@ const SCHEMA: &CStr = c"arrow_schema";
 pub struct SortedTable {
     schema: SchemaRef,
     /// The first stream that asks for a batch takes them. DuckDB opens others only for the schema.
-    batches: Arc<Mutex<Option<SortedBatches>>>,
+    batches: Arc<Mutex<Option<extsort::table::SortedTable>>>,
 }
 
 /// Reads all of the `stream` that a table's `__arrow_c_stream__` has returned.
@@ -43,7 +42,7 @@ pub fn sort_table(
     let reader =
         reader.map_err(|error| PyTypeError::new_err(format!("data is no table: {error}")))?;
     let sort = move |options: extsort::options::Options, _: Link<()>| {
-        options.table_sort()?.sort_batches(reader)
+        options.table_sort()?.sort_table(reader)
     };
     let mut task = Task::start(&options, progress, sort)?;
     let batches = task.finish(keywords.py())?;

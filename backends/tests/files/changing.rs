@@ -1,7 +1,12 @@
 //! Inputs that change during a sort.
 
 use std::fs::{self, File};
+// Symlinks take a privilege on Windows.
+#[cfg(windows)]
+use std::fs::hard_link as make_link;
 use std::io::Write;
+#[cfg(unix)]
+use std::os::unix::fs::symlink as make_link;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -63,13 +68,9 @@ fn an_input_that_has_changed_is_not_replaced() {
     on_each_backend(|backend, dir| {
         let path = dir.join("file");
         let link = dir.join("link");
-        #[cfg(unix)]
-        std::os::unix::fs::symlink("file", &link).unwrap();
         for change in CHANGES {
             fs::write(&path, "cab").unwrap();
-            // Symlinks take a privilege there.
-            #[cfg(windows)]
-            fs::remove_file(&link).or(Ok(())).and_then(|()| fs::hard_link(&path, &link)).unwrap();
+            make_link(&path, &link).unwrap();
             let mut changed = Vec::new();
             let outcome = sort(&backend, &link, &path, || {
                 change(&path);
@@ -78,6 +79,7 @@ fn an_input_that_has_changed_is_not_replaced() {
             assert_fails(outcome, "changed during the sort");
             assert_eq!(fs::read(&path).unwrap(), changed);
             assert_eq!(entries(dir), ["file", "link"]);
+            fs::remove_file(&link).unwrap();
         }
     });
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use crate::{AtEnd, Envelope, Error, Excerpt, MAX_HEADER_SIZE, Metadata, Result, Source};
+use crate::{AtEnd, Envelope, Error, LazyBytes, MAX_HEADER_SIZE, Metadata, Result, Source};
 
 /// Takes the header and the trailer off each input, and puts the first input's around every output.
 ///
@@ -150,7 +150,7 @@ impl CopiedEnvelope {
 }
 
 impl Envelope for CopiedEnvelope {
-    fn header(&self, _: u64) -> Result<Vec<Excerpt>> {
+    fn header(&self, _: u64) -> Result<Vec<LazyBytes>> {
         Ok(vec![self.first_header().to_vec().into()])
     }
 
@@ -158,7 +158,7 @@ impl Envelope for CopiedEnvelope {
         true
     }
 
-    fn trailer(&self, _: u64) -> Result<Vec<Excerpt>> {
+    fn trailer(&self, _: u64) -> Result<Vec<LazyBytes>> {
         Ok(vec![self.first_trailer()?.to_vec().into()])
     }
 

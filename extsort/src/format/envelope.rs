@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::{Destination, Excerpt, Result};
+use crate::{Destination, LazyBytes, Result};
 
 /// The header and the trailer of a format's outputs. Give it to
 /// [`Schema::envelope`](crate::Schema::envelope).
@@ -12,7 +12,7 @@ pub trait Envelope: Send + Sync {
     fn is_header_known(&self, records: Option<u64>) -> bool;
 
     /// The header of an output. It is equally long for every count, and does not fail for 0.
-    fn header(&self, records: u64) -> Result<Vec<Excerpt>>;
+    fn header(&self, records: u64) -> Result<Vec<LazyBytes>>;
 
     /// A new builder, if the header depends on what the records hold. It must be cheap to make.
     fn header_builder(&self) -> Option<Box<dyn HeaderBuilder>> {
@@ -20,7 +20,7 @@ pub trait Envelope: Send + Sync {
     }
 
     /// What follows the records. A stream among the inputs must have been read to its end.
-    fn trailer(&self, _records: u64) -> Result<Vec<Excerpt>> {
+    fn trailer(&self, _records: u64) -> Result<Vec<LazyBytes>> {
         Ok(Vec::new())
     }
 
@@ -50,7 +50,7 @@ pub trait HeaderBuilder: Send {
     fn add(&mut self, first: u64, records: &[u8]);
 
     /// The header, once all `records` have been added.
-    fn header(&self, records: u64) -> Result<Vec<Excerpt>>;
+    fn header(&self, records: u64) -> Result<Vec<LazyBytes>>;
 }
 
 /// A header that states the number of records.
@@ -61,21 +61,21 @@ impl<F: Fn(u64) -> Vec<u8> + Send + Sync> Envelope for Counted<F> {
         records.is_some()
     }
 
-    fn header(&self, records: u64) -> Result<Vec<Excerpt>> {
+    fn header(&self, records: u64) -> Result<Vec<LazyBytes>> {
         Ok(vec![self.0(records).into()])
     }
 }
 
 /// A header that is the same for every output.
 #[derive(Default)]
-pub struct Constant(pub Excerpt);
+pub struct Constant(pub LazyBytes);
 
 impl Envelope for Constant {
     fn is_header_known(&self, _: Option<u64>) -> bool {
         true
     }
 
-    fn header(&self, _: u64) -> Result<Vec<Excerpt>> {
+    fn header(&self, _: u64) -> Result<Vec<LazyBytes>> {
         Ok(vec![self.0.clone()])
     }
 }

@@ -202,8 +202,8 @@ impl Schema {
     /// contents is as the inputs state it, and what cannot be read from an input is left out.
     pub fn header_for(&self, records: u64) -> Vec<u8> {
         let mut header = Vec::new();
-        for excerpt in self.envelope.header(records).iter().flatten() {
-            let _ = excerpt.read(|bytes| {
+        for part in self.envelope.header(records).iter().flatten() {
+            let _ = part.read(|bytes| {
                 header.extend_from_slice(bytes);
                 Ok(())
             });

@@ -1,22 +1,22 @@
-//! Excerpts: bytes of an input that are no records, and are copied to the output.
+//! Bytes of an input that are no records, such as a header, and are read only when they are needed.
 
 use std::io::{self, BufRead, Cursor, Read};
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Body, Source, SourceFile};
-use crate::{BatchSource, Error, MAX_HEADER_SIZE, Result, Spool};
+use crate::{Error, MAX_HEADER_SIZE, Result};
 
 /// The bytes that are copied at a time. They are outside the budget, as a header is.
-const PIECE_SIZE: u64 = 256 << 10;
+pub(super) const PIECE_SIZE: u64 = 256 << 10;
 const FIRST_PIECE_SIZE: u64 = 512;
 
-/// A copy of a whole excerpt takes a buffer of at most this size besides.
+/// A copy of all the bytes takes a buffer of at most this size besides.
 const LARGEST_READ: u64 = 1536 << 10;
 
 /// Bytes in memory, or a range of a file that is read only when it is needed.
 #[derive(Clone)]
-pub struct Excerpt(Place);
+pub struct LazyBytes(Place);
 
 #[derive(Clone)]
 enum Place {
@@ -24,19 +24,23 @@ enum Place {
     File(SourceFile),
 }
 
-impl Default for Excerpt {
+impl Default for LazyBytes {
     fn default() -> Self {
         Vec::new().into()
     }
 }
 
-impl From<Vec<u8>> for Excerpt {
+impl From<Vec<u8>> for LazyBytes {
     fn from(bytes: Vec<u8>) -> Self {
         Self(Place::Memory(bytes.into()))
     }
 }
 
-impl Excerpt {
+impl LazyBytes {
+    pub(super) fn of_file(file: &SourceFile) -> Self {
+        Self(Place::File(file.clone()))
+    }
+
     /// The bytes in it.
     pub fn size(&self) -> u64 {
         match &self.0 {
@@ -84,7 +88,7 @@ impl Excerpt {
 
     /// A reader of its bytes. It holds a piece of at most 256 KiB, and no descriptor.
     pub fn reader(&self) -> impl Read + Send + use<> {
-        ExcerptReader { excerpt: self.clone(), position: 0, piece: Cursor::default() }
+        PieceReader { bytes: self.clone(), position: 0, piece: Cursor::default() }
     }
 
     /// Hands these ranges of its bytes to `take`, in turn. Several are in memory at once.
@@ -105,25 +109,25 @@ impl Excerpt {
     }
 }
 
-struct ExcerptReader {
-    excerpt: Excerpt,
+struct PieceReader {
+    bytes: LazyBytes,
     /// Where the piece ends.
     position: u64,
     piece: Cursor<Vec<u8>>,
 }
 
-impl Read for ExcerptReader {
+impl Read for PieceReader {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         if self.piece.fill_buf()?.is_empty() {
             // The pieces start small, since a format may only glance at thousands of inputs.
             let size = self.position.clamp(FIRST_PIECE_SIZE, PIECE_SIZE);
-            let range = self.position..self.excerpt.size().min(self.position + size);
+            let range = self.position..self.bytes.size().min(self.position + size);
             let mut piece = Vec::new();
             let take = |bytes: &[u8]| {
                 piece.extend_from_slice(bytes);
                 Ok(())
             };
-            self.excerpt.slice(range.clone()).read(take).map_err(io::Error::other)?;
+            self.bytes.slice(range.clone()).read(take).map_err(io::Error::other)?;
             self.position = range.end;
             self.piece = Cursor::new(piece);
         }
@@ -131,48 +135,12 @@ impl Read for ExcerptReader {
     }
 }
 
-impl<'a> Source<'a> {
-    /// Makes the source a stream of what `reader` gives.
-    pub fn replace_with(&mut self, reader: impl Read + 'a) {
-        self.body = Body::Stream { peeked: Cursor::default(), reader: Box::new(reader) };
-    }
-
-    /// Has `batches` give the pairs of this input, for a [`Schema::of_batches`](crate::Schema::of_batches).
-    pub fn replace_with_batches(&mut self, batches: impl BatchSource + 'static) {
-        self.replace_with(io::empty());
-        self.batches = Some(Box::new(batches));
-    }
-
-    /// Makes the source a stream of what `filter` makes of the bytes that are left. A file is read a
-    /// piece at a time, and is not open in between.
-    pub fn pass_through<R: Read + 'a>(&mut self, filter: impl FnOnce(Box<dyn Read + 'a>) -> R) {
-        match &self.body {
-            Body::File(file) => {
-                let reader = Excerpt(Place::File(file.clone())).reader();
-                self.replace_with(filter(Box::new(reader)));
-            }
-            Body::Stream { .. } => self.filter(filter),
-        }
-    }
-
-    /// Moves all bytes that are left into a spool, for a format that cannot read a stream in order.
-    pub fn spool(&mut self) -> Result<Spool> {
-        let mut spool = Spool::new(&self.io);
-        loop {
-            let piece = self.peek(0..PIECE_SIZE)?;
-            if piece.is_empty() {
-                return Ok(spool);
-            }
-            spool.append(&piece)?;
-            self.skip(piece.len() as u64)?;
-        }
-    }
-
+impl Source<'_> {
     /// The first `size` bytes that are left, or all if there are fewer. A stream cannot be read
     /// again, so it gives at most [`MAX_HEADER_SIZE`]; `what` names them in the error.
-    pub fn excerpt(&mut self, size: u64, what: &str) -> Result<Excerpt> {
+    pub fn lazy_bytes(&mut self, size: u64, what: &str) -> Result<LazyBytes> {
         if let Body::File(file) = &self.body {
-            return Ok(Excerpt(Place::File(file.clone())).slice(0..size));
+            return Ok(LazyBytes::of_file(file).slice(0..size));
         }
         let bytes = self.peek(0..size.min(MAX_HEADER_SIZE + 1))?;
         if bytes.len() as u64 > MAX_HEADER_SIZE {

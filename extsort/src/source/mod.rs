@@ -1,9 +1,10 @@
 //! Sources: inputs that have been opened.
 
 mod ends;
-mod excerpt;
 mod filters;
 mod input;
+mod lazy_bytes;
+mod replace;
 
 use std::fmt;
 use std::io::{self, Cursor, Read};
@@ -11,8 +12,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 pub use self::ends::AtEnd;
-pub use self::excerpt::Excerpt;
 pub use self::input::Input;
+pub use self::lazy_bytes::LazyBytes;
 use crate::io::{Extent, FileVersion, Io, Opened};
 use crate::{BatchSource, Error, Layout, Result};
 

@@ -59,7 +59,7 @@ fn a_sort_of_record_batches_holds() {
         let (stage, schema) = (Stage::new("pread"), table.batches().next().unwrap().schema());
         let baseline = Baseline::now();
         let batches = RecordBatchIterator::new(table.batches().map(Ok), schema);
-        let sorted = stage.sorter().memory(BUDGET).table(["key"]).sort_batches(batches).unwrap();
+        let sorted = stage.sorter().memory(BUDGET).table(["key"]).sort_table(batches).unwrap();
         assert_eq!(sorted.map(|batch| batch.unwrap().num_rows() as u64).sum::<u64>(), table.rows);
         baseline.rise()
     });

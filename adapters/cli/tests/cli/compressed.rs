@@ -45,6 +45,18 @@ fn an_input_that_is_cut_off_or_damaged_gives_no_output() {
 }
 
 #[test]
+fn an_input_that_is_cut_off_within_its_signature_is_known_by_its_name() {
+    let (dir, _) = with_lines();
+    for (name, start) in [("a.gz", &b""[..]), ("a.gz", b"\x1F\x8B"), ("a.txt.bz2", b"BZh91AY&S")] {
+        dir.write(name, start);
+        dir.fails(&format!("extsort sort in {name} -o out"), &[name, "cut off"]);
+    }
+    // A browser may have decompressed it.
+    dir.write("a.gz", b"b\na\n");
+    dir.gives("extsort sort a.gz", b"a\nb\n");
+}
+
+#[test]
 fn the_name_of_an_output_says_how_it_is_compressed() {
     let (dir, sorted) = with_lines();
     for (name, decompress) in [("out.gz", "gzip -dc"), ("out.zst", "zstd -dc")] {

@@ -8,12 +8,13 @@ use std::io::{self, BufReader, Read};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use extsort_core::{Error, Excerpt, Result, Source};
+use extsort_core::{Error, LazyBytes, Result, Source};
 use lzma_rust2::{Action, XzReader, XzStream};
 
 use super::Decompressed;
 use super::gzip::Members;
 use crate::format::magic::Signature;
+use crate::format::names;
 
 /// The bytes that show how much memory a decoder needs.
 const HEADER_REACH: u64 = 256;
@@ -49,7 +50,7 @@ struct Decoding {
 impl Decoding {
     fn of(source: &mut Source<'_>) -> Result<Option<Self>> {
         let Some(Signature::Compressed(codec_name, _)) = Signature::of(source)? else {
-            return Ok(None);
+            return refuse_stump(source).map(|()| None);
         };
         let start = source.peek(0..HEADER_REACH)?;
         let (codec, window) = match codec_name {
@@ -99,6 +100,25 @@ impl Decoding {
     }
 }
 
+/// Refuses a file that is named as compressed, and ends before its signature does. A download that has
+/// failed leaves such a file, and mostly an empty one.
+fn refuse_stump(source: &mut Source<'_>) -> Result<()> {
+    /// That of bzip2.
+    const LONGEST_SIGNATURE: usize = 10;
+    /// Those of gzip, zstd, xz and bzip2.
+    const FIRST_BYTES: &[u8] = b"\x1F\x28\xFDB";
+    if names::codec(source.name()).is_none() {
+        return Ok(());
+    }
+    let start = source.peek(0..LONGEST_SIGNATURE as u64)?;
+    let size = start.len();
+    if size < LONGEST_SIGNATURE && start.first().is_none_or(|first| FIRST_BYTES.contains(first)) {
+        let cause = format!("it is named as compressed, but is cut off after {size} bytes");
+        return Err(Error::invalid_input(source.name(), cause));
+    }
+    Ok(())
+}
+
 /// What the first block of xz needs, if the `start` of a file shows it.
 fn xz_memory(start: &[u8]) -> Option<usize> {
     // The limit stops it at the block's header, before it allocates.
@@ -145,7 +165,7 @@ struct Turn {
 /// The contents of a compressed file.
 struct Contents {
     decoding: Decoding,
-    file: Excerpt,
+    file: LazyBytes,
     number: usize,
     turn: Rc<Turn>,
     decoder: Option<Box<dyn Read>>,
@@ -192,7 +212,7 @@ pub fn while_decompressed<'a, T>(
         let memory = decoding.window.saturating_add(BASE_MEMORY);
         if let Some(size) = source.size() {
             largest_file = memory.max(largest_file);
-            let (file, turn) = (source.excerpt(size, "its contents are")?, turn.clone());
+            let (file, turn) = (source.lazy_bytes(size, "its contents are")?, turn.clone());
             source.replace_with(Contents {
                 decoding,
                 file,

@@ -162,7 +162,7 @@ impl Shape {
                         break;
                     }
                     let name = format!("{prefix}{}", member.name.escape_debug());
-                    out.push(name.clone());
+                    out.push(if name.is_empty() { r#""""#.into() } else { name.clone() });
                     member.shape.list(&(name + "."), out);
                 }
             }

@@ -102,7 +102,7 @@ impl FileFormat {
         self
     }
 
-    /// What to do with inputs whose headers, trailers, coordinate systems or other units differ.
+    /// What to do with inputs whose headers, trailers, coordinate systems or other metadata differ.
     /// By default they are refused.
     pub fn metadata(mut self, metadata: Metadata) -> Self {
         self.given.metadata = metadata;

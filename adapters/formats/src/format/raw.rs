@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use extsort_core::{
-    CopiedEnvelope, Envelope, Error, Excerpt, FixedKey, Layout, Result, Source, Typed,
+    CopiedEnvelope, Envelope, Error, FixedKey, Layout, LazyBytes, Result, Source, Typed,
 };
 
 use super::magic::{self, Signature};
@@ -79,7 +79,7 @@ impl StatedCount {
 }
 
 impl Envelope for StatedCount {
-    fn header(&self, records: u64) -> Result<Vec<Excerpt>> {
+    fn header(&self, records: u64) -> Result<Vec<LazyBytes>> {
         // The count is 0 where it is not yet known. The trailer then gets the true one.
         if records > 0 {
             self.check(records)?;
@@ -91,7 +91,7 @@ impl Envelope for StatedCount {
         true
     }
 
-    fn trailer(&self, records: u64) -> Result<Vec<Excerpt>> {
+    fn trailer(&self, records: u64) -> Result<Vec<LazyBytes>> {
         self.check(records)?;
         self.copied.trailer(records)
     }

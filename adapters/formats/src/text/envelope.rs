@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use extsort_core::{
-    CopiedEnvelope, Destination, Envelope, Error, Excerpt, Metadata, Result, Source,
+    CopiedEnvelope, Destination, Envelope, Error, LazyBytes, Metadata, Result, Source,
 };
 use memchr::{memchr_iter, memrchr_iter};
 
@@ -214,7 +214,7 @@ impl TextEnvelope {
     }
 
     /// Some `pieces` of text, in the encoding of the inputs.
-    fn encoded(&self, pieces: &[&[u8]]) -> Vec<Excerpt> {
+    fn encoded(&self, pieces: &[&[u8]]) -> Vec<LazyBytes> {
         let Some(utf16) = self.utf16 else { return vec![pieces.concat().into()] };
         let mut bytes = Vec::new();
         utf16.append(&pieces.concat(), &mut bytes);
@@ -223,7 +223,7 @@ impl TextEnvelope {
 }
 
 impl Envelope for TextEnvelope {
-    fn header(&self, _: u64) -> Result<Vec<Excerpt>> {
+    fn header(&self, _: u64) -> Result<Vec<LazyBytes>> {
         let mark = if self.has_mark == Some(true) { BYTE_ORDER_MARK } else { &[] };
         let mut header = self.changed_header.as_deref().unwrap_or(self.copied.first_header());
         while let [before @ .., CTRL_Z] = header {
@@ -236,7 +236,7 @@ impl Envelope for TextEnvelope {
         true
     }
 
-    fn trailer(&self, _: u64) -> Result<Vec<Excerpt>> {
+    fn trailer(&self, _: u64) -> Result<Vec<LazyBytes>> {
         let trailer = self.copied.first_trailer()?;
         let (text, padding) = trailer.split_at(trim_blank_lines(trailer, usize::MAX).len());
         if text.is_empty() {

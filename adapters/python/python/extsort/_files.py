@@ -38,7 +38,7 @@ def sort_file(src: Paths | None, dst: AnyPath, **options: Unpack[SortOptions]) -
         header: The bytes, or lines of text, in front of the records. They are copied.
         trailer: The bytes, or lines of text, after the records. They are copied.
         metadata: "same" refuses inputs whose headers, trailers, coordinate systems or other
-            tables differ. "first" keeps those of the first input, and drops the others.
+            metadata differ. "first" keeps those of the first input, and drops the others.
         chars: With "lines", the offsets and sizes of fields count UTF-8 characters.
         field_separator: The character between fields or cells.
         comment: Lines that start with this come first, in their order.

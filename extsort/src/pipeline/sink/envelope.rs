@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Output;
 use crate::pipeline::runtime::Meter;
-use crate::{Envelope, Excerpt, HeaderBuilder, Result};
+use crate::{Envelope, HeaderBuilder, LazyBytes, Result};
 
 /// Takes the bytes of an envelope, in order.
 pub type Write<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
@@ -42,7 +42,7 @@ impl EnvelopeWriter {
 
     /// Where the records start. It does not depend on them.
     pub fn header_size(&self) -> u64 {
-        self.envelope.header(0).iter().flatten().map(Excerpt::size).sum()
+        self.envelope.header(0).iter().flatten().map(LazyBytes::size).sum()
     }
 
     /// Whether the header can be written ahead of the records. If not, a file gets it last, and a
@@ -66,7 +66,7 @@ impl EnvelopeWriter {
 
     /// Fills the header's place in a file that will only be read back for its records.
     pub fn write_placeholder(&self, write: Write<'_>) -> Result<()> {
-        self.envelope.header(0)?.iter().try_for_each(|excerpt| excerpt.read(&mut *write))
+        self.envelope.header(0)?.iter().try_for_each(|part| part.read(&mut *write))
     }
 
     /// Writes a header that is known ahead of the records.
@@ -80,9 +80,9 @@ impl EnvelopeWriter {
             Some(builder) => builder.header(records)?,
             None => self.envelope.header(records)?,
         };
-        let size: u64 = header.iter().map(Excerpt::size).sum();
+        let size: u64 = header.iter().map(LazyBytes::size).sum();
         assert_eq!(size, self.header_size(), "a counted header keeps its length");
-        header.iter().try_for_each(|excerpt| excerpt.read(&mut *write))
+        header.iter().try_for_each(|part| part.read(&mut *write))
     }
 
     /// Writes what follows this many records, and reports what is amiss with the whole.
@@ -95,6 +95,6 @@ impl EnvelopeWriter {
                 report.warnings.push(warning);
             }
         }
-        self.envelope.trailer(records)?.iter().try_for_each(|excerpt| excerpt.read(&mut *write))
+        self.envelope.trailer(records)?.iter().try_for_each(|part| part.read(&mut *write))
     }
 }

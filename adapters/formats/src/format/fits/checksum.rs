@@ -1,6 +1,6 @@
 //! The checksum of FITS: the ones' complement sum of big-endian 32-bit words.
 
-use extsort_core::{Excerpt, Result};
+use extsort_core::{LazyBytes, Result};
 
 /// The words that are added between two foldings of the carries. Their sum fits 64 bits.
 const BATCH: usize = 1 << 20;
@@ -22,9 +22,9 @@ impl Checksum {
         self.add_wide(sum.0.rotate_right(8 * (offset % 4) as u32).into());
     }
 
-    /// Adds all of an `excerpt` that starts at `offset`.
-    pub fn add_excerpt(&mut self, mut offset: u64, excerpt: &Excerpt) -> Result<()> {
-        excerpt.read(|bytes| {
+    /// Adds all of `part`, which starts at `offset`.
+    pub fn add_lazy(&mut self, mut offset: u64, part: &LazyBytes) -> Result<()> {
+        part.read(|bytes| {
             self.add(offset, bytes);
             offset += bytes.len() as u64;
             Ok(())

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use extsort_core::{AtEnd, Envelope, Excerpt, HeaderBuilder, Result};
+use extsort_core::{AtEnd, Envelope, HeaderBuilder, LazyBytes, Result};
 
 use super::checksum::Checksum;
 use super::table::Table;
@@ -18,7 +18,7 @@ pub struct FitsEnvelope {
     pub table: Arc<Table>,
     pub is_only_input: bool,
     /// All that follows the first input's rows.
-    pub rest: AtEnd<Excerpt>,
+    pub rest: AtEnd<LazyBytes>,
     /// The inputs that are files, and have a checksum to verify.
     pub file_sums: Arc<HashMap<PathBuf, FileSum>>,
 }
@@ -46,7 +46,7 @@ impl FitsEnvelope {
         unit
     }
 
-    fn heap(&self) -> Result<Excerpt> {
+    fn heap(&self) -> Result<LazyBytes> {
         Ok(self.rest.get_for(&self.name)?.slice(0..self.table.heap_size))
     }
 }
@@ -60,7 +60,7 @@ impl Envelope for FitsEnvelope {
         records.is_some() && (keeps_sums || !self.has_checksums())
     }
 
-    fn header(&self, records: u64) -> Result<Vec<Excerpt>> {
+    fn header(&self, records: u64) -> Result<Vec<LazyBytes>> {
         let mut unit = self.unit_for(records);
         if unit.header != self.table.unit.header
             && let Ok(Some(sum)) = stated_sum(&self.table.unit)
@@ -76,7 +76,7 @@ impl Envelope for FitsEnvelope {
         self.has_checksums().then(builder)
     }
 
-    fn trailer(&self, records: u64) -> Result<Vec<Excerpt>> {
+    fn trailer(&self, records: u64) -> Result<Vec<LazyBytes>> {
         let table = &self.table;
         let data_size = table.size_of(records) + table.heap_size;
         let padding = vec![0; (data_size.next_multiple_of(BLOCK_SIZE) - data_size) as usize];
@@ -99,9 +99,9 @@ impl HeaderBuilder for RowChecksum {
         self.sum.add(self.envelope.table.size_of(first), records);
     }
 
-    fn header(&self, records: u64) -> Result<Vec<Excerpt>> {
+    fn header(&self, records: u64) -> Result<Vec<LazyBytes>> {
         let mut sum = self.sum;
-        sum.add_excerpt(self.envelope.table.size_of(records), &self.envelope.heap()?)?;
+        sum.add_lazy(self.envelope.table.size_of(records), &self.envelope.heap()?)?;
         let mut unit = self.envelope.unit_for(records);
         set_checksums(&mut unit, sum);
         Ok(vec![self.envelope.table.before.clone(), unit.header.into()])

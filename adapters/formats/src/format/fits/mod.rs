@@ -16,7 +16,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use extsort_core::{AtEnd, Error, Excerpt, Result, Source};
+use extsort_core::{AtEnd, Error, LazyBytes, Result, Source};
 
 use self::checksum::Checksum;
 use self::compare::OtherUnits;
@@ -97,7 +97,7 @@ impl Inputs {
         source: &mut Source<'_>,
         table: &Table,
         mut other_units: Option<OtherUnits>,
-        kept: Option<AtEnd<Excerpt>>,
+        kept: Option<AtEnd<LazyBytes>>,
     ) -> Result<()> {
         source.skip(table.rows_start())?;
         let file_sum = self.begin_sum(source, table)?;
@@ -108,7 +108,7 @@ impl Inputs {
         let next_number = table.number + 1;
         source.truncate_then(table.size_of(table.rows), move |rest| {
             if let Some(kept) = &kept {
-                kept.set(rest.excerpt(u64::MAX, "its heap and the units after its table take")?);
+                kept.set(rest.lazy_bytes(u64::MAX, "its heap and the units after its table take")?);
             }
             unit::skip_data(rest, heap_size, padding)?;
             skip_later_units(rest, next_number, other_units.as_mut())?;

@@ -1,6 +1,6 @@
 //! Finds the first binary table of a file.
 
-use extsort_core::{Error, Excerpt, Result, Source};
+use extsort_core::{Error, LazyBytes, Result, Source};
 
 use super::columns::Columns;
 use super::compare::{Keywords, OtherUnits};
@@ -11,7 +11,7 @@ use crate::limits::MAX_RECORD_SIZE;
 
 pub struct Table {
     /// The units in front of it.
-    pub before: Excerpt,
+    pub before: LazyBytes,
     /// How many they are.
     pub number: usize,
     /// Those of the file's first header, which may hold for the table too.
@@ -40,7 +40,7 @@ impl Table {
         let mut primary_keywords = Keywords::default();
         let mut has_ascii_table = false;
         loop {
-            let before = source.excerpt(start, "the units in front of its table take")?;
+            let before = source.lazy_bytes(start, "the units in front of its table take")?;
             if before.size() < start {
                 return Err(unit::cut_off(source));
             }
@@ -65,7 +65,7 @@ impl Table {
             start = data_start.saturating_add(unit.padded_data_size());
             if let Some(seen) = seen.as_mut().filter(|_| number > 0 || unit.data_size > 0) {
                 // This refuses a stream that has too much to keep, before it is read.
-                source.excerpt(start, "the units in front of its table take")?;
+                source.lazy_bytes(start, "the units in front of its table take")?;
                 seen.push(number, &unit, Digest::peek(source, data_start, unit.data_size)?);
             }
             number += 1;
@@ -73,7 +73,7 @@ impl Table {
     }
 
     fn new(
-        before: Excerpt,
+        before: LazyBytes,
         number: usize,
         primary_keywords: Keywords,
         unit: Unit,

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use extsort_core::{Error, Excerpt, Result, Source};
+use extsort_core::{Error, LazyBytes, Result, Source};
 
 use super::checksum::Checksum;
 use super::table::Table;
@@ -64,7 +64,8 @@ pub fn begin(source: &mut Source<'_>, table: &Table, stated: Checksum) -> Result
         return Ok(None);
     }
     let rows_size = table.size_of(table.rows);
-    let after_rows = source.excerpt(padded_size, "its table takes")?.slice(rows_size..padded_size);
+    let after_rows =
+        source.lazy_bytes(padded_size, "its table takes")?.slice(rows_size..padded_size);
     let row_size = table.row_size as u64;
     Ok(Some(FileSum { stated, row_size, rows_size, after_rows, progress: Mutex::default() }))
 }
@@ -101,7 +102,7 @@ pub struct FileSum {
     row_size: u64,
     rows_size: u64,
     /// The heap and the padding.
-    after_rows: Excerpt,
+    after_rows: LazyBytes,
     progress: Mutex<Progress>,
 }
 
@@ -139,7 +140,7 @@ impl FileSum {
     /// Adds what follows the rows, and gives the verdict.
     pub fn finish(&self, input: &Path, sum_of_rows: Checksum) -> Result<()> {
         let mut found = sum_of_rows;
-        found.add_excerpt(self.rows_size, &self.after_rows)?;
+        found.add_lazy(self.rows_size, &self.after_rows)?;
         verdict(found, self.stated).map_err(|cause| Error::invalid_input(input, cause))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use extsort_core::{AtEnd, Destination, Envelope, Excerpt, HeaderBuilder, Result};
+use extsort_core::{AtEnd, Destination, Envelope, HeaderBuilder, LazyBytes, Result};
 
 use super::cloud::{Cloud, RETURN_NUMBERS};
 use super::companions;
@@ -20,7 +20,7 @@ const ROUNDING: f64 = 1e-3;
 /// All that follows the points of an input.
 #[derive(Clone, Default)]
 pub struct Tail {
-    pub stored: Excerpt,
+    pub stored: LazyBytes,
     pub records: Records,
 }
 
@@ -42,7 +42,7 @@ impl LasEnvelope {
         self.is_only_input && points == self.head.points
     }
 
-    fn header_of(&self, cloud: &Cloud) -> Result<Vec<Excerpt>> {
+    fn header_of(&self, cloud: &Cloud) -> Result<Vec<LazyBytes>> {
         let head = &self.head;
         let mut header = head.header.clone();
         cloud.write_to(&mut header)?;
@@ -89,7 +89,7 @@ impl Envelope for LasEnvelope {
         !lacks_times && records.is_some_and(|records| records >= self.all_points.points)
     }
 
-    fn header(&self, records: u64) -> Result<Vec<Excerpt>> {
+    fn header(&self, records: u64) -> Result<Vec<LazyBytes>> {
         self.header_of(&Cloud { points: records, ..self.all_points })
     }
 
@@ -106,7 +106,7 @@ impl Envelope for LasEnvelope {
         }))
     }
 
-    fn trailer(&self, records: u64) -> Result<Vec<Excerpt>> {
+    fn trailer(&self, records: u64) -> Result<Vec<LazyBytes>> {
         let tail = self.tail.get_for(&self.name)?;
         Ok(tail.records.for_output(&tail.stored, self.has_same_points(records)))
     }
@@ -161,7 +161,7 @@ impl HeaderBuilder for PointSummary {
         }
     }
 
-    fn header(&self, records: u64) -> Result<Vec<Excerpt>> {
+    fn header(&self, records: u64) -> Result<Vec<LazyBytes>> {
         let mut cloud = Cloud { points: records, by_return: self.by_return, ..Cloud::default() };
         cloud.times = (self.earliest <= self.latest).then_some((self.earliest, self.latest));
         let stated = &self.envelope.all_points;

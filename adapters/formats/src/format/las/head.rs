@@ -1,6 +1,6 @@
 //! What stands in front of the points of a LAS file, and whether the rest of the file fits it.
 
-use extsort_core::{Error, Excerpt, Result, Source};
+use extsort_core::{Error, LazyBytes, Result, Source};
 
 use super::header::{self, Header, VERSION_AT};
 use super::point;
@@ -21,9 +21,9 @@ const HAS_TIME_OFFSET: u16 = 64;
 pub struct Head {
     pub header: Header,
     /// What a writer has added to the header that its version defines.
-    pub header_extension: Excerpt,
+    pub header_extension: LazyBytes,
     /// All between the header and the points.
-    pub stored_vlrs: Excerpt,
+    pub stored_vlrs: LazyBytes,
     pub vlrs: Records,
     pub points: u64,
 }
@@ -44,7 +44,7 @@ impl Head {
                 header.version()
             ))));
         }
-        let front = source.excerpt(points_start, "its variable-length records take")?;
+        let front = source.lazy_bytes(points_start, "its variable-length records take")?;
         if front.size() < points_start {
             return Err(invalid("it is cut off before its points".into()));
         }

@@ -122,7 +122,7 @@ impl Inputs {
         let inputs = self.clone();
         let head = head.clone();
         source.truncate_then(size, move |rest| {
-            let keep = || rest.excerpt(u64::MAX, "its waveforms and extended records take");
+            let keep = || rest.lazy_bytes(u64::MAX, "its waveforms and extended records take");
             let stored = (role == Role::First).then(keep).transpose()?;
             let compares = inputs.compares && inputs.metadata == Metadata::Same;
             let records = head.read_extended(rest, compares && role != Role::Repeat)?;

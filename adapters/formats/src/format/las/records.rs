@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use extsort_core::{Error, Excerpt, Result, Source};
+use extsort_core::{Error, LazyBytes, Result, Source};
 
 use super::extra;
 use super::head::inconsistent;
@@ -72,7 +72,7 @@ pub struct Statement {
 #[derive(Clone)]
 struct Record {
     statement: Statement,
-    /// Its bytes with its header, counted as the excerpt of all the records counts them.
+    /// Its bytes with its header, counted from the start of the first record.
     place: Range<u64>,
     /// The contents of a record of extra bytes.
     descriptions: Vec<u8>,
@@ -187,7 +187,7 @@ impl Records {
 
     /// What an output gets of the `stored` bytes that hold these records. The bounds of extra
     /// fields are unset, unless it has the `same_points` that they were written for.
-    pub fn for_output(&self, stored: &Excerpt, same_points: bool) -> Vec<Excerpt> {
+    pub fn for_output(&self, stored: &LazyBytes, same_points: bool) -> Vec<LazyBytes> {
         let mut pieces = Vec::new();
         let mut done = 0;
         for Record { place, descriptions, is_left_out, .. } in &self.0 {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use extsort_core::{Excerpt, Result};
+use extsort_core::{LazyBytes, Result};
 
 /// The bytes of rows that all inputs together put together at a time. They are outside the budget,
 /// within what the process may add to it.
@@ -20,7 +20,7 @@ const SHORT_COLUMN: u64 = 32 << 10;
 
 /// The rows of an array, in C order.
 pub struct Rows {
-    data: Excerpt,
+    data: LazyBytes,
     rows: u64,
     /// The lengths of the axes after the first. A column is one place on all of them.
     axes: Vec<usize>,
@@ -34,7 +34,7 @@ pub struct Rows {
 
 impl Rows {
     /// `inputs` is the number of arrays that may be read at once.
-    pub fn new(data: Excerpt, axes: Vec<usize>, row_size: usize, inputs: usize) -> Self {
+    pub fn new(data: LazyBytes, axes: Vec<usize>, row_size: usize, inputs: usize) -> Self {
         Self {
             rows: data.size() / row_size as u64,
             data,

@@ -161,7 +161,8 @@ impl Header {
         source.skip(self.size)?;
         expect_rows(source, self.rows, row_size)?;
         if self.is_transposed() {
-            let data = source.excerpt(u64::MAX, "it is in Fortran order, and its columns take")?;
+            let data =
+                source.lazy_bytes(u64::MAX, "it is in Fortran order, and its columns take")?;
             source.replace_with(fortran::Rows::new(data, self.axes.clone(), row_size, inputs));
         }
         Ok(())
