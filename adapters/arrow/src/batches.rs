@@ -11,6 +11,7 @@ use extsort_core::{BatchSource, Error, PairBatch, Result};
 use crate::dictionaries::Dictionaries;
 use crate::failure::{Fallible, lock};
 use crate::key::KeyMaker;
+use crate::row_sizes::variable_size;
 use crate::{SortColumn, rows, types};
 
 pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>> + Send>;
@@ -80,6 +81,25 @@ struct Batch {
     left: std::ops::Range<usize>,
 }
 
+impl Batch {
+    /// How many of the next `rows` to convert at once. The rows before them suggest that they have about
+    /// `size` bytes, but they may be far longer.
+    fn fitting(&self, rows: usize, size: usize) -> usize {
+        let mut length = rows.min(self.left.len());
+        let size_of = |length| {
+            let rows = self.left.start..self.left.start + length;
+            self.stored
+                .iter()
+                .map(|column| variable_size(column, rows.clone()))
+                .fold(0, usize::saturating_add)
+        };
+        while length > 1 && size_of(length) > 2 * size {
+            length /= 2;
+        }
+        length
+    }
+}
+
 /// Rows that are converted.
 struct Slice {
     keys: Rows,
@@ -127,7 +147,7 @@ impl RowPairs {
         let (Some(batch), Some(converter)) = (&mut self.batch, &self.converter) else {
             unreachable!("a batch has been taken in");
         };
-        let length = self.slice_length.min(batch.left.len());
+        let length = batch.fitting(self.slice_length, self.conversion.slice_size);
         let cut = |columns: &[ArrayRef]| -> Vec<_> {
             columns.iter().map(|column| column.slice(batch.left.start, length)).collect()
         };

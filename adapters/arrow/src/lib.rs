@@ -19,6 +19,7 @@ mod ipc;
 mod key;
 mod parquet;
 mod preview;
+mod row_sizes;
 mod rows;
 mod stream;
 mod table;

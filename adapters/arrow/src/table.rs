@@ -43,9 +43,14 @@ pub struct Table {
 }
 
 impl Table {
-    /// Opens Parquet files, of which there must be one at least.
-    pub fn of_parquet(sources: &mut [Source<'_>], metadata: Metadata) -> Result<Self> {
-        parquet::open(open_all(sources, "Parquet")?, metadata)
+    /// Opens Parquet files, of which there must be one at least. If it `is_only_shown`, the memory of a
+    /// sort is not worked out exactly.
+    pub fn of_parquet(
+        sources: &mut [Source<'_>],
+        metadata: Metadata,
+        is_only_shown: bool,
+    ) -> Result<Self> {
+        parquet::open(open_all(sources, "Parquet")?, metadata, is_only_shown)
     }
 
     /// Opens files or streams of Arrow IPC, of which there must be one at least.

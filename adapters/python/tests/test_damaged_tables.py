@@ -34,14 +34,15 @@ def test_any_damaged_byte_gives_all_rows_or_an_error(tmp_path, write, kind):
     sink, path = io.BytesIO(), tmp_path / "in"
     write(sink)
     sound = sink.getvalue()
-    sorted_whole = 0
+    refused = sorted_whole = 0
     for place, byte in enumerate(sound):
         for damaged in {0, 7, (byte - 1) % 256} - {byte}:
             path.write_bytes(sound[:place] + bytes([damaged]) + sound[place + 1 :])
             try:
                 report = extsort.sort_file(path, os.devnull, format=kind, key="k", memory="32M")
             except ValueError:
+                refused += 1
                 continue
             assert report.records == len(TABLE), f"byte {place} as {damaged}"
             sorted_whole += 1
-    assert 0 < sorted_whole < len(sound)
+    assert min(refused, sorted_whole) > len(sound) // 8

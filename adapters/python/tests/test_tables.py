@@ -407,6 +407,30 @@ def test_long_rows_that_lie_together_stay_within_the_budget(tmp_path, long):
     assert pq.read_table(out)["cell"][count - 1001].as_py() == long
 
 
+@pytest.mark.parametrize("kind", ["parquet", "arrow"])
+def test_a_few_very_long_lists_stay_within_the_smallest_budget_that_takes_them(tmp_path, kind):
+    count, long = 20_000, 200_000
+    offsets = [0] * (count - 12) + list(range(0, 13 * long, long))
+    cells = pa.ListArray.from_arrays(offsets, pa.repeat(pa.scalar(0, pa.int8()), 12 * long))
+    table = pa.table({"n": range(count, 0, -1), "cell": cells})
+    source, out = str(tmp_path / "in"), str(tmp_path / "out")
+    if kind == "parquet":
+        pq.write_table(table, source)
+    else:
+        with pa.ipc.new_file(source, table.schema) as writer:
+            writer.write_table(table)
+
+    def is_enough(budget):
+        try:
+            return extsort.sort_file(source, out, key="n", memory=budget).records == count
+        except ValueError:
+            return False
+
+    budget = next(filter(is_enough, range(32 << 20, 256 << 20, 8 << 20)))
+    work = f"extsort.sort_file({source!r}, {out!r}, key='n', memory={budget})"
+    assert memory_growth(work) <= budget + (16 << 20)
+
+
 def test_tables_of_every_library_go_in_and_come_out():
     expected = [2, 4, 0, 3, 1]
     for table in (

@@ -46,14 +46,14 @@ struct Parquet {
     metadata: Option<Vec<KeyValue>>,
 }
 
-pub fn open(files: Vec<InputFile>, rule: Metadata) -> Result<Table> {
+pub fn open(files: Vec<InputFile>, rule: Metadata, is_only_shown: bool) -> Result<Table> {
     let first_file = &files[0];
     let first_footer = first_file.guard(|| footer(first_file))?;
     let first = Head::of(first_file, first_footer.file_metadata())?;
     let schema = first.footer.schema_descr();
     let details =
         format!("rows: {}, row groups: {}", first.footer.num_rows(), first_footer.num_row_groups());
-    let mut sizes = Sizes::new(&first_footer);
+    let mut sizes = Sizes::new(&first_footer, is_only_shown);
     let mut times = Int96Times::new(schema);
     let mut indexes = NarrowIndexes::new(&first.of_arrow);
     let mut lengths = Vec::new();

@@ -133,7 +133,7 @@ impl RowGroup<'_> {
             || chunk.encodings().any(|own| own == Encoding::DELTA_BYTE_ARRAY)
         {
             let chunk = Chunk { file: self.file, group: self.group, column };
-            return Ok(chunk.largest_window(VALUE_OVERHEAD)?.div_ceil(WINDOW));
+            return Ok(chunk.peaks(VALUE_OVERHEAD)?.window_size.div_ceil(WINDOW));
         }
         Ok(row_size)
     }

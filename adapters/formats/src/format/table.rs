@@ -22,7 +22,9 @@ pub fn open(kind: FormatKind, options: &Options, sources: &mut [Source<'_>]) -> 
         }
     }
     let table = match kind {
-        FormatKind::Parquet => Table::of_parquet(sources, options.metadata)?,
+        FormatKind::Parquet => {
+            Table::of_parquet(sources, options.metadata, options.shown.is_some())?
+        }
         _ => Table::of_ipc(sources, options.metadata)?,
     };
     let columns = table.columns();
