@@ -121,6 +121,28 @@ fn dates_are_read_as_they_are_saved() {
 }
 
 #[test]
+fn a_format_reads_fractions_and_zones_by_their_meaning() {
+    let fractions = ["10:00:00.5", "10:00:00.25", "10:00:00.05", "10:00:00.250001"];
+    orders("-k t:date=%H:%M:%S.%f", "t", &fractions, &[2, 1, 3, 0]);
+    let zones = ["10:00 -0500 2025", "12:00 UTC 2025", "19:00 GMT+9 2025"];
+    orders("-k 't:date=%H:%M %Z %Y'", "t", &zones, &[2, 1, 0]);
+    // Beside an offset, any name will do.
+    let both = ["10:00 -0500 EST", "11:00 -0300 -03", "12:00 +0000 UTC"];
+    orders("-k 't:date=%H:%M %z %Z'", "t", &both, &[2, 1, 0]);
+    orders("-k 't:date=%H:%M %Z%z'", "t", &["10:00 UTC-0500", "12:00 UTC+0000"], &[1, 0]);
+}
+
+#[test]
+fn the_name_of_a_zone_is_ambiguous() {
+    let rows = ["12 Apr 2025 10:00 CST", "3 Apr 2025 10:00 CST"];
+    for options in ["-k t", "-k t:date", "-k 't:date=%d %b %Y %H:%M %Z'"] {
+        refuses(options, format!("t\n{}\n", rows.join("\n")), &["line 2", "name of a zone"]);
+    }
+    orders("-k 't:date=%d %b %Y %H:%M CST'", "t", &rows, &[1, 0]);
+    orders("-k t:text", "t", &rows, &[0, 1]);
+}
+
+#[test]
 fn what_is_around_the_table_stays_in_its_place() {
     orders("-k n", "Sales,,\n,,\nid,n,x", &["a,2,", "b,1,"], &[1, 0]);
     orders("-k N", "sep=|\n\"id\"|n ", &["a,b|2", "c,d|1"], &[1, 0]);

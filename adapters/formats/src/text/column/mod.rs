@@ -146,6 +146,11 @@ impl Column {
                     keys.join(" or ")
                 )
             }
+            (Misfit::ZoneName, _) => format!(
+                "{subject} has the name of a zone, and such names are ambiguous; replace it with an \
+                 offset, or sort by -k '{name}:text'. If all rows have one zone, spell it out in a \
+                 format, as in -k '{name}:date=%Y-%m-%d %H:%M EST'"
+            ),
             (Misfit::LeadingZero, _) => format!(
                 "{subject} has a leading zero, which the numbers of its first rows have not; state \
                  its type, as in -k '{name}:text' or -k '{name}:num'"
@@ -176,6 +181,8 @@ pub enum Misfit {
     OpenMark,
     /// It is a date in each of these formats, and they disagree.
     OpenDate(Box<[String]>),
+    /// Its zone is a name such as CST, which means different offsets in different countries.
+    ZoneName,
     LeadingZero,
     Other,
 }

@@ -1,15 +1,16 @@
 //! Dates and times, in the spellings that people have or in a stated format.
 
+mod format;
 mod spelling;
 
 use std::sync::Arc;
 
-use chrono::format::{Item, Parsed, StrftimeItems, parse_and_remainder};
-use chrono::{Datelike, NaiveDate, Timelike};
+use chrono::format::{Item, StrftimeItems};
+use chrono::{Datelike, NaiveDate};
 use extsort_core::Result;
 
 pub use self::spelling::{Order, Spelling};
-use self::spelling::{Time, time_after_date};
+use self::spelling::{Time, ends_in_zone_name};
 use super::{Misfit, trim};
 
 const SECONDS_PER_DAY: i64 = 24 * 60 * 60;
@@ -96,10 +97,11 @@ impl DateStyle {
 
     fn read_other(&self, cell: &[u8]) -> Result<Instant, Misfit> {
         let (orders, has_dates, has_zones) = match self {
-            Self::Formatted(_, items) => return in_format(cell, items).ok_or(Misfit::Other),
+            Self::Formatted(_, items) => return format::read(cell, items),
             Self::Spelled { orders, has_dates, has_zones } => (orders, *has_dates, *has_zones),
         };
-        let spelling = Spelling::read(cell).ok_or(Misfit::Other)?;
+        let misfit = || if ends_in_zone_name(cell) { Misfit::ZoneName } else { Misfit::Other };
+        let spelling = Spelling::read(cell).ok_or_else(misfit)?;
         let differ = |a: Option<bool>, b: Option<bool>| a.zip(b).is_some_and(|(a, b)| a != b);
         if differ(has_dates, Some(spelling.has_date())) || differ(has_zones, spelling.has_zone()) {
             return Err(Misfit::Other);
@@ -116,44 +118,4 @@ fn iso_date(cell: &[u8]) -> Option<NaiveDate> {
     let [a, b, c, d, e, f, g, h] =
         Some(digits).filter(|digits| digits.iter().all(|&digit| digit < 10))?;
     NaiveDate::from_ymd_opt((1000 * a + 100 * b + 10 * c + d) as i32, 10 * e + f, 10 * g + h)
-}
-
-/// A format of only a date may be followed by a time in any spelling.
-fn in_format(cell: &[u8], items: &[Item<'static>]) -> Option<Instant> {
-    const YEARS: std::ops::RangeInclusive<i32> = -9999..=9999;
-    let mut parsed = Parsed::new();
-    let rest = parse_and_remainder(&mut parsed, str::from_utf8(cell).ok()?, items.iter()).ok()?;
-    let has_date = parsed.year().or(parsed.year_mod_100()).or(parsed.isoyear()).is_some();
-    let has_time = parsed.hour_mod_12().is_some();
-    let (date, time) = if parsed.timestamp().is_some() {
-        let both = parsed.to_naive_datetime_with_offset(parsed.offset().unwrap_or(0)).ok()?;
-        (Some(both.date()), Some(both.time()))
-    } else {
-        // What the format leaves out is the same for all cells. A setter refuses to change a field.
-        let _ = parsed.set_minute(0);
-        if parsed.to_naive_date().is_err() && (has_date || parsed.month().is_some()) {
-            const LEAP_YEAR: i64 = 2000;
-            let _ = (
-                parsed.set_day(1),
-                parsed.set_month(1),
-                has_date || parsed.set_year(LEAP_YEAR).is_ok(),
-            );
-        }
-        let date = if parsed.month().is_some() || has_date {
-            Some(parsed.to_naive_date().ok()?)
-        } else {
-            None
-        };
-        (date, if has_time { Some(parsed.to_naive_time().ok()?) } else { None })
-    };
-    let time = match time {
-        Some(time) if rest.is_empty() => {
-            let (second, nanosecond) = (time.num_seconds_from_midnight(), time.nanosecond());
-            Some(Time { second, nanosecond, offset: parsed.offset() })
-        }
-        Some(_) => return None,
-        None => time_after_date(rest.as_bytes())?,
-    };
-    let is_known = date.map_or(time.is_some(), |date| YEARS.contains(&date.year()));
-    is_known.then(|| Instant::new(date, time))
 }

@@ -217,7 +217,7 @@ fn take_byte(text: &mut &[u8], choices: &[u8]) -> Option<u8> {
     text.split_off_first().copied()
 }
 
-fn letters(text: &[u8]) -> (&str, &[u8]) {
+pub fn letters(text: &[u8]) -> (&str, &[u8]) {
     let size = text.iter().position(|byte| !byte.is_ascii_alphabetic()).unwrap_or(text.len());
     (str::from_utf8(&text[..size]).expect("letters are ASCII"), &text[size..])
 }
@@ -240,12 +240,7 @@ fn time(mut text: &[u8], hours: u32) -> Option<Time> {
     take_byte(text, b":")?;
     let (minute, _) = two_digits(text)?;
     let second = if take_byte(text, b":").is_some() { two_digits(text)?.0 } else { 0 };
-    let mut nanosecond = 0;
-    if take_byte(text, b".,").is_some() {
-        const DIGITS: usize = 9;
-        let (fraction, digits) = take_number(text, DIGITS)?;
-        nanosecond = fraction * 10_u32.pow((DIGITS - digits) as u32);
-    }
+    let nanosecond = if take_byte(text, b".,").is_some() { take_fraction(text)? } else { 0 };
     let after_spaces = text.strip_prefix("\u{202F}".as_bytes()).unwrap_or(text).trim_ascii_start();
     let (word, rest) = letters(after_spaces);
     if let Some(half) = ["am", "pm"].iter().position(|half| word.eq_ignore_ascii_case(half)) {
@@ -257,8 +252,27 @@ fn time(mut text: &[u8], hours: u32) -> Option<Time> {
     is_valid.then_some(Time { second: 60 * (60 * hour + minute) + second, nanosecond, offset })
 }
 
+/// The digits after a second's decimal mark, as nanoseconds.
+pub fn take_fraction(text: &mut &[u8]) -> Option<u32> {
+    const DIGITS: usize = 9;
+    let (fraction, digits) = take_number(text, DIGITS)?;
+    Some(fraction * 10_u32.pow((DIGITS - digits) as u32))
+}
+
+/// Whether `text` is a date, a time, and a word such as `EST` or `CEST`.
+pub fn ends_in_zone_name(text: &[u8]) -> bool {
+    let name @ ([_, _, b'T'] | [_, _, _, b'T']) =
+        text.rsplit(|&byte| byte == b' ').next().unwrap_or(text)
+    else {
+        return false;
+    };
+    let before = Spelling::read(text[..text.len() - name.len()].trim_ascii_end());
+    name.iter().all(u8::is_ascii_uppercase)
+        && before.is_some_and(|before| before.has_date() && before.has_zone() == Some(false))
+}
+
 /// What follows a time must be a zone, or nothing.
-fn zone(text: &[u8]) -> Option<Option<i32>> {
+pub fn zone(text: &[u8]) -> Option<Option<i32>> {
     let (name, mut rest) = letters(text);
     if !["", "Z", "UTC", "GMT"].iter().any(|known| name.eq_ignore_ascii_case(known)) {
         return None;
