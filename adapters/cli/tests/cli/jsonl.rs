@@ -43,6 +43,14 @@ fn strings_order_by_their_text_after_the_other_types() {
 }
 
 #[test]
+fn a_count_never_hides_a_member_that_comes_late() {
+    let dir = Dir::new();
+    let many = "{\"a\":1,\"b\":{\"count\":2}}\n".repeat(25_000);
+    dir.write("in.jsonl", many + "{\"a\":2,\"count\":9}\n");
+    dir.fails("extsort sort in.jsonl -k a --count", &["line 25001", "a member \"count\""]);
+}
+
+#[test]
 fn a_count_is_a_last_member() {
     let dir = Dir::new();
     dir.write("in.ndjson", "{\"a\":1,\"count\":7}\n{ }\n{\"a\":1.0}\n");

@@ -56,6 +56,12 @@ impl CountStyle {
             Self::Member(name) => {
                 let members = text.trim_ascii_end().strip_suffix(b"}");
                 let members = members.ok_or("it is no object, so it has no place for a count")?;
+                if super::jsonl::has_member(text, name) {
+                    return Err(format!(
+                        "it has a member {name:?}, which the first lines have not, and which would \
+                         clash with its count; rename it"
+                    ));
+                }
                 let comma = if members.trim_ascii() == b"{" { "" } else { "," };
                 out.extend_from_slice(members);
                 let before = format!("{comma}\"{name}\":");

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use extsort_core::{Error, Result, Source};
 
 use self::paths::Paths;
+pub use self::values::has_member;
 use self::values::{Field, Values, text_of};
 use super::column::{Cell, ColumnSpec, DecimalMark, Evidence, Nulls, count_name};
 use super::decoder::KeyEnd;

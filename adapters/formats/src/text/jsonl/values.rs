@@ -3,7 +3,7 @@
 //! With no stated type, values order as in jq: false, true, numbers, and then strings.
 
 use jiter::Jiter;
-use memchr::memchr;
+use memchr::{memchr, memmem};
 
 use super::paths::{Paths, Places};
 use crate::text::column::{Column, Direction, Nulls};
@@ -68,6 +68,20 @@ pub fn text_of<'a>(
         }
         _ => Ok(Some(value)),
     }
+}
+
+/// Whether the `object` has a member of this `name`.
+pub fn has_member(object: &[u8], name: &str) -> bool {
+    let search = || {
+        let mut json = Jiter::new(object).with_allow_inf_nan();
+        let mut is_found = json.next_object().ok()?? == name;
+        while !is_found {
+            json.next_skip().ok()?;
+            is_found = json.next_key().ok()?? == name;
+        }
+        Some(())
+    };
+    memmem::find(object, name.as_bytes()).is_some() && search().is_some()
 }
 
 impl Field {
