@@ -69,6 +69,12 @@ pub trait Decoder: Send + Sync {
         None
     }
 
+    /// The key of pairs that are no records, such as comments, if there may be any. A limit does not
+    /// count them.
+    fn uncounted_key(&self) -> Option<&[u8]> {
+        None
+    }
+
     /// The bytes that a call of [`decode`](Self::decode) allocates, besides its pairs. They come out
     /// of the budget, once for each thread.
     fn thread_memory(&self) -> usize {

@@ -43,9 +43,24 @@ pub(super) struct PairSpec {
 }
 
 impl Spec {
-    /// Whether equal keys become one record, so that the result's length is known only at its end.
+    /// Whether equal keys become one record.
     pub fn folds(&self) -> bool {
         self.fold.is_some() || self.pairs.as_ref().is_some_and(|pairs| pairs.combine.is_some())
+    }
+
+    /// The key of the pairs that the limit does not count, if it has to look for any.
+    pub fn uncounted_key(&self) -> Option<&[u8]> {
+        self.limit.and(self.decoder())?.uncounted_key()
+    }
+
+    /// The most records or pairs that the limit lets through, if it says that.
+    pub fn most_records(&self) -> Option<u64> {
+        self.limit.filter(|_| self.uncounted_key().is_none())
+    }
+
+    /// Whether the result's length follows from the input's.
+    pub fn has_known_length(&self) -> bool {
+        !self.folds() && self.uncounted_key().is_none()
     }
 
     /// Whether any records can be folded to their end ahead of the rest, in the memory that they have.

@@ -226,6 +226,23 @@ fn keys_that_would_misread_csv_are_refused() {
 }
 
 #[test]
+fn comments_do_not_use_up_a_limit_in_a_sort_that_spills() {
+    let dir = Dir::new();
+    let lines = |line: fn(u32) -> String| (0..20_000).rev().map(line).collect::<String>();
+    dir.write("in", lines(|n| format!("{n}\n#{n}\n")));
+    let expected = lines(|n| format!("#{n}\n")) + "0\n1\n2\n";
+    let options = "--comment '#' -n --limit 3";
+    for command in [
+        format!("extsort sort {options} in --chunk-size 100kB"),
+        format!("extsort sort {options} in -S 4M -o out; cat out"),
+        format!("extsort sort {options} in --parts 2 -o parts; cat parts/*"),
+        format!("extsort sort --comment '#' -n in -o out; extsort merge {options} out"),
+    ] {
+        dir.gives(&command, expected.as_bytes());
+    }
+}
+
+#[test]
 fn comments_come_first_in_their_order() {
     let dir = Dir::new();
     dir.write("a", "##v4\n#CHROM\n2 5\n#note\n10 1\n2 5\n#note\n");
@@ -240,6 +257,10 @@ fn comments_come_first_in_their_order() {
     gives("-n", "1 7\n2 5\n2 5\n10 1\n");
     gives("-nru", "10 1\n2 5\n1 7\n");
     gives("--count", "      1 1 7\n      1 10 1\n      2 2 5\n");
+    // They do not count towards a limit.
+    gives("--limit 2", "1 7\n10 1\n");
+    gives("-nr --limit 1", "10 1\n");
+    gives("--count --limit 1", "      1 1 7\n");
     dir.ok("extsort sort --comment '#' -n a -o out; extsort sort -c --comment '#' -n out");
 }
 

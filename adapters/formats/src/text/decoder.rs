@@ -138,13 +138,9 @@ impl<S: Syntax> TextDecoder<S> {
         }
     }
 
-    /// The first byte of a key, where there may be comments.
-    fn rank(&self, is_comment: bool) -> u8 {
-        match (is_comment, self.is_reversed) {
-            (false, _) => RANK_OF_RECORDS,
-            (true, false) => RANK_OF_RECORDS - 1,
-            (true, true) => RANK_OF_RECORDS + 1,
-        }
+    /// The whole key of every comment.
+    fn comment_key(&self) -> &'static [u8] {
+        if self.is_reversed { &[RANK_OF_RECORDS + 1] } else { &[RANK_OF_RECORDS - 1] }
     }
 
     /// Lines that are their own keys need no more than their ends found.
@@ -191,13 +187,13 @@ impl<S: Syntax> TextDecoder<S> {
         }
         let overlap = if is_comment { 0 } else { text.len().min(state.overlap) };
         let mut write_fields = |key: &mut Vec<u8>| {
-            if self.comment.is_some() {
-                key.push(self.rank(is_comment));
+            if is_comment {
+                key.extend_from_slice(self.comment_key());
+                return Ok(());
+            } else if self.comment.is_some() {
+                key.push(RANK_OF_RECORDS);
             }
-            match is_comment {
-                true => Ok(()),
-                false => self.syntax.write_key(bytes, text.len(), &mut state.buffers, key),
-            }
+            self.syntax.write_key(bytes, text.len(), &mut state.buffers, key)
         };
         if state.placement == Placement::Overlapping {
             out.push_overlapping(write_fields, record, overlap)?;
@@ -279,6 +275,10 @@ impl<S: Syntax> Decoder for TextDecoder<S> {
 
     fn largest_key(&self) -> Option<usize> {
         self.syntax.largest_key().filter(|_| self.comment.is_none() && self.count.is_none())
+    }
+
+    fn uncounted_key(&self) -> Option<&[u8]> {
+        self.comment.is_some().then(|| self.comment_key())
     }
 
     fn for_reverse(&self) -> Option<Arc<dyn Decoder>> {

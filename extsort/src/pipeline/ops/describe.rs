@@ -139,7 +139,7 @@ pub fn plan_input<'a>(
         merges_inputs: false,
         folds: spec.folds(),
         compresses: resources.compress == Compress::Auto,
-        early_limit: spec.limit.filter(|_| spec.folds_early()),
+        early_limit: spec.most_records().filter(|_| spec.folds_early()),
         backend: &*resources.backend,
         run_strategy,
         merge_strategy,

@@ -48,7 +48,12 @@ impl LastPass {
 
     /// The most records that the result can have, if that is known before it is pulled.
     pub fn most(&self) -> Option<u64> {
-        Some(self.amount().known()?.records.min(self.reducer.spec.limit.unwrap_or(u64::MAX)))
+        Some(
+            self.amount()
+                .known()?
+                .records
+                .min(self.reducer.spec.most_records().unwrap_or(u64::MAX)),
+        )
     }
 
     /// The result: gathered or merged, then folded and limited.
@@ -92,7 +97,7 @@ impl LastPass {
 
     /// Starts to fill blocks on another thread, unless threads are to be spared.
     pub fn into_blocks(self, output: Output, content: Content) -> Result<Blocks> {
-        let records = self.most().filter(|_| !output.spec.folds());
+        let records = self.most().filter(|_| output.spec.has_known_length());
         let is_on_demand = content == Content::Records && self.runtime().spares_threads();
         let open = || self.into_sequence(Streams::default());
         let mut blocks = if is_on_demand {

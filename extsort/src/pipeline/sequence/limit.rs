@@ -3,7 +3,7 @@
 use super::{BoxedSequence, Sequence};
 use crate::Result;
 use crate::amount::Amount;
-use crate::pairs::Form;
+use crate::pairs::{Form, pairs};
 use crate::pipeline::spec::Spec;
 
 pub struct Limited<'a> {
@@ -11,11 +11,18 @@ pub struct Limited<'a> {
     /// The records that the limit still allows.
     left: u64,
     largest_record: u64,
+    /// The key of the pairs that are let through besides.
+    uncounted_key: Option<Box<[u8]>>,
 }
 
 impl<'a> Limited<'a> {
     pub fn new(inner: BoxedSequence<'a>, limit: u64, spec: &Spec) -> Self {
-        Self { inner, left: limit, largest_record: spec.largest_record() as u64 }
+        Self {
+            inner,
+            left: limit,
+            largest_record: spec.largest_record() as u64,
+            uncounted_key: spec.uncounted_key().map(Into::into),
+        }
     }
 }
 
@@ -24,7 +31,12 @@ impl Sequence for Limited<'_> {
         let mut filled = Amount::default();
         if self.left > 0 {
             filled = self.inner.fill(out, most.min(self.left))?;
-            self.left -= filled.records;
+            self.left -= match self.uncounted_key.as_deref() {
+                None => filled.records,
+                Some(key) => {
+                    pairs(&out[..filled.size()]).filter(|pair| pair.key != key).count() as u64
+                }
+            };
         }
         if self.left == 0 {
             self.inner.skip_rest()?;
@@ -33,11 +45,15 @@ impl Sequence for Limited<'_> {
     }
 
     fn take_form(&mut self, form: Form) -> bool {
-        self.inner.take_form(form)
+        // Other forms do not show the keys.
+        self.uncounted_key.is_none() && self.inner.take_form(form)
     }
 
     fn most(&self) -> Amount {
         let inner = self.inner.most();
+        if self.uncounted_key.is_some() && self.left > 0 {
+            return inner;
+        }
         Amount {
             records: inner.records.min(self.left),
             bytes: inner.bytes.min(self.left.saturating_mul(self.largest_record)),

@@ -52,7 +52,8 @@ pub(super) trait Sequence {
         false
     }
 
-    /// The most that is to come. Without a fold, exactly so much does.
+    /// The most that is to come. If the result [has a known length](Spec::has_known_length), exactly so
+    /// much does.
     fn most(&self) -> Amount;
 
     /// What an output has of a slice that was [divided](Self::divide) off a chunk.

@@ -31,7 +31,7 @@ impl EnvelopeWriter {
 
     /// The envelope of a stream, whose header can only say what the inputs' headers did.
     pub fn of_stream(output: &Output, most: Option<u64>) -> Self {
-        let count = most.filter(|_| !output.spec.folds());
+        let count = most.filter(|_| output.spec.has_known_length());
         Self {
             envelope: output.schema.envelope.clone(),
             meter: output.meter.clone(),

@@ -30,7 +30,7 @@ impl Output {
 
 impl FileSink {
     /// Starts a file that will get at `most` so many records, if that is known, and exactly so many
-    /// unless there is a fold.
+    /// if the result has a known length.
     pub fn begin(output: &Output, file: File, most: Option<u64>) -> Result<Self> {
         let envelope = match output.spec.container {
             Some(_) => output.stream_envelope(file.path(), most)?,

@@ -34,7 +34,7 @@ impl Output {
     }
 
     /// Writes the blocks that `produce` gives to `stream`, which errors call `name`. They have at
-    /// `most` so many records, if that is known, and exactly so many unless there is a fold.
+    /// `most` so many records, if that is known, and exactly so many if the result has a known length.
     pub fn write_stream(
         &self,
         name: &Path,
