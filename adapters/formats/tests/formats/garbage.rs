@@ -40,6 +40,8 @@ fn keys() {
 fn npy_files() {
     let names = ["cube", "empty", "latin", "nested", "unicode"];
     damage(probes::npy, &names.map(|name| fixture(&format!("npy/{name}.npy"))));
+    // Its sorted lines start as an ELF program does.
+    probes::npy(b"\x94NUMPY\n\x7FELF\n");
 }
 
 #[test]

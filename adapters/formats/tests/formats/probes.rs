@@ -55,7 +55,10 @@ fn sorts_again(format: &FileFormat, bytes: &[u8]) {
     let Some(output) = sort(format, bytes) else { return };
     let as_lines = format.clone().kind(FormatKind::Lines);
     let is_lines = sort(&as_lines, bytes).as_ref() == Some(&output);
-    assert_eq!(sort(if is_lines { &as_lines } else { format }, &output), Some(output));
+    let again = sort(if is_lines { &as_lines } else { format }, &output);
+    // The line that has come to the front may start with the signature of another kind of file.
+    let has_new_start = is_lines && output.get(..4) != bytes.get(..4);
+    assert!(again.map_or(has_new_start, |again| again == output));
 }
 
 /// A LAS or FITS file.
