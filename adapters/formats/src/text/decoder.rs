@@ -187,13 +187,13 @@ impl<S: Syntax> TextDecoder<S> {
         }
         let overlap = if is_comment { 0 } else { text.len().min(state.overlap) };
         let mut write_fields = |key: &mut Vec<u8>| {
-            if is_comment {
-                key.extend_from_slice(self.comment_key());
-                return Ok(());
-            } else if self.comment.is_some() {
-                key.push(RANK_OF_RECORDS);
+            if self.comment.is_some() {
+                key.push(if is_comment { self.comment_key()[0] } else { RANK_OF_RECORDS });
             }
-            self.syntax.write_key(bytes, text.len(), &mut state.buffers, key)
+            match is_comment {
+                true => Ok(()),
+                false => self.syntax.write_key(bytes, text.len(), &mut state.buffers, key),
+            }
         };
         if state.placement == Placement::Overlapping {
             out.push_overlapping(write_fields, record, overlap)?;

@@ -63,9 +63,11 @@ pub fn find_either(block: &[u8; BLOCK], sought: [u8; 3]) -> u32 {
 #[inline(always)]
 fn in_vector(bytes: [u8; VECTOR], sought: [u8; 3]) -> u32 {
     use safe_arch::{cmp_eq_mask_i8_m128i, m128i, move_mask_i8_m128i};
-    let [a, b, c] =
-        sought.map(|byte| cmp_eq_mask_i8_m128i(bytes.into(), m128i::from([byte; VECTOR])));
-    move_mask_i8_m128i(a | b | c).cast_unsigned()
+    let mask = |byte: u8| {
+        move_mask_i8_m128i(cmp_eq_mask_i8_m128i(bytes.into(), m128i::from([byte; VECTOR])))
+    };
+    // Masks are joined as numbers. Joined as vectors, LLVM has taken them apart bit by bit.
+    (mask(sought[0]) | mask(sought[1]) | mask(sought[2])).cast_unsigned()
 }
 
 #[cfg(not(target_feature = "sse2"))]

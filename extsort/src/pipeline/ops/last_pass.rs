@@ -48,12 +48,8 @@ impl LastPass {
 
     /// The most records that the result can have, if that is known before it is pulled.
     pub fn most(&self) -> Option<u64> {
-        Some(
-            self.amount()
-                .known()?
-                .records
-                .min(self.reducer.spec.most_records().unwrap_or(u64::MAX)),
-        )
+        let by_limit = self.reducer.spec.most_records().unwrap_or(u64::MAX);
+        Some(self.amount().known()?.records.min(by_limit))
     }
 
     /// The result: gathered or merged, then folded and limited.
